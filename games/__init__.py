@@ -1,0 +1,1 @@
+"""The three games that the gate guards."""

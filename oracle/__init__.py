@@ -1,0 +1,1 @@
+"""The games' rules again, in other shapes. Nothing here imports from `games`."""
