@@ -1,0 +1,79 @@
+"""The IJRU judge, counting over a whole heat at once and not landing by landing.
+
+A heat is a list of tokens, or one string of them with spaces between:
+
+    L, R      a landing on that foot alone
+    0, 1, 2…  a two-foot landing after that many passes of the rope
+    2o        that many passes, landed on one foot
+    *         a suffix: the athlete missed on this jump, after the judge had clicked it if it was countable
+    X         a miss with no click
+    T30       30 s have passed since the start tone
+    END       the stop tone; a heat without one ends with its last token
+
+The events are SRSS and SRSE (speed), SRDR-leg (double unders) and SRTU (triple unders). Where the rulebook
+is silent, this judge reads it so:
+
+- A landing of the wrong kind for a speed or double-under event changes nothing.
+- The judge owes one jump at most, and owes it only for a click. A jump that is being passed over gets no
+  click, so a miss on it leaves nothing owed.
+- A missed triple under does not count, and one missed before any was completed is free.
+
+>>> judge("SRSS", "R L R* R L R L R", false_start=True)
+Verdict(count=4, score=-6)
+"""
+
+import re
+from collections.abc import Iterable
+from itertools import groupby
+from typing import NamedTuple
+
+_TOKEN = r"(L|R|(0|[1-9][0-9]*)o?)\*?|X|T30|END"
+
+
+class Verdict(NamedTuple):
+    """`count` is the jumps that stand; `score` has the false start taken off too, and may be negative."""
+
+    count: int  # type: ignore[assignment]  # hides tuple.count
+    score: int
+
+
+def judge(event: str, heat: str | Iterable[str], false_start: bool = False) -> Verdict:
+    """Count a heat. An unknown event or token is a ValueError."""
+    tokens = heat.split() if isinstance(heat, str) else list(heat)
+    if unknown := sorted(token for token in set(tokens) if not re.fullmatch(_TOKEN, token)):
+        raise ValueError(f"unknown token {unknown[0]!r}")
+    tokens = _before("END", tokens)
+
+    if event in ("SRSS", "SRSE"):
+        count = _net_clicks(_alternating_rights(tokens))
+    elif event == "SRDR-leg":
+        count = _net_clicks([token for token in tokens if token in ("2", "2*")])
+    elif event == "SRTU":
+        count = _first_run_of_triples(tokens)
+    else:
+        raise ValueError(f"unknown event {event!r}")
+    return Verdict(count, count - 10 if false_start else count)
+
+
+def _before(marker: str, tokens: list[str]) -> list[str]:
+    return tokens[: tokens.index(marker)] if marker in tokens else tokens
+
+
+def _alternating_rights(tokens: list[str]) -> list[str]:
+    """The right-foot landings that do not directly follow a clean one. Any miss parts two landings."""
+    steps = [token for token in tokens if token in ("L", "R", "X") or token.endswith("*")]
+    pairs = zip(["", *steps], steps, strict=False)
+    return [step for previous, step in pairs if step in ("R", "R*") and previous != "R"]
+
+
+def _net_clicks(countable: list[str]) -> int:
+    """A clicked miss and the jump passed over for it are one click; a clicked miss left alone is none."""
+    marks = "".join("m" if token.endswith("*") else "j" for token in countable)
+    return re.sub("m.", "j", marks).count("j")
+
+
+def _first_run_of_triples(tokens: list[str]) -> int:
+    if "3" not in _before("T30", tokens):
+        return 0
+    runs = groupby(token for token in tokens if token != "T30")
+    return next(len(list(run)) for token, run in runs if token == "3")
