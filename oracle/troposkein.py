@@ -78,7 +78,7 @@ def troposkein(length: float, span: float) -> Troposkein:
     """The curve of a rope of this length whose ends are `span` apart."""
     if not 0 < span < length < math.inf:
         raise ValueError(f"need 0 < span < length, both finite, not span {span} and length {length}")
-    # Plain bisection: importing scipy.optimize would cost more than thousands of these solves.
+    # Plain bisection, because scipy.optimize is slow to import.
     low, high = 0.0, 1.0
     for _ in range(_MAX_STEPS):
         m = (low + high) / 2
