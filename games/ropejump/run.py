@@ -68,10 +68,15 @@ def replay(press_times: Iterable[float], hz: float = 60) -> Run:
 
 
 def _advance_to(run: Run, end: float) -> Run:
+    if run.over:
+        return run
     # A pass due exactly at `end` is left to the next step, so that a press at that moment comes first.
-    while not run.over and before(run.due, end):
-        run = _record(run, _judge(run, run.due))
-    return run if run.over else run._replace(time=end)
+    while before(run.due, end):
+        verdict = _judge(run, run.due)
+        if not verdict.cleared:
+            return run._replace(time=run.due, over=True, passes=(*run.passes, verdict))
+        run = _count(run, verdict)
+    return run._replace(time=end)
 
 
 def _judge(run: Run, time: float) -> Pass:
@@ -82,14 +87,11 @@ def _judge(run: Run, time: float) -> Pass:
     return Pass(run.due, next_rope(run.cleared), cleared, perfect)
 
 
-def _record(run: Run, verdict: Pass) -> Run:
-    passes = (*run.passes, verdict)
-    if not verdict.cleared:
-        return run._replace(time=verdict.time, over=True, passes=passes)
+def _count(run: Run, verdict: Pass) -> Run:
     cleared = run.cleared + 1
     return run._replace(
         due=run.due + gap_after(cleared),
         cleared=cleared,
         perfect=run.perfect + verdict.perfect,
-        passes=passes,
+        passes=(*run.passes, verdict),
     )
