@@ -1,0 +1,98 @@
+"""The cord in motion: equal masses on inextensible links, under gravity and drag, stepped by BDF2.
+
+x runs along the axis to the jumper's left, y up from the floor and z forward. Angles start overhead
+and grow as the rope turns forward.
+"""
+
+import cmath
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.lapack import dptsv
+
+from games.jumprope.parameters import MAX_PROJECTIONS, MAX_STRETCH, SUBSTEP
+from games.jumprope.rope import Rope, require_non_negative
+from games.jumprope.shape import Array, Phasors, Shape
+
+# BDF2 is a backward Euler step of this length, taken from a blend of the last two states.
+H = 2 * SUBSTEP / 3
+
+
+class Cord(NamedTuple):
+    rope: Rope
+    rate: float  # of the handles, in turns a second
+    angle: float  # of the handles
+    nodes: Array  # a row of x, y, z for each, from the right handle to the left
+    velocity: Array
+    last_nodes: Array  # one substep ago
+    last_velocity: Array
+    pull: Array  # each link's tension, as the share of the link by which it draws a node in a step
+
+
+def cast(shape: Shape, rate: float) -> Cord:
+    """A cord in `shape`, apex overhead, that is already turning forward at `rate` turns a second."""
+    require_non_negative("rate", rate)
+    rope, spin = shape.rope, math.tau * rate
+
+    def moving(across: Phasors) -> tuple[Array, Array]:
+        flow = 1j * spin * across
+        return (
+            np.column_stack([shape.x, rope.axis_height + across.real, across.imag]),
+            np.column_stack([np.zeros_like(shape.x), flow.real, flow.imag]),
+        )
+
+    tension = (shape.tension[:-1] + shape.tension[1:]) / 2
+    pull = tension * (spin * H * len(tension) / rope.length) ** 2
+    earlier = shape.across * cmath.exp(-1j * spin * SUBSTEP)
+    return Cord(rope, rate, shape.lag, *moving(shape.across), *moving(earlier), pull)
+
+
+def step(cord: Cord, rate: float) -> Cord:
+    """One substep later, with the handles turning at `rate` turns a second."""
+    require_non_negative("rate", rate)
+    rope = cord.rope
+    angle = cord.angle + math.tau * rate * SUBSTEP
+    start = (4 * cord.nodes - cord.last_nodes) / 3
+    nodes = start + H / 3 * (4 * cord.velocity - cord.last_velocity)
+    push = air_drag(cord.nodes, cord.velocity, rope.drag)
+    push[:, 1] -= rope.gravity
+    nodes[1:-1] += H**2 * push
+    handle = cmath.rect(rope.drive_radius, angle)
+    nodes[0, 1:] = nodes[-1, 1:] = rope.axis_height + handle.real, handle.imag
+    pull = np.maximum(cord.pull, 0)  # a cord cannot push
+    _apply_pull(nodes, pull)
+    _restore_length(nodes, pull, rope.length / len(pull))
+    return Cord(rope, rate, angle, nodes, (nodes - start) / H, cord.nodes, cord.velocity, pull)
+
+
+def air_drag(nodes: Array, velocity: Array, drag: float) -> Array:
+    """The acceleration of each node between the handles. Only the flow across the cord counts."""
+    tangent, flow = nodes[2:] - nodes[:-2], velocity[1:-1]
+    flow = flow - tangent * (np.vecdot(flow, tangent) / np.vecdot(tangent, tangent))[:, None]
+    return flow * (-drag * np.sqrt(np.vecdot(flow, flow)))[:, None]
+
+
+def _apply_pull(nodes: Array, pull: Array) -> None:
+    """Apply the last step's tension implicitly. Left to the projection, it would act as a false drag."""
+    nodes[1] += pull[0] * nodes[0]
+    nodes[-2] += pull[-1] * nodes[-1]
+    nodes[1:-1] = dptsv(1 + pull[:-1] + pull[1:], -pull[1:-1], nodes[1:-1])[2]
+
+
+def _restore_length(nodes: Array, pull: Array, link: float) -> None:
+    """Move the nodes, above the floor, until each link has its length, and add what that took to `pull`."""
+    for attempt in range(MAX_PROJECTIONS):
+        nodes[:, 1] = np.maximum(nodes[:, 1], 0)
+        links = nodes[1:] - nodes[:-1]
+        squares = np.vecdot(links, links)
+        excess = (squares - link**2) / 2
+        # Project at least once, so that `pull` follows the load.
+        if attempt and abs(excess).max() < MAX_STRETCH * link**2:
+            return
+        squares[1:-1] *= 2  # both ends of a link give way, unless one is a handle
+        extra = dptsv(squares, -np.vecdot(links[:-1], links[1:]), excess)[2]
+        tugs = links * extra[:, None]
+        nodes[1:-1] += tugs[1:] - tugs[:-1]
+        pull += extra
+    raise ArithmeticError(f"the cord was still stretched after {MAX_PROJECTIONS} projections")

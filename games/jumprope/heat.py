@@ -1,0 +1,146 @@
+"""A heat: the judge, the jumper and the cord on one clock.
+
+`new_heat` makes one, `press` gives it a key, and `advance` gives it time and returns what is heard.
+A heat is a value, which none of these changes.
+"""
+
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+from games.jumprope import parameters
+from games.jumprope.cord import Cord, cast, step
+from games.jumprope.cues import Cue, call_outs, start_sequence, stop_tone
+from games.jumprope.events import Foot, find_event
+from games.jumprope.feet import passed_under, trips
+from games.jumprope.judge import Judge
+from games.jumprope.jumper import Hop, Rhythm, first_rhythm, follow
+from games.jumprope.rope import Rope, require_non_negative
+from games.jumprope.shape import Shape, steady_shape
+
+
+class Phase(StrEnum):
+    IDLE = auto()  # until Both is pressed
+    LEAD_IN = auto()  # the start sequence; a key now is a false start
+    READY = auto()  # the clock runs, and the cord waits overhead for two keys to give it a cadence
+    TURNING = auto()
+    STOPPED = auto()  # by a miss
+    FINISHED = auto()
+
+
+class Heat(NamedTuple):
+    judge: Judge  # has the event, count, misses and score
+    shape: Shape  # that the cord is cast in
+    cord: Cord
+    script: tuple[Cue, ...]  # the cues still to come
+    tick: int  # substeps since the start tone
+    phase: Phase = Phase.IDLE
+    wait_until: int = 0  # the tick that ends a lead-in, a stoppage or the wait for a key
+    spare: float = 0  # the fraction of a substep that the frames so far have left over
+    rhythm: Rhythm | None = None
+    hop: Hop | None = None  # None on the ground
+    next_foot: Foot | None = None  # a key that waits for the jumper to come down
+
+    @property
+    def clock(self) -> float:
+        """Seconds since the start tone, and so negative before it."""
+        return self.tick / parameters.SUBSTEPS_PER_SECOND
+
+    @property
+    def soles(self) -> float:
+        """The jumper's height above the floor."""
+        return self.hop.height(self.clock) if self.hop else 0
+
+
+def new_heat(code: str) -> Heat:
+    """An idle heat of the event with this code."""
+    event = find_event(code)
+    shape = steady_shape(Rope(), parameters.CORD_SEGMENTS)
+    script = start_sequence(event) + call_outs(event)
+    return Heat(Judge(event), shape, cast(shape, 0), script, _ticks(script[0].time))
+
+
+def press(heat: Heat, foot: Foot) -> Heat:
+    """Hop, to land on `foot`. Both feet also start an idle heat."""
+    foot, passes = Foot(foot), heat.judge.event.passes
+    if heat.phase == Phase.IDLE and foot == Foot.BOTH:
+        return heat._replace(phase=Phase.LEAD_IN)
+    if heat.phase == Phase.LEAD_IN:
+        return heat._replace(judge=heat.judge.start_early())
+    if heat.phase not in (Phase.READY, Phase.TURNING):
+        return heat
+    heat = heat._replace(next_foot=foot)
+    if not heat.rhythm:
+        bounce = Rhythm(heat.clock, parameters.MIN_PERIOD, passes)
+        return _wait(heat, parameters.CAST_WAIT)._replace(rhythm=bounce)
+    if heat.phase == Phase.READY:
+        return _cast(heat, heat.clock - heat.rhythm.beat)
+    return heat._replace(rhythm=heat.rhythm.after_key(heat.clock, passes))
+
+
+def advance(heat: Heat, dt: float) -> tuple[Heat, list[Cue]]:
+    """The heat a frame of `dt` seconds later, and the cues that fell due. A long frame is cut short."""
+    require_non_negative("dt", dt)
+    due = heat.spare + min(dt, parameters.MAX_FRAME_TIME) * parameters.SUBSTEPS_PER_SECOND
+    heard: list[Cue] = []
+    for _ in range(round(due)):
+        if heat.phase in (Phase.IDLE, Phase.FINISHED):
+            break
+        heat = _substep(heat._replace(tick=heat.tick + 1))
+        if heat.script and heat.script[0].time <= heat.clock:
+            heard.append(heat.script[0])
+            heat = heat._replace(script=heat.script[1:])
+        if heat.judge.is_finished(heat.clock):
+            heard.append(stop_tone(heat.judge.event, heat.clock))
+            heat = heat._replace(phase=Phase.FINISHED, hop=None)
+    return heat._replace(spare=due - round(due)), heard
+
+
+def _substep(heat: Heat) -> Heat:
+    if heat.rhythm:
+        heat = _move_legs(heat, heat.rhythm)
+    if heat.rhythm and heat.phase == Phase.TURNING:
+        return _turn_rope(heat, heat.rhythm)
+    if heat.tick < heat.wait_until:
+        return heat
+    if heat.phase == Phase.READY:
+        return _cast(heat, parameters.MAX_PERIOD)
+    return _wait(heat, parameters.CAST_WAIT)._replace(phase=Phase.READY, cord=cast(heat.shape, 0))
+
+
+def _cast(heat: Heat, interval: float) -> Heat:
+    rhythm = first_rhythm(heat.clock, interval, heat.judge.event.passes)
+    return heat._replace(phase=Phase.TURNING, rhythm=rhythm, cord=cast(heat.shape, rhythm.rate))
+
+
+def _move_legs(heat: Heat, rhythm: Rhythm) -> Heat:
+    hop, now = heat.hop, heat.clock
+    if hop and now >= hop.landing:
+        return heat._replace(judge=heat.judge.land(now, hop.foot, hop.passes), hop=None)
+    if heat.next_foot and not hop:
+        return heat._replace(hop=Hop(heat.next_foot, now, rhythm.landing), next_foot=None)
+    return heat
+
+
+def _turn_rope(heat: Heat, rhythm: Rhythm) -> Heat:
+    wanted = rhythm.wanted_rate(heat.clock, heat.cord.angle - heat.shape.lag)
+    heat = heat._replace(cord=step(heat.cord, follow(heat.cord.rate, wanted)))
+    if trips(heat.cord, heat.soles):
+        return _stop(heat)
+    if heat.hop and passed_under(heat.cord):
+        return heat._replace(hop=heat.hop._replace(passes=heat.hop.passes + 1))
+    return heat
+
+
+def _stop(heat: Heat) -> Heat:
+    jump = (heat.hop.foot, heat.hop.passes + 1) if heat.hop else None
+    return _wait(heat, parameters.STOPPAGE)._replace(
+        phase=Phase.STOPPED, judge=heat.judge.miss(heat.clock, jump), rhythm=None, hop=None, next_foot=None
+    )
+
+
+def _wait(heat: Heat, seconds: float) -> Heat:
+    return heat._replace(wait_until=heat.tick + _ticks(seconds))
+
+
+def _ticks(seconds: float) -> int:
+    return round(seconds * parameters.SUBSTEPS_PER_SECOND)

@@ -1,0 +1,74 @@
+"""The IJRU judge, who sees one jump at a time. Times are seconds since the start tone."""
+
+from typing import NamedTuple
+
+from games.jumprope.events import Event, Foot
+from games.jumprope.parameters import FALSE_START_PENALTY, FIRST_TRIPLE_TIME
+
+
+class Judge(NamedTuple):
+    event: Event
+    clicks: int = 0
+    misses: int = 0
+    false_start: bool = False
+    last_foot: Foot | None = None
+    owes_skip: bool = False  # a missed jump was clicked, so the next countable one is passed over
+    run_over: bool = False
+
+    @property
+    def count(self) -> int:
+        """The clicks, less the one that comes off if the heat ends with a skip still owed."""
+        return self.clicks - self.owes_skip
+
+    @property
+    def score(self) -> int:
+        return self.count - FALSE_START_PENALTY * self.false_start
+
+    def is_finished(self, time: float) -> bool:
+        if self.event.is_timed:
+            return time >= self.event.duration
+        return self.run_over if self.clicks else time >= FIRST_TRIPLE_TIME
+
+    def start_early(self) -> "Judge":
+        return self._replace(false_start=True)
+
+    def land(self, time: float, foot: Foot, passes: int) -> "Judge":
+        """A jump has ended on `foot`, after the rope passed under it `passes` times."""
+        if self.is_finished(time):
+            return self
+        judge = self._remember(foot, passes)
+        if not self._is_countable(foot, passes):
+            return judge._break_run()
+        if self.owes_skip:
+            return judge._replace(owes_skip=False)
+        return judge._replace(clicks=self.clicks + 1)
+
+    def miss(self, time: float, jump: tuple[Foot, int] | None = None) -> "Judge":
+        """The rope has caught the feet. `jump` is the foot and passes of the jump under way, if any.
+
+        In a timed event the judge clicks in rhythm, and so has already clicked a jump that would have
+        counted. One who owes a skip has not, and still owes it.
+        """
+        if self.is_finished(time):
+            return self
+        judge = self._break_run()._replace(misses=self.misses + 1, last_foot=None)
+        if jump and self.event.is_timed and self._is_countable(*jump) and not self.owes_skip:
+            return judge._replace(clicks=self.clicks + 1, owes_skip=True)
+        return judge
+
+    def _is_countable(self, foot: Foot, passes: int) -> bool:
+        if not self.event.is_speed:
+            return foot == Foot.BOTH and passes == self.event.passes
+        alternating_right = passes > 0 and foot == Foot.RIGHT and self.last_foot != Foot.RIGHT
+        # The rulebook stops the count until an alternation. The line above implies that; the flag
+        # stays so that each sentence of the rule can be found here.
+        awaiting_alternation = foot == self.last_foot
+        return alternating_right and not awaiting_alternation
+
+    def _remember(self, foot: Foot, passes: int) -> "Judge":
+        """Only a jump over the rope, on one foot, takes part in the alternation."""
+        return self._replace(last_foot=foot) if passes and foot != Foot.BOTH else self
+
+    def _break_run(self) -> "Judge":
+        """Only an untimed event looks at this. Before its first click there is no run to break."""
+        return self._replace(run_over=self.clicks > 0)

@@ -1,0 +1,39 @@
+"""The rope as an object, and the air and gravity that it turns in."""
+
+import math
+from dataclasses import dataclass
+
+from games.jumprope import parameters
+
+
+@dataclass(frozen=True)
+class Rope:
+    length: float = parameters.ROPE_LENGTH
+    span: float = parameters.HANDLE_SPAN
+    drive_radius: float = parameters.DRIVE_RADIUS
+    axis_height: float = parameters.AXIS_HEIGHT
+    diameter: float = parameters.DIAMETER
+    mass_per_metre: float = parameters.MASS_PER_METRE
+    drag_coefficient: float = parameters.DRAG_COEFFICIENT
+    air_density: float = parameters.AIR_DENSITY
+    gravity: float = parameters.GRAVITY
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            require_non_negative(name, value)
+        if not 0 < self.span < self.length:
+            raise ValueError(f"span must lie between 0 and the rope's length, {self.length}, not {self.span}")
+        if not self.mass_per_metre:
+            raise ValueError("mass_per_metre must not be 0")
+        if self.drive_radius > self.axis_height:
+            raise ValueError("drive_radius must not exceed axis_height: the handles would hit the floor")
+
+    @property
+    def drag(self) -> float:
+        """κ: the cord's deceleration over the square of its speed across the air, in 1/m."""
+        return self.air_density * self.drag_coefficient * self.diameter / (2 * self.mass_per_metre)
+
+
+def require_non_negative(name: str, value: float) -> None:
+    if not 0 <= value < math.inf:
+        raise ValueError(f"{name} must be finite and not negative, not {value}")

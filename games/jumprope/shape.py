@@ -1,0 +1,104 @@
+"""The steady shape of a rope that turns without gravity, by Runge–Kutta shooting in the turning frame.
+
+The axis is x, and a point across it is the complex number w = y + iz, so that turning is multiplying by i.
+With F the tension vector over μω², t its direction and vₙ the part of iw that is normal to t:
+
+    r′ = t        F′ = −w + κ|vₙ|vₙ
+
+The turn rate ω has cancelled, so one shape serves every speed.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import root
+
+from games.jumprope.parameters import SHOOTING_SEGMENTS, SHOOTING_TOLERANCE
+from games.jumprope.rope import Rope
+
+Array = NDArray[np.float64]
+Phasors = NDArray[np.complex128]
+
+
+class NoSteadyShape(ArithmeticError):
+    """The shooting did not converge."""
+
+
+class Shape(NamedTuple):
+    """A rope from handle to handle at equal steps of length, with its apex on the y axis."""
+
+    rope: Rope
+    x: Array
+    across: Phasors
+    tension: Array  # |F|, in m²
+
+    @property
+    def amplitude(self) -> float:
+        """The apex's distance from the axis."""
+        return float(abs(self.across).max())
+
+    @property
+    def lag(self) -> float:
+        """The angle in radians by which the apex trails the handles, if they are off the axis."""
+        return float(np.angle(self.across[0]))
+
+    @property
+    def bow(self) -> float:
+        """The apex's distance from the plane of the handles and the axis."""
+        return self.amplitude * math.sin(self.lag)
+
+
+def steady_shape(rope: Rope, segments: int = SHOOTING_SEGMENTS) -> Shape:
+    """Aim from the apex until the cord ends at a handle. The other half is its mirror image."""
+    if segments < 4 or segments % 2:
+        raise ValueError(f"segments must be even and at least 4, not {segments}")
+
+    def aim_error(apex: Array) -> tuple[float, float]:
+        x, w, _, pull = _shoot(rope, apex, segments)[-1]
+        # A cord that has passed the axis, and now heads more away from it than round it, gets a negative
+        # radius. That removes the equations' second root, which trails by nearly half a turn.
+        heading = pull * w.conjugate()
+        radius = math.copysign(abs(w), heading.imag - heading.real)
+        return x.real - rope.span / 2, radius - rope.drive_radius
+
+    aim = root(aim_error, first_guess(rope))  # Newton steps, damped by a trust region
+    if not math.hypot(*aim.fun) < SHOOTING_TOLERANCE:
+        raise NoSteadyShape(f"found no steady shape for {rope}")
+    half = _shoot(rope, aim.x, segments)
+    x, w, along, across = np.array([state * [-1, 1, 1, 1] for state in half[:0:-1]] + half).T
+    return Shape(rope, x.real, w, np.hypot(along.real, abs(across)))
+
+
+def first_guess(rope: Rope) -> tuple[float, float]:
+    """The amplitude and the apex's tension, roughly: those of a V and of a shallow sine wave."""
+    depth = math.sqrt(rope.length**2 - rope.span**2) / 2
+    return rope.drive_radius + depth, (rope.span / math.pi) ** 2
+
+
+def _shoot(rope: Rope, apex: Array, segments: int) -> list[Phasors]:
+    """The state at each step from the apex: x, w, and F along and across the axis."""
+    amplitude, tension = apex
+    ds, drag = rope.length / segments, rope.drag
+    state = np.array([0j, amplitude, tension, 0])
+    path = [state]
+    for _ in range(segments // 2):
+        k1 = _slope(state, drag)
+        k2 = _slope(state + ds / 2 * k1, drag)
+        k3 = _slope(state + ds / 2 * k2, drag)
+        k4 = _slope(state + ds * k3, drag)
+        state = state + ds / 6 * (k1 + 2 * (k2 + k3) + k4)
+        path.append(state)
+    return path
+
+
+def _slope(state: Phasors, drag: float) -> Phasors:
+    _, w, along, across = state.tolist()
+    tension = math.hypot(along.real, abs(across))
+    tx, tw = along / tension, across / tension
+    velocity = 1j * w
+    sliding = (velocity * tw.conjugate()).real
+    flow_x, flow_w = -sliding * tx, velocity - sliding * tw
+    resistance = drag * math.hypot(flow_x.real, abs(flow_w))
+    return np.array([tx, tw, resistance * flow_x, resistance * flow_w - w])
