@@ -1,0 +1,30 @@
+"""The ways that a command ends, and the errors that end it early."""
+
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    PASSED = 0
+    FAILED = 1
+    USAGE = 2
+    BASELINE = 3
+    INCOMPLETE = 4
+    INTERRUPTED = 130
+
+
+class DoubleunderError(Exception):
+    """Shown to the user as a message, with no traceback."""
+
+    status: Exit
+
+
+class InputError(DoubleunderError):
+    status = Exit.USAGE
+
+
+class BaselineError(DoubleunderError):
+    status = Exit.BASELINE
+
+
+class IncompleteError(DoubleunderError):
+    status = Exit.INCOMPLETE

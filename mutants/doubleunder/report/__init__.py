@@ -1,0 +1,1 @@
+"""Every report, drawn from the results alone."""

@@ -1,0 +1,131 @@
+"""What a run found: the contents of results.json, from which every report is drawn.
+
+Users keep these files, so a new field needs a default, and any other change needs a new format and a migration.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Origin = Literal["catalog", "generated"]
+Result = Literal["caught", "timeout", "missed", "unreached", "not-run", "error"]
+Verdict = Literal["caught", "timeout", "survived", "equivalent", "invalid", "error"]
+ProblemKind = Literal[
+    "survivor",
+    "control-caught",
+    "control-unreached",
+    "equivalent-caught",
+    "equivalent-lapsed",
+    "equivalent-unmatched",
+    "error",
+    "no-mutants",
+    "withdrawn",
+]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """What one suite made of one mutant."""
+
+    result: Result
+    test: str | None = None  # the test that failed or never ended, or the step (such as collection)
+    detail: str | None = None  # how it failed, or why the harness could not decide
+
+
+@dataclass(frozen=True)
+class Exemption:
+    """An entry of the equivalents file, as it bears on a mutant."""
+
+    reason: str
+    lapsed: bool
+
+
+@dataclass(frozen=True)
+class MutantResult:
+    id: str
+    name: str  # from the catalogue, or a one-line "before → after"
+    origin: Origin
+    subject: str
+    file: str
+    line: int  # lines and columns count from 1, and the end column is exclusive
+    column: int
+    end_line: int
+    end_column: int
+    replacement: str  # what the first edit puts in that span
+    control: bool
+    verdict: Verdict
+    diff: str
+    suites: dict[str, Cell]  # empty for an invalid mutant
+    operator: str | None = None  # mutmut's name for the operator
+    why: str | None = None  # the decision that a hand-written mutant undoes
+    exemption: Exemption | None = None
+
+
+@dataclass(frozen=True)
+class Coverage:
+    lines: int
+    lines_run: int
+    branches: int
+    branches_run: int
+
+
+@dataclass(frozen=True)
+class SuiteResult:
+    """A suite that passed the unmutated code. A red baseline gives no results at all."""
+
+    name: str
+    arguments: tuple[str, ...]
+    passed: int
+    skipped: int
+    coverage: Coverage
+    flaky: tuple[str, ...] = ()  # tests that both passed and failed on the same code
+
+
+@dataclass(frozen=True)
+class SubjectResult:
+    name: str
+    suites: tuple[SuiteResult, ...]
+    files: tuple[str, ...]  # the files that mutants are generated from
+    excluded: tuple[str, ...]  # source files that `exclude` keeps from generation
+    hidden_lines: dict[str, int]  # by file, the lines under a no-mutate pragma
+
+
+@dataclass(frozen=True)
+class Shard:
+    index: int  # from 1
+    count: int
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which part of the project was run. The defaults mean all of it."""
+
+    targets: tuple[str, ...] = ()  # subjects, paths and ids
+    only: Origin | None = None
+    since: str | None = None
+    shard: Shard | None = None
+    first_catch: bool = False  # every mutant has a verdict, but not every cell a result
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One reason why the gate does not pass."""
+
+    kind: ProblemKind
+    id: str | None = None  # of the mutant, or of the entry that matches none
+    file: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    generator: Literal["doubleunder"] = "doubleunder"
+    format: Literal[1] = 1
+    passed: bool  # for the scope; never true for a shard alone
+    problems: tuple[Problem, ...]
+    scope: Scope
+    digest: str  # of the project's files and the harness; shards of one run share it
+    in_scope: int  # mutants in the scope, over all shards
+    subjects: tuple[SubjectResult, ...]
+    outside: tuple[str, ...]  # Python files, other than tests, that belong to no subject
+    equivalents_note: str | None = None  # from the equivalents file: how its reasons were arrived at
+    mutants: tuple[MutantResult, ...]
+    sources: dict[str, str] = field(default_factory=dict)  # the text of each file that has mutants in scope
