@@ -1,0 +1,198 @@
+"""README.md and each SUBJECT.md. They get committed, so they hold nothing that varies between runs."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from urllib.parse import quote
+
+from ..results import MutantResult, Results, Scope, SubjectResult
+from . import gfm, tables, tally, wording
+from .tally import Finding
+
+_LISTED_PROBLEMS = 50
+_SUITES_KEY = (
+    "Lines and branches are what a suite covers in the unmutated code. "
+    "Catches include those by timeout. Alone counts the mutants that no other suite catches."
+)
+
+
+def overview(results: Results) -> str:
+    """The gate's result and every subject's totals."""
+    found = tally.findings(results)
+    problems = [problem_line(finding) for finding in found[:_LISTED_PROBLEMS]]
+    if len(found) > _LISTED_PROBLEMS:
+        problems.append(f"And {len(found) - _LISTED_PROBLEMS:,} more: see the subjects' pages.")
+    suites = [
+        gfm.blocks(
+            f"### [{gfm.text(subject.name)}]({quote(subject.name, safe='')}.md)",
+            figures(tables.suites(subject, mutants, results.scope.first_catch)),
+        )
+        for subject, mutants in tally.by_subject(results)
+    ]
+    return gfm.document(
+        "# Mutation report",
+        f"**{gfm.text(wording.headline(results))}**",
+        scope_notes(results.scope),
+        figures(tables.verdicts(results)),
+        gfm.section("Problems", gfm.bullets(problems)),
+        gfm.section(
+            "What each suite catches",
+            gfm.blocks(*suites),
+            f"Every suite is green on the unmutated code. {_SUITES_KEY}",
+        ),
+        gfm.section(
+            "Out of scope",
+            gfm.bullets(_by_folder(results.outside)),
+            "These Python files belong to no subject, so nothing in them is mutated.",
+        ),
+    )
+
+
+def subject_page(results: Results, subject_name: str) -> str:
+    """One subject in full. It outlives later runs, so it gives counts and never the gate's result."""
+    subject = {subject.name: subject for subject in results.subjects}[subject_name]
+    mutants = [mutant for mutant in results.mutants if mutant.subject == subject_name]
+    counted = tally.counted(mutants)
+    problems = [f for f in tally.findings(results) if _concerns(f, subject)]
+    return gfm.document(
+        f"# {gfm.text(subject_name)}",
+        f"{wording.counts(mutants)}.",
+        scope_notes(results.scope),
+        gfm.section("Problems", gfm.blocks(*map(problem_block, problems))),
+        gfm.section("Baseline", _baseline(subject), "Each suite, on the unmutated code."),
+        gfm.section(
+            "What each suite catches",
+            figures(tables.suites(subject, mutants, results.scope.first_catch)),
+            _SUITES_KEY,
+        ),
+        gfm.section(
+            "Guarded rules",
+            _matrix(subject, [mutant for mutant in counted if mutant.origin == "catalog"], "Rule"),
+            "Each hand-written mutant breaks one rule. A suite that catches it guards that rule.",
+        ),
+        gfm.section(
+            "Controls",
+            _matrix(subject, [mutant for mutant in mutants if mutant.control], "Why it changes nothing"),
+            "These edits change no behaviour, so a suite must reach each and none may catch it.",
+        ),
+        gfm.section(
+            "Generated mutants",
+            _generated(subject, [mutant for mutant in counted if mutant.origin == "generated"]),
+            "By file: the verdicts, then how many each suite catches.",
+        ),
+        gfm.section(
+            "Timeouts",
+            gfm.bullets(mutant_line(mutant) for mutant in counted if mutant.verdict == "timeout"),
+            "With these edits a suite never finishes, which counts as a catch.",
+        ),
+        gfm.section(
+            "Equivalents",
+            gfm.bullets(equivalent_line(mutant) for mutant in counted if mutant.verdict == "equivalent"),
+            "These edits survive, and are accepted as changing no promised behaviour.",
+            gfm.text(results.equivalents_note or ""),
+        ),
+        gfm.section("Out of scope", _left_out(subject, mutants)),
+    )
+
+
+def scope_notes(scope: Scope) -> str:
+    return gfm.blocks(*(f"> {gfm.text(note)}" for note in wording.scope_notes(scope)))
+
+
+def figures(table: tables.Table) -> str:
+    return gfm.table(table.headers, ([gfm.text(name), *rest] for name, *rest in table.rows), left=1)
+
+
+def mutant_line(mutant: MutantResult) -> str:
+    name = gfm.text(mutant.name) if mutant.origin == "catalog" else gfm.code(mutant.name)
+    return f"{gfm.code(wording.location(mutant))} {name} ({gfm.code(mutant.id)})"
+
+
+def equivalent_line(mutant: MutantResult) -> str:
+    return mutant_line(mutant) + (f": {gfm.text(mutant.exemption.reason)}" if mutant.exemption else "")
+
+
+def problem_line(finding: Finding) -> str:
+    problem, mutant = finding
+    title = f"**{wording.title(finding)}**"
+    if mutant:
+        return f"{title} {mutant_line(mutant)}"
+    return " ".join([title, *(gfm.code(part) for part in (problem.file, problem.id) if part)])
+
+
+def problem_block(finding: Finding) -> str:
+    mutant = finding.mutant
+    evidence = [gfm.diff(mutant.diff), gfm.text(wording.explanation(mutant))] if mutant else []
+    return gfm.blocks(problem_line(finding), *evidence)
+
+
+def _concerns(finding: Finding, subject: SubjectResult) -> bool:
+    problem, mutant = finding
+    return mutant.subject == subject.name if mutant else problem.file in (*subject.files, *subject.excluded)
+
+
+def _baseline(subject: SubjectResult) -> str:
+    rows = [
+        [
+            gfm.text(suite.name),
+            gfm.code(" ".join(("pytest", *suite.arguments))),
+            "green",
+            f"{suite.passed:,}",
+            f"{suite.skipped:,}",
+        ]
+        for suite in subject.suites
+    ]
+    flaky = (
+        f"Flaky in {gfm.text(suite.name)}: {gfm.code(test)}"
+        for suite in subject.suites
+        for test in sorted(suite.flaky)
+    )
+    return gfm.blocks(
+        gfm.table(["Suite", "Command", "Result", "Tests", "Skipped"], rows, 3), gfm.bullets(flaky)
+    )
+
+
+def _matrix(subject: SubjectResult, mutants: Sequence[MutantResult], why: str) -> str:
+    names = [suite.name for suite in subject.suites]
+    catches = {"caught": "**caught**", "timeout": "**timeout**"}
+    rows = []
+    for mutant in mutants:
+        cells = [mutant.suites[name].result if name in mutant.suites else "not-run" for name in names]
+        rows.append([gfm.text(mutant.why or ""), gfm.text(mutant.name), *(catches.get(c, c) for c in cells)])
+    headers = [why, "Mutant", *map(gfm.text, names)]
+    first = 0 if any(mutant.why for mutant in mutants) else 1
+    return gfm.table(headers[first:], (row[first:] for row in rows))
+
+
+def _generated(subject: SubjectResult, mutants: list[MutantResult]) -> str:
+    files = tally.grouped(mutants, lambda mutant: mutant.file)
+    groups = [(gfm.code(file), files[file]) for file in sorted(files)]
+    if len(groups) > 1:
+        groups.append(("Total", mutants))
+    present = tally.verdicts(mutants)
+    verdicts = [verdict for verdict in tally.COUNTED if present[verdict] or verdict in ("caught", "survived")]
+    rows = []
+    for label, group in groups:
+        found = tally.verdicts(group)
+        catches = [suite.catches for suite in tally.suites(subject, group, first_catch=False)]
+        rows.append([label, *(f"{n:,}" for n in (len(group), *(found[v] for v in verdicts), *catches))])
+    suites = [gfm.text(suite.name) for suite in subject.suites]
+    return gfm.table(["File", "Mutants", *(verdict.title() for verdict in verdicts), *suites], rows, left=1)
+
+
+def _left_out(subject: SubjectResult, mutants: Sequence[MutantResult]) -> str:
+    items = [f"{gfm.code(file)} is excluded from generation." for file in sorted(subject.excluded)]
+    items += [
+        f"{gfm.code(file)} has {wording.plural(lines, 'line')} under a no-mutate pragma."
+        for file, lines in sorted(subject.hidden_lines.items())
+        if lines
+    ]
+    if invalid := sum(mutant.verdict == "invalid" for mutant in mutants):
+        items.append(f"Not counted: {wording.plural(invalid, 'generated edit')} that would not compile.")
+    return gfm.bullets(items) or "No file is excluded, and no line is under a no-mutate pragma."
+
+
+def _by_folder(files: Sequence[str]) -> list[str]:
+    folders: dict[str, list[str]] = {}
+    for path in map(PurePosixPath, sorted(files)):
+        folders.setdefault(f"{path.parent}/", []).append(gfm.code(path.name))
+    return [f"{gfm.code(folder)}: {', '.join(names)}" for folder, names in sorted(folders.items())]

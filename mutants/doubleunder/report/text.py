@@ -1,0 +1,38 @@
+"""Users' text, made fit to show in any report."""
+
+import re
+
+MARK = "<!-- Written by doubleunder. -->"
+
+# Controls, line and paragraph separators, marks that reorder text, and what UTF-8 or XML cannot hold.
+_UNSEEN = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
+)
+_LINE_END = re.compile(r"\r\n?")
+
+
+def visible(text: str) -> str:
+    """Spell out control characters as Python would. Newlines and tabs stay."""
+    return _UNSEEN.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def one_line(text: str) -> str:
+    """For a name, a path or a test id, in which every character counts."""
+    return visible(text).replace("\n", r"\n").replace("\t", r"\t")
+
+
+def prose(text: str) -> str:
+    """For a reason, whose line breaks are only those of the file that it was typed in."""
+    return re.sub(r"[ \t\n]+", " ", visible(text.replace("\r\n", "\n"))).strip()
+
+
+def plain_newlines(source: str) -> str:
+    """Source with the three line ends that Python knows made one, and no byte order mark."""
+    return _LINE_END.sub("\n", source.removeprefix("\ufeff"))
+
+
+def hunks(diff: str) -> str:
+    """A diff for reading. It keeps its file headers only if it edits several files."""
+    if diff.count("\n+++ ") == 1:
+        diff = diff[diff.find("\n@@") + 1 :]
+    return visible(diff.replace("\r\n", "\n").removesuffix("\n"))

@@ -1,0 +1,211 @@
+"""The sentences that the reports share. Each is plain text on one line."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..results import MutantResult, Origin, ProblemKind, Results, Scope, Verdict
+from . import tally
+from .tally import Finding
+from .text import one_line, prose
+
+ORIGINS: dict[Origin, str] = {"catalog": "hand-written", "generated": "generated"}
+FIRST_CATCH = (
+    "With --first-catch each mutant stopped at its first catch, "
+    "so a suite's catches are a lower bound and what it alone catches is unknown."
+)
+
+
+class _Kind(NamedTuple):
+    title: str
+    one: str
+    many: str
+    advice: str
+
+
+_KINDS: dict[ProblemKind, _Kind] = {
+    "survivor": _Kind(
+        "Survivor",
+        "mutant survived",
+        "mutants survived",
+        "Add a test that fails with this edit. `doubleunder show {id}` lists the tests that reach it.",
+    ),
+    "control-caught": _Kind(
+        "Control caught",
+        "control was caught",
+        "controls were caught",
+        "Either the edit does change behaviour, or a test depends on how the code is written. "
+        "`doubleunder show {id}` names the test: fix it, or the control.",
+    ),
+    "control-unreached": _Kind(
+        "Control unreached",
+        "control was not reached",
+        "controls were not reached",
+        "A control that never runs proves nothing. Move it to code that a suite runs, or add a test for it.",
+    ),
+    "equivalent-caught": _Kind(
+        "Equivalent caught",
+        "equivalent was caught",
+        "equivalents were caught",
+        "A test tells this edit from the real code. Delete the entry {id} from the equivalents file.",
+    ),
+    "equivalent-lapsed": _Kind(
+        "Equivalent lapsed",
+        "equivalent has lapsed",
+        "equivalents have lapsed",
+        "The code around it has changed. If the reason still holds, renew it with "
+        "`doubleunder accept {id} --reason TEXT`. If not, delete the entry and add a test.",
+    ),
+    "equivalent-unmatched": _Kind(
+        "Equivalent matches no mutant",
+        "equivalent matches no mutant",
+        "equivalents match no mutant",
+        "Its code has changed or gone. Delete the entry {id} from the equivalents file.",
+    ),
+    "error": _Kind(
+        "Error",
+        "mutant has no verdict",
+        "mutants have no verdict",
+        "The harness could not decide. `doubleunder show {id}` says why, "
+        "and `doubleunder run {id} --engine plain` tries it in a fresh process.",
+    ),
+    "no-mutants": _Kind(
+        "No mutants",
+        "there are no mutants",
+        "there are no mutants",
+        "Nothing was tested. Check `source` and `exclude` in pyproject.toml and the arguments of the run; "
+        "`doubleunder list` shows what is found.",
+    ),
+    "withdrawn": _Kind(
+        "Withdrawn",
+        "these results are withdrawn",
+        "these results are withdrawn",
+        "A later run ended without results, so these may be out of date. Run `doubleunder run` again.",
+    ),
+}
+_UNDECIDED = {"error", "no-mutants", "withdrawn"}
+
+
+def headline(results: Results) -> str:
+    """The one sentence that gives the gate's result."""
+    scope = results.scope
+    part = ", ".join(_parts(scope))
+    where = f" for part of the project ({part})" if part else ""
+    kinds = Counter(problem.kind for problem in results.problems)
+    if "withdrawn" in kinds:
+        return (
+            f"The gate has no result{where}: a later run ended without one, so these results are withdrawn."
+        )
+    reasons = ", ".join(_reason(kind, kinds[kind]) for kind in _KINDS if kind in kinds)
+    if scope.shard:
+        return f"The gate has no result{where} until the shards are merged: in this shard, " + (
+            f"{reasons or _outcome(results.mutants)}."
+        )
+    if results.passed:
+        return f"The gate passed{where}: {_outcome(results.mutants)}."
+    state = "failed" if kinds.keys() - _UNDECIDED else "is incomplete"
+    return f"The gate {state}{where}: {reasons or 'no reason was recorded'}."
+
+
+def scope_notes(scope: Scope) -> list[str]:
+    """What a reader must know about a run that was less than whole."""
+    part = ", ".join(_parts(scope))
+    notes = [f"This run covers only part of the project: {part}."] if part else []
+    return [*notes, FIRST_CATCH] if scope.first_catch else notes
+
+
+def counts(mutants: Iterable[MutantResult]) -> str:
+    """Such as "12 mutants: 11 caught, 1 survived"."""
+    found = tally.verdicts(mutants)
+    return f"{plural(found.total(), 'mutant')}: {_breakdown(found)}" if found else "No mutants"
+
+
+def title(finding: Finding) -> str:
+    return _KINDS[finding.problem.kind].title
+
+
+def place(finding: Finding) -> str:
+    problem, mutant = finding
+    return location(mutant) if mutant else one_line(problem.file or "")
+
+
+def location(mutant: MutantResult) -> str:
+    return f"{one_line(mutant.file)}:{mutant.line}"
+
+
+def advice(finding: Finding) -> str:
+    problem, mutant = finding
+    words = _KINDS[problem.kind].advice
+    if problem.kind == "survivor" and mutant and mutant.origin == "generated":
+        words += " If it changes no behaviour: `doubleunder accept {id} --reason TEXT`."
+    return words.format(id=shlex.quote(one_line(problem.id or "ID")))
+
+
+def explanation(mutant: MutantResult) -> str:
+    """Why a mutant has its verdict."""
+    sentences = [_evidence(mutant)]
+    if mutant.control:
+        sentences.append(
+            "It is a control: it changes no behaviour, so a suite must reach it and none catch it."
+        )
+    if mutant.exemption:
+        state = "Its entry as an equivalent has lapsed" if mutant.exemption.lapsed else "Listed as equivalent"
+        sentences.append(f"{state}: {prose(mutant.exemption.reason)}")
+    return " ".join(sentences)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def share(run: int, total: int) -> str:
+    """Rounded down, so that 100% means all."""
+    return f"{100 * run // total}% ({run}/{total})" if total else "n/a"
+
+
+def _evidence(mutant: MutantResult) -> str:
+    def suites(result: str) -> str:
+        return ", ".join(one_line(name) for name, cell in mutant.suites.items() if cell.result == result)
+
+    match mutant.verdict:
+        case "caught":
+            return f"Caught by {suites('caught')}."
+        case "timeout":
+            return f"It runs past the time limit in {suites('timeout')}, which counts as a catch."
+        case "invalid":
+            return "The edit does not compile, so it is not counted."
+        case "error":
+            return "The harness could not decide."
+        case _ if tally.unreached(mutant):
+            return "No suite reaches this code."
+        case _:
+            return "Every suite stays green with this edit."
+
+
+def _parts(scope: Scope) -> list[str]:
+    parts = [one_line(target) for target in scope.targets]
+    if scope.only:
+        parts.append(f"{ORIGINS[scope.only]} mutants only")
+    if scope.since is not None:
+        parts.append(f"lines changed since {one_line(scope.since)}")
+    if scope.shard:
+        parts.append(f"shard {scope.shard.index} of {scope.shard.count}")
+    return parts
+
+
+def _reason(kind: ProblemKind, count: int) -> str:
+    words = _KINDS[kind]
+    return words.one if kind == "no-mutants" else f"{count:,} {words.one if count == 1 else words.many}"
+
+
+def _outcome(mutants: tuple[MutantResult, ...]) -> str:
+    found = tally.verdicts(mutants)
+    if not found:
+        return "there are only controls and invalid mutants" if mutants else "there are no mutants to test"
+    return f"no survivors among {plural(found.total(), 'mutant')} ({_breakdown(found)})"
+
+
+def _breakdown(found: Counter[Verdict]) -> str:
+    words = {"timeout": "timed out", "error": "without a verdict"}
+    return ", ".join(f"{found[name]:,} {words.get(name, name)}" for name in tally.COUNTED if found[name])
