@@ -69,8 +69,9 @@ def step(cord: Cord, rate: float) -> Cord:
 def air_drag(nodes: Array, velocity: Array, drag: float) -> Array:
     """The acceleration of each node between the handles. Only the flow across the cord counts."""
     tangent, flow = nodes[2:] - nodes[:-2], velocity[1:-1]
-    flow = flow - tangent * (np.vecdot(flow, tangent) / np.vecdot(tangent, tangent))[:, None]
-    return flow * (-drag * np.sqrt(np.vecdot(flow, flow)))[:, None]
+    crossflow: Array = flow - tangent * (np.vecdot(flow, tangent) / np.vecdot(tangent, tangent))[:, None]
+    speed: Array = np.sqrt(np.vecdot(crossflow, crossflow))
+    return crossflow * (-drag * speed)[:, None]
 
 
 def _apply_pull(nodes: Array, pull: Array) -> None:

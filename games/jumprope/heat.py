@@ -28,7 +28,7 @@ class Phase(StrEnum):
 
 
 class Heat(NamedTuple):
-    judge: Judge  # has the event, count, misses and score
+    judge: Judge  # has the event, clicks, misses and score
     shape: Shape  # that the cord is cast in
     cord: Cord
     script: tuple[Cue, ...]  # the cues still to come

@@ -16,13 +16,13 @@ class Judge(NamedTuple):
     run_over: bool = False
 
     @property
-    def count(self) -> int:
+    def counted(self) -> int:
         """The clicks, less the one that comes off if the heat ends with a skip still owed."""
         return self.clicks - self.owes_skip
 
     @property
     def score(self) -> int:
-        return self.count - FALSE_START_PENALTY * self.false_start
+        return self.counted - FALSE_START_PENALTY * self.false_start
 
     def is_finished(self, time: float) -> bool:
         if self.event.is_timed:

@@ -51,7 +51,7 @@ MAX_PROJECTIONS: Annotated[int, Tag.CALIBRATED] = 50
 MAX_FRAME_TIME: Annotated[float, Tag.RECONSTRUCTED] = 0.1
 
 # The hands. Rates are in turns a second.
-MIN_RATE: Annotated[float, Tag.MEASURED] = 1.2  # the range over which the cord keeps turning
+MIN_RATE: Annotated[float, Tag.MEASURED] = 1.2  # the range in which the cord is known to keep turning
 MAX_RATE: Annotated[float, Tag.MEASURED] = 12.0
 MAX_SPIN_UP: Annotated[float, Tag.MEASURED] = 0.5  # times rate², each second; twice that stalls the cord
 MAX_CAST_PASSES: Annotated[int, Tag.RECONSTRUCTED] = 2  # in the first hop; a triple needs a run-up

@@ -1,0 +1,102 @@
+"""The steady solver, against the laws that any steady shape obeys."""
+
+import dataclasses
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from games.jumprope.rope import Rope
+from games.jumprope.shape import NoSteadyShape, first_guess, steady_shape
+from tests.jumprope.support import refused
+
+
+@pytest.fixture(scope="module")
+def shape():
+    return steady_shape(Rope(), 48)
+
+
+def test_the_standard_rope():
+    rope = Rope()
+    assert (rope.length, rope.span, rope.drive_radius, rope.axis_height) == (2, 0.7, 0.13, 1.02)
+    assert (rope.drag, rope.gravity) == approx((0.109091, 9.81), abs=1e-6)
+    assert Rope(drag_coefficient=2).drag == approx(2 * rope.drag)
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        rope.length = 3
+
+
+def test_an_impossible_rope_is_refused():
+    for value in (-0.001, math.nan, math.inf):
+        with refused(f"diameter must be finite and not negative, not {value}"):
+            Rope(diameter=value)
+    for span in (0, 2, 3):
+        with refused(f"span must lie between 0 and the rope's length, 2.0, not {span}"):
+            Rope(span=span)
+    with refused("mass_per_metre must not be 0"):
+        Rope(mass_per_metre=0)
+    with refused("drive_radius must not exceed axis_height: the handles would hit the floor"):
+        Rope(axis_height=0.12)
+    assert Rope(axis_height=0.13, gravity=0).gravity == 0
+
+
+def test_a_mesh_needs_a_middle_node_and_one_on_each_side():
+    for segments in (2, 5):
+        with refused(f"segments must be even and at least 4, not {segments}"):
+            steady_shape(Rope(), segments)
+    assert len(steady_shape(Rope(span=1.5), 4).x) == 5
+
+
+def test_the_first_guess_is_exact_in_its_limits():
+    """A nearly taut rope is a sine wave, and one held at a single point hangs straight out."""
+    taut = Rope(span=1.998, drive_radius=0, drag_coefficient=0)
+    assert first_guess(taut)[1] == approx(steady_shape(taut, 8).tension.min(), rel=0.005)
+    assert first_guess(Rope(span=1e-9))[0] == approx(0.13 + 1)
+    assert first_guess(Rope(length=10, span=6, drive_radius=0))[0] == approx(4)
+
+
+def test_amplitude_lag_and_bow(shape):
+    assert shape.amplitude == approx(1.004, abs=0.001)
+    assert math.degrees(shape.lag) == approx(27.155, abs=0.05)
+    assert shape.bow == approx(0.46, abs=0.005)
+
+
+def test_the_rope_runs_from_handle_to_handle_in_mirror_image(shape):
+    assert shape.rope == Rope()
+    assert shape.x[[0, 24, 48]] == approx([-0.35, 0, 0.35], abs=1e-6)
+    assert abs(shape.across[0]) == approx(0.13, abs=1e-6)
+    assert shape.across[24] == shape.amplitude
+    assert np.array_equal(shape.x, -shape.x[::-1])
+    assert np.array_equal(shape.across, shape.across[::-1])
+
+
+def test_tension_plus_half_the_squared_radius_is_constant(shape):
+    """Crossflow drag has no part along the cord, so it leaves this integral alone."""
+    assert np.ptp(shape.tension + abs(shape.across) ** 2 / 2) < 1e-5
+
+
+def test_the_handles_torque_balances_the_drags(shape):
+    ds, w = 2 / 48, shape.across
+    tangent = np.gradient(w, ds, edge_order=2)
+    handles = 2 * shape.tension[-1] * (tangent[-1] * w[-1].conjugate()).imag
+    crossflow = np.sqrt(abs(w) ** 2 - (tangent * w.conjugate()).imag ** 2)
+    assert handles == approx(shape.rope.drag * np.trapezoid(crossflow**3, dx=ds), rel=0.002)
+
+
+def test_halving_the_step_cuts_the_error_sixteenfold(shape):
+    rough, fine = (steady_shape(Rope(), segments).amplitude for segments in (24, 96))
+    assert math.log2((rough - shape.amplitude) / (shape.amplitude - fine)) == approx(4, abs=0.5)
+
+
+def test_half_the_diameter_gives_about_half_the_bow(shape):
+    assert steady_shape(Rope(diameter=0.0025), 16).bow / shape.bow == approx(0.52, abs=0.005)
+
+
+def test_a_wrist_circle_of_five_centimetres_still_gives_the_first_root():
+    assert 60 < math.degrees(steady_shape(Rope(drive_radius=0.0485), 16).lag) < 95
+
+
+def test_hands_on_the_axis_cannot_turn_a_rope():
+    rope = Rope(drive_radius=0)
+    with refused(f"found no steady shape for {rope}", NoSteadyShape):
+        steady_shape(rope, 8)
