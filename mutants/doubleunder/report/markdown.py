@@ -1,7 +1,6 @@
 """README.md and each SUBJECT.md. They get committed, so they hold nothing that varies between runs."""
 
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from ..results import MutantResult, Results, Scope, SubjectResult
@@ -9,10 +8,7 @@ from . import gfm, tables, tally, wording
 from .tally import Finding
 
 _LISTED_PROBLEMS = 50
-_SUITES_KEY = (
-    "Lines and branches are what a suite covers in the unmutated code. "
-    "Catches include those by timeout. Alone counts the mutants that no other suite catches."
-)
+_SUITES_KEY = f"Lines and branches are what a suite covers. {wording.SUITES_KEY}"
 
 
 def overview(results: Results) -> str:
@@ -41,7 +37,7 @@ def overview(results: Results) -> str:
         ),
         gfm.section(
             "Out of scope",
-            gfm.bullets(_by_folder(results.outside)),
+            _outside(results.outside),
             "These Python files belong to no subject, so nothing in them is mutated.",
         ),
     )
@@ -180,19 +176,12 @@ def _generated(subject: SubjectResult, mutants: list[MutantResult]) -> str:
 
 
 def _left_out(subject: SubjectResult, mutants: Sequence[MutantResult]) -> str:
-    items = [f"{gfm.code(file)} is excluded from generation." for file in sorted(subject.excluded)]
-    items += [
-        f"{gfm.code(file)} has {wording.plural(lines, 'line')} under a no-mutate pragma."
-        for file, lines in sorted(subject.hidden_lines.items())
-        if lines
-    ]
-    if invalid := sum(mutant.verdict == "invalid" for mutant in mutants):
-        items.append(f"Not counted: {wording.plural(invalid, 'generated edit')} that would not compile.")
-    return gfm.bullets(items) or "No file is excluded, and no line is under a no-mutate pragma."
+    items = wording.left_out(subject, mutants)
+    return gfm.bullets(f"{gfm.code(file)} {words}" if file else words for file, words in items)
 
 
-def _by_folder(files: Sequence[str]) -> list[str]:
-    folders: dict[str, list[str]] = {}
-    for path in map(PurePosixPath, sorted(files)):
-        folders.setdefault(f"{path.parent}/", []).append(gfm.code(path.name))
-    return [f"{gfm.code(folder)}: {', '.join(names)}" for folder, names in sorted(folders.items())]
+def _outside(files: Sequence[str]) -> str:
+    return gfm.bullets(
+        f"{gfm.code(folder)}: {', '.join(map(gfm.code, names))}"
+        for folder, names in tally.by_folder(files).items()
+    )

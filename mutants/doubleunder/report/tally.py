@@ -77,6 +77,13 @@ def by_subject(results: Results) -> list[tuple[SubjectResult, list[MutantResult]
     return [(subject, groups.get(subject.name, [])) for subject in results.subjects]
 
 
+def by_folder(files: Iterable[str]) -> dict[str, list[str]]:
+    folders: dict[str, list[str]] = {}
+    for folder, _, name in sorted(file.rpartition("/") for file in files):
+        folders.setdefault(f"{folder or '.'}/", []).append(name)
+    return folders
+
+
 def findings(results: Results) -> list[Finding]:
     mutants = {mutant.id: mutant for mutant in results.mutants}
     return [Finding(problem, mutants.get(problem.id or "")) for problem in results.problems]

@@ -18,6 +18,8 @@ def visible(text: str) -> str:
 
 def one_line(text: str) -> str:
     """For a name, a path or a test id, in which every character counts."""
+    if text.isprintable():  # nearly always, and much quicker to find out
+        return text
     return visible(text).replace("\n", r"\n").replace("\t", r"\t")
 
 
@@ -26,9 +28,10 @@ def prose(text: str) -> str:
     return re.sub(r"[ \t\n]+", " ", visible(text.replace("\r\n", "\n"))).strip()
 
 
-def plain_newlines(source: str) -> str:
-    """Source with the three line ends that Python knows made one, and no byte order mark."""
-    return _LINE_END.sub("\n", source.removeprefix("\ufeff"))
+def listing(source: str) -> str:
+    """Source for reading. Each control character becomes one symbol, so that lines and columns still hold."""
+    source = _LINE_END.sub("\n", source.removeprefix("\ufeff"))
+    return _UNSEEN.sub(lambda match: chr(ord("␀") + ord(match[0])) if match[0] < " " else "\ufffd", source)
 
 
 def hunks(diff: str) -> str:

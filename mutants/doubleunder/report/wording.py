@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..results import MutantResult, Origin, ProblemKind, Results, Scope, Verdict
+from ..results import MutantResult, Origin, ProblemKind, Results, Scope, SubjectResult, Verdict
 from . import tally
 from .tally import Finding
 from .text import one_line, prose
 
 ORIGINS: dict[Origin, str] = {"catalog": "hand-written", "generated": "generated"}
+SUITES_KEY = "Catches include those by timeout. Alone counts the mutants that no other suite catches."
 FIRST_CATCH = (
     "With --first-catch each mutant stopped at its first catch, "
     "so a suite's catches are a lower bound and what it alone catches is unknown."
@@ -84,13 +85,13 @@ _KINDS: dict[ProblemKind, _Kind] = {
         "A later run ended without results, so these may be out of date. Run `doubleunder run` again.",
     ),
 }
-_UNDECIDED = {"error", "no-mutants", "withdrawn"}
+UNDECIDED = {"error", "no-mutants", "withdrawn"}
 
 
 def headline(results: Results) -> str:
     """The one sentence that gives the gate's result."""
     scope = results.scope
-    part = ", ".join(_parts(scope))
+    part = ", ".join(_parts(scope, most_targets=5))
     where = f" for part of the project ({part})" if part else ""
     kinds = Counter(problem.kind for problem in results.problems)
     if "withdrawn" in kinds:
@@ -99,13 +100,16 @@ def headline(results: Results) -> str:
         )
     reasons = ", ".join(_reason(kind, kinds[kind]) for kind in _KINDS if kind in kinds)
     if scope.shard:
-        return f"The gate has no result{where} until the shards are merged: in this shard, " + (
-            f"{reasons or _outcome(results.mutants)}."
-        )
+        so_far = reasons or _outcome(results.mutants)
+        return f"The gate has no result until the shards are merged: in this part ({part}), {so_far}."
     if results.passed:
         return f"The gate passed{where}: {_outcome(results.mutants)}."
-    state = "failed" if kinds.keys() - _UNDECIDED else "is incomplete"
+    state = "failed" if kinds.keys() - UNDECIDED else "is incomplete"
     return f"The gate {state}{where}: {reasons or 'no reason was recorded'}."
+
+
+def is_partial(scope: Scope) -> bool:
+    return bool(_parts(scope))
 
 
 def scope_notes(scope: Scope) -> list[str]:
@@ -140,6 +144,19 @@ def advice(finding: Finding) -> str:
     if problem.kind == "survivor" and mutant and mutant.origin == "generated":
         words += " If it changes no behaviour: `doubleunder accept {id} --reason TEXT`."
     return words.format(id=shlex.quote(one_line(problem.id or "ID")))
+
+
+def left_out(subject: SubjectResult, mutants: Iterable[MutantResult]) -> list[tuple[str, str]]:
+    """What of a subject is not gated, as pairs of a file (or nothing) and the rest of a sentence."""
+    items = [(file, "is excluded from generation.") for file in sorted(subject.excluded)]
+    items += [
+        (file, f"has {plural(lines, 'line')} under a no-mutate pragma.")
+        for file, lines in sorted(subject.hidden_lines.items())
+        if lines
+    ]
+    if invalid := sum(mutant.verdict == "invalid" for mutant in mutants):
+        items.append(("", f"Not counted: {plural(invalid, 'generated edit')} that would not compile."))
+    return items or [("", "No file is excluded, and no line is under a no-mutate pragma.")]
 
 
 def explanation(mutant: MutantResult) -> str:
@@ -183,8 +200,10 @@ def _evidence(mutant: MutantResult) -> str:
             return "Every suite stays green with this edit."
 
 
-def _parts(scope: Scope) -> list[str]:
-    parts = [one_line(target) for target in scope.targets]
+def _parts(scope: Scope, most_targets: int | None = None) -> list[str]:
+    parts = [one_line(target) for target in scope.targets[:most_targets]]
+    if more := len(scope.targets) - len(parts):
+        parts.append(f"{more:,} more")
     if scope.only:
         parts.append(f"{ORIGINS[scope.only]} mutants only")
     if scope.since is not None:

@@ -1,0 +1,76 @@
+"""How long the reports take to draw, and the page to respond: python -m tests.benchmarks.page"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from tests.reports.browser import chromium
+from tests.reports.build import large
+
+REPEATS = 5
+
+# In a new process, so that imports count.
+DRAW = """
+import sys, time
+from tests.reports.build import large
+results = large(int(sys.argv[1]))
+start = time.process_time()
+from doubleunder.report import html, junit, markdown, stryker, terminal
+for draw in (html.page, junit.document, markdown.overview, stryker.document, terminal.summary):
+    draw(results)
+markdown.subject_page(results, "shop")
+print(time.process_time() - start)
+"""
+
+# Each is timed in the page, up to the end of the layout that it causes.
+TIMED = """() => {{
+    const start = performance.now();
+    const set = (id, value, event) => {{
+        document.getElementById(id).value = value;
+        document.getElementById(id).dispatchEvent(new Event(event, {{bubbles: true}}));
+    }};
+    {action};
+    document.body.offsetHeight;
+    return performance.now() - start;
+}}"""
+ACTIONS = {
+    "filter by text": "set('text', 'part_7', 'input')",
+    "filter by verdict": "set('verdict', 'survived', 'input')",
+    "show a file": "set('file', 'shop/part_9.py', 'change')",
+    "open a mutant": "location.hash = 'mutant=m19999'; dispatchEvent(new Event('hashchange'))",
+}
+
+
+def drawing():
+    for count in (2_000, 20_000):
+        runs = [
+            float(subprocess.check_output([sys.executable, "-c", DRAW, str(count)])) for _ in range(REPEATS)
+        ]
+        print(f"all reports, {count:,} mutants and lines: {median(runs):.2f} s of CPU")
+
+
+def browsing():
+    from doubleunder.report import html
+
+    times = {name: [] for name in ("load", *ACTIONS)}
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+        path = Path(folder, "index.html")
+        print(f"page of 20,000 mutants: {path.write_bytes(html.page(large(20_000)).encode()) / 1e6:.1f} MB")
+        for _ in range(REPEATS):
+            with browser.new_page() as page:
+                start = time.perf_counter()
+                page.goto(path.as_uri())
+                page.wait_for_selector("#matrix a")
+                times["load"].append(1000 * (time.perf_counter() - start))
+                for name, action in ACTIONS.items():
+                    times[name].append(page.evaluate(TIMED.format(action=action)))
+    for name, runs in times.items():
+        print(f"{name}: {median(runs):.0f} ms")
+
+
+if __name__ == "__main__":
+    drawing()
+    browsing()
