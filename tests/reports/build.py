@@ -133,3 +133,70 @@ def large(count, lines=None):
             mutants.append(mutant(f"m{n:05}", edges=("caught", "missed", "unreached")[n % 3], **place))
     sources = {file: f"{body}# {file}\n" for file in files}
     return results(*mutants, sources=sources, subjects=(subject(files=tuple(files)),))
+
+
+def every_problem():
+    """One problem of each kind that a finished run can have together."""
+    reason = "Totals are never 50."
+    return results(
+        survivor("lives"),
+        mutant("c-hit", origin="catalog", control=True),
+        survivor("c-far", unit="unreached", edges="unreached", origin="catalog", control=True),
+        mutant("e-hit", exemption=Exemption(reason, False)),
+        survivor("e-old", exemption=Exemption(reason, True)),
+        mutant("stuck", "error", unit="error"),
+        problems=(
+            Problem("survivor", "lives"),
+            Problem("control-caught", "c-hit"),
+            Problem("control-unreached", "c-far"),
+            Problem("equivalent-caught", "e-hit"),
+            Problem("equivalent-lapsed", "e-old"),
+            Problem("equivalent-unmatched", "e-gone", FILE),
+            Problem("error", "stuck"),
+        ),
+    )
+
+
+AWKWARD = [
+    "a | b || c \\| d",
+    "`one` ``two`` ```three```",
+    "x\n```\n# heading\n",
+    "</script><script>window.ran = 1</script><!--<script>",
+    '"><img src=x onerror="window.ran = 1">',
+    "*em* __strong__ ~~gone~~ [link](y) ![i](y) &amp; $x$ www.example.org https://example.org",
+    "- item",
+    "1. item",
+    "x\n::error::forged\n  ::stop-commands::y ##[error]z %0A,line=9",
+    "\x1b[2J\x1b]0;title\x07\x9b31m",
+    "nul\x00 \x0c ]]> \uffff \udc80",
+    "cr\r\nlf\rend",
+    "sep\u2028\u2029\x85 \u202e {id} {{ 1 + 1 }} 😀",
+    "__proto__",
+]
+
+
+def awkward(text):
+    """Results with `text` in every place where a user's text can go."""
+    places = {"name": text, "subject": text, "file": text, "why": text, "replacement": text, "operator": text}
+    places["diff"] = "--- a/x\n+++ b/x\n@@ -1 +1 @@\n " + text.replace("\n", "\n ") + "\n-a\n+b\n"
+    missed, caught = {text: Cell("missed")}, {text: Cell("caught", text, text)}
+    mutants = (
+        mutant(text, "survived", origin="catalog", suites=missed, **places),
+        mutant("same", "equivalent", suites=missed, exemption=Exemption(text, False), **places),
+        mutant("dead", origin="catalog", suites=caught, **places),
+        mutant("stuck", "error", suites={text: Cell("error", text, text)}, **places),
+    )
+    suites = (suite(text, arguments=(text,), flaky=(text,)),)
+    return results(
+        *mutants,
+        problems=(
+            Problem("survivor", text),
+            Problem("error", "stuck"),
+            Problem("equivalent-unmatched", f"{text}2", text),
+        ),
+        subjects=(subject(text, suites=suites, files=(text,), excluded=(text,), hidden_lines={text: 1}),),
+        scope=Scope(targets=(text,), since=text),
+        outside=(text,),
+        equivalents_note=text,
+        sources={text: text},
+    )

@@ -6,6 +6,7 @@ from urllib.parse import quote
 from ..results import MutantResult, Results, Scope, SubjectResult
 from . import gfm, tables, tally, wording
 from .tally import Finding
+from .text import one_line
 
 _LISTED_PROBLEMS = 50
 _SUITES_KEY = f"Lines and branches are what a suite covers. {wording.SUITES_KEY}"
@@ -19,7 +20,7 @@ def overview(results: Results) -> str:
         problems.append(f"And {len(found) - _LISTED_PROBLEMS:,} more: see the subjects' pages.")
     suites = [
         gfm.blocks(
-            f"### [{gfm.text(subject.name)}]({quote(subject.name, safe='')}.md)",
+            f"### [{gfm.text(subject.name)}]({quote(one_line(subject.name), safe='')}.md)",
             figures(tables.suites(subject, mutants, results.scope.first_catch)),
         )
         for subject, mutants in tally.by_subject(results)

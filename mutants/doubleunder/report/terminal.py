@@ -86,7 +86,8 @@ def _problem(finding: Finding) -> str:
 def _table(table: tables.Table) -> str:
     rows = [[one_line(name), *figures] for name, *figures in table.rows]
     align = ["left", *["right"] * (len(table.headers) - 1)]
-    return tabulate(rows, table.headers, colalign=align, disable_numparse=True) if rows else ""
+    # As a plain row, the headers get no padding, and the table fits 80 columns.
+    return tabulate([table.headers, *rows], tablefmt="plain", colalign=align, disable_numparse=True)
 
 
 def _listing(title: str, items: Iterable[str]) -> str:

@@ -1,0 +1,111 @@
+"""The rules that hold across formats."""
+
+import json
+import unicodedata
+from xml.etree import ElementTree
+
+import pytest
+
+from doubleunder.report import compare, github, html, junit, markdown, stryker, terminal, wording
+from doubleunder.results import Problem, Scope, Shard
+from tests.reports import reading
+from tests.reports.build import AWKWARD, awkward, every_problem, green, results, survivor
+
+MARKDOWN = {
+    "overview": markdown.overview,
+    "subject": lambda run: markdown.subject_page(run, run.subjects[0].name),
+    "summary": github.summary,
+    "compare": lambda run: compare.markdown(results(problems=(Problem("no-mutants"),)), run),
+}
+MARKED = MARKDOWN | {"html": html.page, "junit": junit.document}
+REPORTS = MARKED | {
+    "stryker": stryker.document,
+    "terminal": terminal.summary,
+    "annotations": lambda run: github.annotations(run, ""),
+}
+NOT_PASSED = {
+    "survivor": green(survivor("lives")),
+    "every problem": every_problem(),
+    "green shard": green(scope=Scope(shard=Shard(1, 2))),
+    "empty shard": results(scope=Scope(since="main", shard=Shard(1, 2))),
+    "withdrawn": green(problems=(Problem("withdrawn"),)),
+    "withdrawn and emptied": results(problems=(Problem("withdrawn"),), sources={}),
+    "no mutants": results(problems=(Problem("no-mutants"),)),
+}
+
+
+@pytest.mark.parametrize("report", MARKED)
+def test_a_file_starts_with_the_ownership_mark(report):
+    assert b"<!-- Written by doubleunder. -->" in MARKED[report](green()).encode()[:200]
+
+
+@pytest.mark.parametrize("report", REPORTS)
+@pytest.mark.parametrize("run", NOT_PASSED)
+def test_only_a_pass_reads_as_one(report, run):
+    assert "passed" not in REPORTS[report](NOT_PASSED[run]).lower()
+
+
+@pytest.mark.parametrize("report", ["overview", "summary", "html", "junit", "stryker"])
+def test_a_pass_is_reported(report):
+    assert "The gate passed: no survivors among 5 mutants" in REPORTS[report](green())
+
+
+@pytest.mark.parametrize("report", REPORTS)
+@pytest.mark.parametrize(
+    ("scope", "part"),
+    [
+        (Scope(targets=("shop", "lib/tax.py")), "shop, lib/tax.py"),
+        (Scope(only="catalog"), "hand-written mutants only"),
+        (Scope(since="main"), "lines changed since main"),
+        (Scope(shard=Shard(2, 3)), "shard 2 of 3"),
+    ],
+)
+def test_a_partial_run_says_which_part(report, scope, part):
+    assert part in REPORTS[report](green(scope=scope))
+    assert "part of the project" not in REPORTS[report](green())
+
+
+@pytest.mark.parametrize("report", sorted(REPORTS.keys() - {"compare"}))
+def test_first_catch_is_declared(report):
+    assert "what it alone catches is unknown" in REPORTS[report](green(scope=Scope(first_catch=True)))
+
+
+@pytest.mark.parametrize("report", ["overview", "summary", "html", "junit", "stryker"])
+def test_an_empty_since_scope_says_so(report):
+    assert "there are no mutants to test" in REPORTS[report](results(scope=Scope(since="main"), sources={}))
+
+
+@pytest.mark.parametrize("text", AWKWARD, ids=ascii)
+class TestAwkwardText:
+    def test_no_report_holds_a_control_character(self, text):
+        run = awkward(text)
+        shown = [terminal.mutant(mutant, {text: [text]}) for mutant in run.mutants]
+        for page in (wording.headline(run), *shown, *(draw(run) for draw in REPORTS.values())):
+            kinds = {unicodedata.category(character) for character in set(page) - set("\n\t")}
+            assert not kinds & {"Cc", "Cs", "Cf", "Cn", "Zl", "Zp"}
+
+    @pytest.mark.parametrize("report", MARKDOWN)
+    def test_markdown_keeps_its_structure(self, text, report):
+        assert reading.shape(MARKDOWN[report](awkward(text))) == reading.shape(MARKDOWN[report](awkward("x")))
+
+    def test_xml_keeps_its_structure(self, text):
+        def tags(run):
+            return [element.tag for element in ElementTree.fromstring(junit.document(run).encode()).iter()]
+
+        assert tags(awkward(text)) == tags(awkward("x"))
+
+    def test_json_keeps_the_source_exactly(self, text):
+        assert json.loads(stryker.document(awkward(text)))["files"][text]["source"] == text
+
+    def test_annotations_gain_no_command_or_property(self, text):
+        def commands(run):
+            heads = [line.split("::")[1] for line in github.annotations(run, "").splitlines()]
+            return [[pair.split("=")[0] for pair in head.split(",")] for head in heads]
+
+        assert commands(awkward(text)) == commands(awkward("x"))
+
+    def test_the_terminal_gives_a_ci_runner_no_command(self, text):
+        run = awkward(text)
+        for page in (terminal.summary(run), *(terminal.mutant(m, {text: [text]}) for m in run.mutants)):
+            assert "##[" not in page
+            assert not [line for line in page.splitlines() if line.lstrip().startswith("::")]
