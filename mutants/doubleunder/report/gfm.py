@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from tabulate import tabulate
 
-from .text import MARK, hunks, one_line, prose
+from ..ownership import MARK
+from .text import hunks, one_line, prose
 
 _INLINE_MARKUP = re.compile(
     r"""[\\`*\[\]<>&~\#$]

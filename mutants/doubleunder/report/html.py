@@ -9,9 +9,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from ..ownership import MARK
 from ..results import Cell, Results
 from . import highlight, tables, tally, wording
-from .text import MARK, hunks, one_line, prose, visible
+from .text import hunks, one_line, prose, visible
 
 _ASSETS = Path(__file__).parent / "page"
 _LISTED_PROBLEMS = 20

@@ -2,10 +2,11 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from ..ownership import MARK
 from ..results import MutantResult, Results
 from . import tally, wording
 from .tally import Finding
-from .text import MARK, hunks, one_line, visible
+from .text import hunks, one_line, visible
 
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 

@@ -2,8 +2,6 @@
 
 import re
 
-MARK = "<!-- Written by doubleunder. -->"
-
 # Controls, line and paragraph separators, marks that reorder text, and what UTF-8 or XML cannot hold.
 _UNSEEN = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"

@@ -1,0 +1,3 @@
+from doubleunder.cli import main
+
+main()

@@ -1,0 +1,101 @@
+"""From a filled matrix to judged, gated results. Pure."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple
+
+from doubleunder import config, layout
+from doubleunder.config import Subject
+from doubleunder.core import gate, judging
+from doubleunder.core.ids import digest
+from doubleunder.engine.baseline import Baseline
+from doubleunder.gather import accepted, catalog
+from doubleunder.gather.inventory import Inventory
+from doubleunder.mutant import Mutant
+from doubleunder.results import Cell, Coverage, MutantResult, Results, Scope, SubjectResult, SuiteResult
+from doubleunder.store.environment import harness_digest
+from doubleunder.testing import Matrix
+
+
+def results(
+    subjects: Sequence[Subject],
+    hashes: Mapping[str, str],
+    scope: Scope,
+    inventory: Inventory,
+    baselines: Sequence[Baseline],
+    matrix: Matrix,
+) -> Results:
+    """`subjects` are all of the project's, in scope or not."""
+    mutants = tuple(judged(mutant, matrix.cells[mutant.id], inventory) for mutant in inventory.mutants)
+    problems = gate.problems(mutants, inventory.unmatched, scope, inventory.in_scope)
+    code = [file for file in hashes if file.endswith(".py") and not layout.is_test(file)]
+    return Results(
+        passed=gate.passed(problems, scope),
+        problems=problems,
+        scope=scope,
+        digest=project_digest(hashes, baselines),
+        in_scope=inventory.in_scope,
+        subjects=tuple(
+            _subject(each, list(hashes), inventory, baselines, matrix) for each in inventory.subjects
+        ),
+        outside=tuple(file for file in code if not any(subject.owns(file) for subject in subjects)),
+        equivalents_note=inventory.equivalents_note,
+        mutants=mutants,
+        sources={file: inventory.sources[file].text for file in sorted({each.file for each in mutants})},
+    )
+
+
+def judged(mutant: Mutant, cells: dict[str, Cell], inventory: Inventory) -> MutantResult:
+    edit, exemption = mutant.edits[0], inventory.exemptions.get(mutant.id)
+    source = inventory.sources[edit.file]
+    (line, column), (end_line, end_column) = source.position(edit.start), source.position(edit.end)
+    return MutantResult(
+        id=mutant.id,
+        name=mutant.name,
+        origin=mutant.origin,
+        subject=mutant.subject,
+        file=edit.file,
+        line=line,
+        column=column,
+        end_line=end_line,
+        end_column=end_column,
+        replacement=edit.text,
+        control=mutant.control,
+        verdict=judging.verdict(cells.values(), exemption) if mutant.sites else "invalid",
+        diff=mutant.diff,
+        suites=cells,
+        operator=mutant.operator,
+        why=mutant.why,
+        exemption=exemption,
+    )
+
+
+def project_digest(hashes: Mapping[str, str], baselines: Sequence[Baseline]) -> str:
+    """Leaves out files that no suite reads, such as a log that differs from shard to shard."""
+
+    def matters(file: str) -> bool:
+        is_ours = file.endswith(".py") or file.startswith((config.FILE, catalog.FOLDER, accepted.FILE))
+        return is_ours or any(each.opened is None or file in each.opened for each in baselines)
+
+    return digest(harness_digest(), *(ascii(item) for item in sorted(hashes.items()) if matters(item[0])))
+
+
+def _subject(
+    subject: Subject, files: list[str], inventory: Inventory, baselines: Sequence[Baseline], matrix: Matrix
+) -> SubjectResult:
+    generated = tuple(file for file in files if subject.generates_from(file))
+
+    def suite(baseline: Baseline) -> SuiteResult:
+        counts = [astuple(baseline.coverage[file]) for file in generated]
+        coverage = Coverage(*map(sum, zip((0, 0, 0, 0), *counts, strict=True)))
+        own = baseline.target.suite
+        return SuiteResult(
+            own.name, own.arguments, baseline.passed, baseline.skipped, coverage, matrix.flaky[own]
+        )
+
+    return SubjectResult(
+        name=subject.name,
+        suites=tuple(suite(each) for each in baselines if each.target.suite.subject == subject.name),
+        files=generated,
+        excluded=tuple(file for file in files if subject.owns(file) and not subject.generates_from(file)),
+        hidden_lines={file: count for file in generated if (count := inventory.hidden_lines.get(file))},
+    )

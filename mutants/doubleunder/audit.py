@@ -1,0 +1,69 @@
+"""Reruns verdicts on the plain engine, cell by cell."""
+
+import random
+from dataclasses import dataclass
+
+from doubleunder import assemble, pipeline, testing
+from doubleunder.config import Config
+from doubleunder.core.judging import DETECTED
+from doubleunder.engine.baseline import Baseline
+from doubleunder.engine.workshop import open_workshop
+from doubleunder.errors import InputError
+from doubleunder.project import survey
+from doubleunder.report.progress import Progress
+from doubleunder.results import Cell, MutantResult, Results
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    mutant: MutantResult
+    suite: str | None  # None if it is about the verdict
+    recorded: str
+    plain: str
+
+
+def choose(results: Results, sample: int | None) -> list[MutantResult]:
+    """Everything that wasn't caught, and a sample of the catches that is the same for the same project."""
+    mutants = [mutant for mutant in results.mutants if mutant.verdict != "invalid"]
+    catches = [mutant.id for mutant in mutants if mutant.verdict in DETECTED]
+    random.Random(results.digest).shuffle(catches)
+    left_out = set(catches[sample:] if sample is not None else ())
+    return [mutant for mutant in mutants if mutant.id not in left_out]
+
+
+def audit(
+    config: Config, results: Results, chosen: list[MutantResult], jobs: int, progress: Progress
+) -> list[Disagreement]:
+    with open_workshop(config, survey(config.root, config.ignore), jobs) as workshop:
+        inventory = pipeline.take_inventory(config, workshop.pristine, results.scope, jobs=jobs)
+        baselines = pipeline.take_baselines(workshop, inventory, progress)
+        mutants = {mutant.id: mutant for mutant in inventory.mutants}
+        digest = assemble.project_digest(workshop.pristine.hashes(), baselines)
+        if digest != results.digest or any(each.id not in mutants for each in chosen):
+            raise InputError(
+                "The project or doubleunder has changed since these results. Run it again first."
+            )
+
+        def sheet(baseline: Baseline) -> testing.Sheet:
+            name = baseline.target.suite.name
+            return testing.Sheet(baseline, [mutants[each.id] for each in chosen if _was_run(each, name)])
+
+        sheets = [sheet(baseline) for baseline in baselines]
+        matrix = testing.fill(workshop, inventory, sheets, "plain", progress, first_catch=False)
+    plain = [assemble.judged(mutants[each.id], matrix.cells[each.id], inventory) for each in chosen]
+    return [found for pair in zip(chosen, plain, strict=True) for found in _differences(*pair)]
+
+
+def _was_run(mutant: MutantResult, suite: str) -> bool:
+    return mutant.suites.get(suite) != Cell("not-run")
+
+
+def _differences(recorded: MutantResult, plain: MutantResult) -> list[Disagreement]:
+    pairs: dict[str | None, tuple[str, str]] = {None: (recorded.verdict, plain.verdict)}
+    for suite, cell in plain.suites.items():
+        pairs[suite] = recorded.suites.get(suite, Cell("not-run")).result, cell.result
+    return [
+        Disagreement(recorded, suite, one, other)
+        for suite, (one, other) in pairs.items()
+        if other == "error" or not (one == other or {one, other} <= DETECTED)
+    ]

@@ -1,0 +1,193 @@
+"""The command line: its options and help, and how errors become messages and exit statuses."""
+
+import os
+import re
+import signal
+import sys
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from doubleunder import commands
+from doubleunder.errors import DoubleunderError, Exit
+from doubleunder.pipeline import Options
+from doubleunder.report.terminal import printable
+from doubleunder.results import Origin, Scope, Shard
+
+PATH = click.Path(path_type=Path)
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+targets = click.argument("targets", nargs=-1, metavar="[SUBJECT | PATH | ID]...")
+only = click.option("--only", type=click.Choice(["catalog", "generated"]), help="Only this kind of mutant.")
+since = click.option("--since", metavar="REF", help="Only mutants on lines changed since this git ref.")
+jobs = click.option(
+    "--jobs", type=click.IntRange(1), default=CORES, metavar="N", help="Workers.  [default: one a core]"
+)
+out = click.option("--out", type=PATH, metavar="DIR", help="The reports' folder.  [default: reports]")
+
+
+def example(*lines: str) -> str:
+    return "\b\nExample:\n" + "\n".join(f"  doubleunder {line}" for line in lines)
+
+
+def read_shard(context: click.Context, option: click.Parameter, text: str | None) -> Shard | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise click.BadParameter("give K/N with K from 1 to N, such as 2/4.")
+    return Shard(int(match[1]), int(match[2]))
+
+
+class Gating(click.Command):
+    """A command that leaves no earlier pass standing, even if it was mistyped."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        words = list(args)
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError:
+            lenient = click.Command(None, params=[each for each in self.params if each.name == "out"])
+            context = lenient.make_context(None, words, resilient_parsing=True, ignore_unknown_options=True)
+            commands.withdraw(context.params["out"])
+            raise
+
+
+@click.group(epilog=example("run"), context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="doubleunder", message="doubleunder %(version)s")
+def cli() -> None:
+    """Mutation testing for pytest projects: break the code on purpose, and see which suites notice."""
+
+
+@cli.command(cls=Gating, epilog=example("run", "run src/shop/cart.py --first-catch", "run --since main"))
+@targets
+@only
+@since
+@click.option("--first-catch", is_flag=True, help="Stop a mutant at the first suite that catches it.")
+@click.option("--shard", metavar="K/N", callback=read_shard, help="Run part K of N, for `merge`.")
+@click.option("--cluster", metavar="ADDRESS", help="Spread shards over the Dask cluster at this address.")
+@click.option(
+    "--engine",
+    type=click.Choice(["fast", "plain"]),
+    help="plain starts pytest afresh for every mutant.  [default: fast, where there is fork]",
+)
+@jobs
+@click.option("--fresh", is_flag=True, help="Ignore stored results.")
+@out
+def run(
+    targets: tuple[str, ...],
+    only: Origin | None,
+    since: str | None,
+    first_catch: bool,
+    shard: Shard | None,
+    cluster: str | None,
+    engine: Literal["fast", "plain"] | None,
+    jobs: int,
+    fresh: bool,
+    out: Path | None,
+) -> Exit:
+    """Run the mutants and write the reports.
+
+    \b
+    Exit status:
+      0  the gate passes
+      1  a survivor, a bad control or a stale equivalent
+      2  bad usage, configuration or catalogue
+      3  a suite doesn't pass the unmutated code
+      4  incomplete: an error, or no mutants
+    """
+    engine = engine or ("fast" if hasattr(os, "fork") else "plain")
+    options = Options(Scope(targets, only, since, shard, first_catch), engine, jobs, fresh)
+    return commands.run(options, out, cluster)
+
+
+@cli.command("list", epilog=example("list --only catalog", "list --json"))
+@targets
+@only
+@since
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with each mutant's diff.")
+def list_mutants(targets: tuple[str, ...], only: Origin | None, since: str | None, as_json: bool) -> None:
+    """List the mutants, without running them."""
+    commands.list_mutants(Scope(targets, only, since), CORES, as_json=as_json)
+
+
+@cli.command(epilog=example("show 3f9c01ab7e"))
+@click.argument("mutant", metavar="ID")
+def show(mutant: str) -> None:
+    """Show a mutant's diff, results and tests."""
+    commands.show(mutant)
+
+
+@cli.command(epilog=example('accept 3f9c01ab7e --reason "Both branches return 0 when n is 0."'))
+@click.argument("mutant", metavar="ID")
+@click.option("--reason", required=True, metavar="TEXT", help="Why no test can tell it from the real code.")
+def accept(mutant: str, reason: str) -> None:
+    """Record a generated mutant as equivalent."""
+    commands.accept(mutant, reason)
+
+
+@cli.command(epilog=example("audit --sample 200"))
+@click.option(
+    "--sample", type=click.IntRange(0), metavar="N", help="Every survivor, and N catches.  [default: all]"
+)
+@jobs
+@click.option("--out", type=PATH, metavar="DIR", help="Where the results are.  [default: the latest run's]")
+def audit(sample: int | None, jobs: int, out: Path | None) -> Exit:
+    """Rerun verdicts on the plain engine.
+
+    Any disagreement gives exit status 1.
+    """
+    return commands.audit(sample, jobs, out)
+
+
+@cli.command(cls=Gating, epilog=example("merge shard-1 shard-2 --out reports"))
+@click.argument("folders", nargs=-1, required=True, type=PATH, metavar="DIR...")
+@out
+def merge(folders: tuple[Path, ...], out: Path | None) -> Exit:
+    """Join the shards of one run, and gate them."""
+    return commands.merge(folders, out)
+
+
+@cli.command(epilog=example("compare main/results.json reports > comment.md"))
+@click.argument("old", type=PATH)
+@click.argument("new", type=PATH)
+def compare(old: Path, new: Path) -> None:
+    """Print what changed between two runs, as Markdown.
+
+    OLD and NEW are results.json files, or folders that hold one.
+    """
+    commands.compare(old, new)
+
+
+def main() -> None:
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, signal.SIGTERM)
+        if name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            signal.signal(number, _interrupt)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(_status())
+
+
+def _status() -> int:
+    try:
+        return int(cli.main(prog_name="doubleunder", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return Exit.USAGE
+    except DoubleunderError as error:
+        message, status = str(error), error.status
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        message, status = f"The command could not finish: {place}{error.strerror or error}", Exit.INCOMPLETE
+    except (click.Abort, KeyboardInterrupt):
+        message, status = "Interrupted. The next run goes on from here.", Exit.INTERRUPTED
+    click.echo(printable(message.strip()), err=True)
+    return status
+
+
+def _interrupt(*_: Any) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):  # clearing up is quick, and must not be cut short
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt

@@ -1,0 +1,148 @@
+"""Runs shards on the workers of an existing Dask cluster, and merges them."""
+
+import contextlib
+import io
+import tarfile
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import distributed
+
+from doubleunder import config, pipeline, shards
+from doubleunder.config import Config
+from doubleunder.core import gate
+from doubleunder.errors import IncompleteError, InputError
+from doubleunder.pipeline import Options
+from doubleunder.project import Project, survey
+from doubleunder.report.progress import Progress
+from doubleunder.results import Results, Shard
+from doubleunder.store.environment import environment
+
+SHARDS_PER_THREAD = 2  # each repeats the baseline, but a lost worker loses less
+CONNECT_SECONDS = 10
+WAIT_FOR_WORKERS_SECONDS = 60
+POLL_SECONDS = 0.25
+
+
+def run(address: str, settings: Config, options: Options, progress: Progress) -> Results:
+    project = survey(settings.root, settings.ignore)
+    inventory = pipeline.take_inventory(
+        settings, project, options.scope, fresh=options.fresh, jobs=options.jobs
+    )
+    if not inventory.mutants:
+        return pipeline.run(settings, options, progress)
+    scope = options.scope
+    if scope.since is not None:  # the workers have no history to compare with
+        scope = replace(scope, since=None, targets=tuple(mutant.id for mutant in inventory.mutants))
+
+    with _connect(address) as client:
+        count = min(SHARDS_PER_THREAD * sum(client.nthreads().values()), len(inventory.mutants))
+        archive = client.submit(bytes, _pack(project))  # unlike scattered data, it outlives a worker
+        parts = [
+            replace(options, scope=replace(scope, shard=Shard(n + 1, count)), jobs=1) for n in range(count)
+        ]
+        futures = [client.submit(run_shard, archive, part, environment(), pure=False) for part in parts]
+        progress.say(f"Sent {count} shards to {address}.")
+        _wait(client, futures, progress)
+        merged = shards.merge([(f"shard {n}", _result(future)) for n, future in enumerate(futures, 1)])
+    problems = gate.problems(merged.mutants, inventory.unmatched, options.scope, merged.in_scope)
+    return replace(
+        merged, scope=options.scope, problems=problems, passed=gate.passed(problems, options.scope)
+    )
+
+
+def run_shard(archive: bytes, options: Options, wanted: frozenset[str]) -> Results:
+    """On a worker, which may have joined since the others were checked."""
+    _check(distributed.get_worker().address, environment(), wanted)
+    with tempfile.TemporaryDirectory() as folder, _cancellation() as cancelled:
+        with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+            tar.extractall(folder, filter="tar")
+        [root] = Path(folder).resolve().iterdir()
+        return pipeline.run(config.load(root), options, Progress(), cancelled)
+
+
+@contextlib.contextmanager
+def _connect(address: str) -> Iterator[Any]:
+    try:
+        client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--cluster: no Dask scheduler answers at {address}: {error}") from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=WAIT_FOR_WORKERS_SECONDS)
+        except TimeoutError as error:
+            raise IncompleteError(f"The cluster at {address} has no workers.") from error
+        for worker, theirs in client.run(_environment, on_error="return").items():
+            if not isinstance(theirs, OSError):  # it has just been lost
+                _check(worker, theirs if isinstance(theirs, frozenset) else frozenset(), environment())
+        yield client
+
+
+def _environment() -> frozenset[str]:
+    return environment()
+
+
+def _check(worker: str, theirs: frozenset[str], ours: frozenset[str]) -> None:
+    if not theirs:
+        raise InputError(f"Worker {worker} is refused: its environment can't import doubleunder[cluster].")
+    if theirs != ours:
+        lacks, has = (", ".join(sorted(names)[:10]) or "nothing" for names in (ours - theirs, theirs - ours))
+        raise InputError(
+            f"Worker {worker} is refused: its environment differs. It lacks {lacks}, and adds {has}."
+        )
+
+
+def _pack(project: Project) -> bytes:
+    buffer = io.BytesIO()
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=buffer, mode="w:gz") as tar:
+        copy = project.copy_to(Path(folder, project.root.name or "project"))
+        tar.add(copy.root, copy.root.name)
+    return buffer.getvalue()
+
+
+def _wait(client: Any, futures: list[Any], progress: Progress) -> None:
+    """Dask gives a lost worker's shards to the others, but would wait for ever if none were left."""
+    pending, staffed = set(futures), time.monotonic()
+    with progress.counting("Shards", len(futures)) as advance:
+        while pending:
+            time.sleep(POLL_SECONDS)
+            for future in [future for future in pending if future.status not in ("pending", "lost")]:
+                _result(future)
+                pending.remove(future)
+                advance(1)
+            if client.nthreads():
+                staffed = time.monotonic()
+            elif time.monotonic() - staffed > WAIT_FOR_WORKERS_SECONDS:
+                raise IncompleteError("The cluster has lost all its workers.")
+
+
+def _result(future: Any) -> Results:
+    try:
+        results: Results = future.result()
+    except (distributed.KilledWorker, CancelledError) as error:
+        raise IncompleteError(f"The cluster gave up on a shard: {error}") from error
+    return results
+
+
+@contextlib.contextmanager
+def _cancellation() -> Iterator[threading.Event]:
+    """Dask can't stop a running task, but marks it once its client has gone."""
+    worker: Any = distributed.get_worker()
+    task, over = worker.state.tasks[worker.get_current_task()], threading.Event()
+
+    def watch() -> None:
+        while not over.wait(POLL_SECONDS):
+            if task.state == "cancelled":
+                over.set()
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield over
+    finally:
+        over.set()

@@ -1,0 +1,160 @@
+"""`[tool.doubleunder]` in pyproject.toml, checked and with its defaults filled in."""
+
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import combinations, pairwise
+from pathlib import Path, PurePosixPath
+from typing import Annotated
+
+from pydantic import Field
+
+from doubleunder import layout
+from doubleunder.documents import Table, read_toml, validate
+from doubleunder.errors import InputError
+
+FILE = "pyproject.toml"
+TABLE = "tool.doubleunder"
+SUBJECT_NAME = re.compile(r"(?!readme$)\w[\w.-]*", re.IGNORECASE)  # it names a report file
+
+
+class SubjectTable(Table):
+    source: Annotated[list[str], Field(min_length=1)] | None = None
+    exclude: list[str] = Field(default=[])
+    suites: Annotated[dict[str, list[str]], Field(min_length=1)] | None = None
+
+
+class ProjectTable(SubjectTable):
+    subjects: Annotated[dict[str, SubjectTable], Field(min_length=1)] | None = None
+    ignore: list[str] = Field(default=[])
+    timeout: float = Field(default=5.0, ge=1, allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Suite:
+    subject: str
+    name: str
+    arguments: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{self.subject}/{self.name}"
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    source: tuple[str, ...]
+    exclude: tuple[str, ...]
+    suites: tuple[Suite, ...]
+
+    def owns(self, file: str) -> bool:
+        return file.endswith(".py") and any(layout.is_within(file, path) for path in self.source)
+
+    def generates_from(self, file: str) -> bool:
+        # Tests kept inside a source folder are left alone, unless the configuration names them outright.
+        is_test = (
+            all(layout.is_test(file.removeprefix(f"{path}/")) for path in self.source)
+            and file not in self.source
+        )
+        return self.owns(file) and not is_test and not matches(file, self.exclude)
+
+
+@dataclass(frozen=True)
+class Config:
+    root: Path
+    subjects: tuple[Subject, ...]
+    ignore: tuple[str, ...]
+    timeout: float
+    guessed: bool  # the source was found, not configured
+
+
+def matches(file: str, globs: tuple[str, ...]) -> bool:
+    """Whether a glob matches the file or a folder above it. `*` crosses folders, and `**/` may match none."""
+    path = PurePosixPath(file)
+    patterns = {str(PurePosixPath(form)) for glob in globs for form in (glob, glob.replace("**/", ""))}
+    return any(fnmatchcase(str(name), pattern) for pattern in patterns for name in (path, *path.parents[:-1]))
+
+
+def load(root: Path) -> Config:
+    document = read_toml(root, FILE) if (root / FILE).exists() else {}
+    table = validate(ProjectTable, _value(document, "tool", "doubleunder", default={}), FILE, TABLE)
+    if table.subjects is None:
+        project_name = str(_value(document, "project", "name", default=""))
+        source = table.source or layout.guess_source(root, project_name)
+        if not source:
+            raise _fault(f"{TABLE}.source", f"found no package in {root}. Name its folder here.")
+        names = (project_name, PurePosixPath(source[0]).stem, "project")
+        name = next(name for name in names if SUBJECT_NAME.fullmatch(name))
+        subjects = [_subject(root, name, table.model_copy(update={"source": source}), TABLE, [])]
+    elif table.source or table.suites:
+        raise _fault(TABLE, "with `subjects`, put `source` and `suites` inside each subject.")
+    else:
+        subjects = [
+            _subject(root, name, entry, f"{TABLE}.subjects.{name}", table.exclude)
+            for name, entry in table.subjects.items()
+        ]
+    _check_apart(subjects)
+    return Config(
+        root, tuple(subjects), tuple(table.ignore), table.timeout, not (table.subjects or table.source)
+    )
+
+
+def _value(document: object, *keys: str, default: object) -> object:
+    for key in keys:
+        document = document.get(key, default) if isinstance(document, dict) else default
+    return document
+
+
+def _subject(root: Path, name: str, table: SubjectTable, key: str, shared_exclude: list[str]) -> Subject:
+    if not SUBJECT_NAME.fullmatch(name):
+        raise _fault(key, "a subject's name takes letters, digits, '.', '-' and '_', and can't be README.")
+    if table.source is None:
+        raise _fault(f"{key}.source", "this key is required")
+    suites = tuple(
+        Suite(name, suite, tuple(arguments)) for suite, arguments in (table.suites or {"tests": []}).items()
+    )
+    for suite in suites:
+        for path in _test_paths(suite.arguments):
+            _existing(root, path, f"{key}.suites.{suite.name}")
+            if Path(path).is_absolute():
+                raise _fault(
+                    f"{key}.suites.{suite.name}", f"{path} must be relative, as suites run in a copy."
+                )
+    source = tuple(_existing(root, path, f"{key}.source") for path in table.source)
+    for path in source:
+        if (root / path).is_file() and not path.endswith(".py"):
+            raise _fault(f"{key}.source", f"{path} is neither a folder nor a .py file.")
+    return Subject(name, source, (*shared_exclude, *table.exclude), suites)
+
+
+def _test_paths(arguments: tuple[str, ...]) -> list[str]:
+    """The arguments that must be paths: neither an option nor, possibly, an option's value."""
+    if "--pyargs" in arguments:
+        return []
+    return [
+        argument.partition("::")[0]
+        for previous, argument in pairwise(("", *arguments))
+        if not argument.startswith(("-", "@")) and (not previous.startswith("-") or "=" in previous)
+    ]
+
+
+def _existing(root: Path, path: str, key: str) -> str:
+    if not (root / path).exists():
+        raise _fault(key, f"{path} does not exist.")
+    inside = layout.relative(root, root / path)
+    if inside is None:
+        raise _fault(key, f"{path} is outside the project.")
+    return inside
+
+
+def _check_apart(subjects: list[Subject]) -> None:
+    for one, other in combinations(subjects, 2):
+        key = f"{TABLE}.subjects.{other.name}"
+        if one.name.lower() == other.name.lower():
+            raise _fault(key, f"its report would replace that of {one.name} where file names ignore case.")
+        if any(layout.is_within(a, b) or layout.is_within(b, a) for a in one.source for b in other.source):
+            raise _fault(f"{key}.source", f"it overlaps the source of {one.name}.")
+
+
+def _fault(key: str, message: str) -> InputError:
+    return InputError(f"{FILE}: {key}: {message}")

@@ -1,0 +1,89 @@
+"""The survey of a suite, arranged for planning. A set of steps is an integer's bits: startup is bit 0, test n bit n + 1."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from doubleunder.mutant import Site
+from doubleunder.probe.protocol import SHUTDOWN, STARTUP, Step
+
+
+def members(steps: int) -> Iterator[int]:
+    while steps:
+        lowest = steps & -steps
+        yield lowest.bit_length() - 1
+        steps ^= lowest
+
+
+@dataclass(frozen=True)
+class Chart:
+    names: tuple[str, ...]  # startup, each test, then shutdown
+    seconds: tuple[float, ...]
+    lines: dict[tuple[str, int, bool], int]  # by file, line and whether only lambdas count
+    inspectors: dict[str, int]
+    opened: dict[
+        str, tuple[int, bool]
+    ]  # in order: the step that first opens a file, and whether it can fork then
+    forkable: int
+    opaque: int
+    loud: int
+    blocks: tuple[int, ...]  # runs of steps that are quiet together, but may not be one by one
+    volatile: frozenset[str]  # test functions
+
+    @property
+    def functions(self) -> list[str]:
+        return [function_of(name) for name in self.names[1:-1]]
+
+    @property
+    def tests(self) -> int:
+        return (1 << len(self.names) - 1) - 2
+
+    def seen_by(self, site: Site) -> int:
+        steps = self.inspectors.get(site.file, 0)
+        for line in site.lines:
+            steps |= self.lines.get((site.file, line, site.in_lambda), 0)
+        return steps
+
+    def is_volatile(self, step: str) -> bool:
+        return function_of(step) in self.volatile
+
+
+def function_of(test: str) -> str:
+    return test.partition("[")[0]
+
+
+def draw(steps: Sequence[Step]) -> Chart:
+    lines: dict[tuple[str, int, bool], int] = defaultdict(int)
+    inspectors: dict[str, int] = defaultdict(int)
+    loud, block, blocks = 0, 0, []
+    for number, step in enumerate(steps):
+        bit = 1 << number
+        for in_lambda, by_file in ((False, step["lines"]), (True, step["lambda_lines"])):
+            for file, numbers in by_file.items():
+                for line in numbers:
+                    lines[file, line, in_lambda] |= bit
+        for file in step["inspected"]:
+            inspectors[file] |= bit
+        block |= bit
+        if step["loud"]:
+            loud |= block
+        elif step["loud"] is not None and block != bit:
+            blocks.append(block)
+        if step["loud"] is not None:
+            block = 0
+
+    names = (STARTUP, *(step["name"] for step in steps[1:-1]), SHUTDOWN)
+    return Chart(
+        names=names,
+        seconds=tuple(step["seconds"] for step in steps),
+        lines=dict(lines),
+        inspectors=dict(inspectors),
+        opened={file: (number, safe) for number, step in enumerate(steps) for file, safe in step["opened"]},
+        forkable=sum(1 << number for number, step in enumerate(steps[:-1]) if step["forkable"]),
+        opaque=sum(1 << number for number, step in enumerate(steps) if step["opaque"]),
+        loud=loud,
+        blocks=tuple(blocks),
+        volatile=frozenset(
+            function_of(name) for name, step in zip(names, steps, strict=True) if step["volatile"]
+        ),
+    )

@@ -1,0 +1,82 @@
+"""When a failure counts as a catch: the same run passes unmutated, and chance can't explain it."""
+
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+from doubleunder.engine.outcome import Outcome
+
+# For a test that depends on chance, the clock or other processes. One that fails at random at any rate passes
+# its baseline, its survey and these controls, and then fails all these trials, less than once in 10,000 times.
+VOLATILE_CONTROLS = 8
+VOLATILE_TRIALS = 5
+MAX_UNSTEADY = 5
+
+Run = Callable[[frozenset[str]], Outcome]  # takes the tests whose failures don't count
+
+
+@dataclass(frozen=True)
+class Finding:
+    outcome: Outcome  # "void" if this way of running can't decide
+    failed_control: Outcome | None = None
+    unsteady: frozenset[str] = frozenset()  # tests that both failed and passed with the mutant
+
+
+class Controls:
+    """Remembers how often each unmutated run has passed, or how it failed."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.passes: dict[Hashable, int] = {}
+        self.failures: dict[Hashable, Outcome] = {}
+
+    def failure(self, key: Hashable, run: Callable[[], Outcome], times: int, *, anew: bool) -> Outcome | None:
+        """`anew` runs it at least once now, for a test that looks at a world that may have changed."""
+        while key not in self.failures and (anew or self.passes.get(key, 0) < times):
+            anew, outcome = False, run()
+            if outcome.kind == "void":
+                return outcome
+            with self.lock:
+                if outcome.kind == "passed":
+                    self.passes[key] = self.passes.get(key, 0) + 1
+                else:
+                    self.failures[key] = outcome
+        return self.failures.get(key)
+
+
+def examine(
+    trial: Run,
+    control: Callable[[Outcome, frozenset[str], int], Outcome | None],
+    is_volatile: Callable[[str], bool],
+    flaky: frozenset[str],
+) -> Finding:
+    """`control` runs the failed trial's tests unmutated, so many times, and returns any failure."""
+    unsteady: frozenset[str] = frozenset()
+    for _ in range(MAX_UNSTEADY):
+        forgiven = flaky | unsteady
+        outcome = trial(forgiven)
+        if outcome.kind in ("passed", "void"):
+            return Finding(outcome, unsteady=unsteady)
+        volatile = is_volatile(outcome.step)
+        if failure := control(outcome, forgiven, VOLATILE_CONTROLS if volatile else 1):
+            return Finding(
+                Outcome("void", failure.step, "the same run fails without the mutant"), failure, unsteady
+            )
+        repeats = (trial(forgiven) for _ in range(_trials_needed(outcome, volatile=volatile) - 1))
+        other = next(
+            (again for again in repeats if again.kind == "passed" or again.step != outcome.step), None
+        )
+        if other is None:
+            return Finding(outcome, unsteady=unsteady)
+        # The test that one run failed and the other got past.
+        earlier = outcome if other.kind == "passed" or outcome.steps_begun <= other.steps_begun else other
+        if earlier.kind == "failed" and other.kind != "void":
+            unsteady |= {earlier.step}
+    return Finding(Outcome("void", detail="the suite gives a different result each time"), unsteady=unsteady)
+
+
+def _trials_needed(outcome: Outcome, *, volatile: bool) -> int:
+    if outcome.kind == "failed":
+        return VOLATILE_TRIALS if volatile else 1
+    # Something else may have killed the process. A hang is slow to repeat.
+    return 2 if outcome.kind == "died" or volatile else 1

@@ -1,0 +1,96 @@
+"""The two engines behind one face: survey the suites, then fill a column of the matrix at a time."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from doubleunder.engine import chart, plain, plan
+from doubleunder.engine.baseline import Baseline
+from doubleunder.engine.bench import Bench, Route, traced
+from doubleunder.engine.chart import Chart
+from doubleunder.engine.fast import FastColumn
+from doubleunder.engine.forks import ForkServer
+from doubleunder.engine.matrix import Column
+from doubleunder.engine.outcome import Outcome
+from doubleunder.engine.workshop import Workshop
+from doubleunder.mutant import Mutant
+from doubleunder.probe.protocol import Trial
+
+EngineName = Literal["fast", "plain"]
+# Slow to import, and the same however early they are imported.
+PRELOADABLE = re.compile(r"(numpy|scipy|pandas)(\.[a-z]\w*)?")
+
+
+class PlainEngine:
+    def __init__(self, workshop: Workshop) -> None:
+        self.workshop = workshop
+
+    def survey(self, baselines: Sequence[Baseline]) -> list[Chart | None]:
+        workers = 1 if any(baseline.shares for baseline in baselines) else 0
+        with self.workshop.alone(if_shared=bool(workers)):
+            outcomes = self.workshop.each(self._survey, baselines, workers)
+        return [chart.draw(outcome.facts["steps"]) if _is_whole(outcome) else None for outcome in outcomes]
+
+    def fill(self, column: Column, mutants: Sequence[Mutant]) -> None:
+        column.run_plain(mutants)
+
+    def close(self) -> None:
+        pass
+
+    def _survey(self, worker: int, baseline: Baseline) -> Outcome:
+        return plain.run(self.workshop, baseline.target, {}, traced(baseline.limits), mode="survey")
+
+
+class FastEngine(PlainEngine):
+    def __init__(self, workshop: Workshop) -> None:
+        super().__init__(workshop)
+        self.benches = [Bench(workshop) for _ in range(workshop.jobs)]
+        self.servers: dict[tuple[str, ...], ForkServer] = {}
+
+    def fill(self, column: Column, mutants: Sequence[Mutant]) -> None:
+        if column.chart is None:
+            column.run_plain(mutants)
+        else:
+            baseline, drawn = column.baseline, column.chart
+            route = Route(self._server(baseline), baseline.target, drawn.functions, plan.order(drawn))
+            FastColumn(column, drawn, route, self.benches).fill(mutants)
+
+    def close(self) -> None:
+        for closable in (*self.benches, *self.servers.values()):
+            closable.close()
+
+    def _survey(self, worker: int, baseline: Baseline) -> Outcome:
+        route = Route(self._server(baseline), baseline.target, [], {None: 0})
+        trial = Trial(survey=True, tests=None, forgiven=[], swap=None, unrun=None)
+        outcome = self.benches[worker].run(route, None, trial, {}, traced(baseline.limits))
+        # If pytest itself imports the subject, the fork server holds an installed copy that no edit reaches.
+        opened = {file for step in outcome.facts.get("steps", ()) for file, _ in step["opened"]}
+        return (
+            outcome
+            if opened >= {file for file, run in baseline.lines_run.items() if run}
+            else Outcome("void")
+        )
+
+    def _server(self, baseline: Baseline) -> ForkServer:
+        scratch = str(self.workshop.scratch)
+        libraries = tuple(
+            sorted(
+                name
+                for name, file in baseline.modules.items()
+                if PRELOADABLE.fullmatch(name) and scratch not in file
+            )
+        )
+        return self.servers.setdefault(libraries, ForkServer(self.workshop, libraries))
+
+
+@contextlib.contextmanager
+def start(name: EngineName, workshop: Workshop) -> Iterator[PlainEngine]:
+    engine = FastEngine(workshop) if name == "fast" else PlainEngine(workshop)
+    with contextlib.closing(engine):
+        yield engine
+
+
+def _is_whole(outcome: Outcome) -> bool:
+    """Startup, at least one test and shutdown were all seen."""
+    return len(outcome.facts.get("steps", ())) > 2

@@ -1,0 +1,177 @@
+"""The fast engine. Each shortcut that can't decide hands the mutant to a slower, more exact way of running it."""
+
+import marshal
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from doubleunder.engine import groups, plan, tripwire
+from doubleunder.engine.bench import Bench, Route
+from doubleunder.engine.chart import Chart
+from doubleunder.engine.confirm import examine
+from doubleunder.engine.matrix import Column
+from doubleunder.engine.outcome import Outcome
+from doubleunder.engine.plan import Attempt, Plan
+from doubleunder.mutant import Mutant, edited_files
+from doubleunder.probe.protocol import Trial
+
+TEXT_SUFFIXES = (".py", ".rst", ".md", ".txt", ".toml", ".cfg", ".ini")
+
+
+@dataclass(frozen=True)
+class Job:
+    mutant: Mutant
+    plan: Plan
+    opened: frozenset[str] | None = frozenset()
+
+
+class FastColumn:
+    def __init__(self, column: Column, chart: Chart, route: Route, benches: Sequence[Bench]) -> None:
+        self.column = column
+        self.chart = chart
+        self.route = route
+        self.benches = benches
+        self.workers = 1 if column.baseline.shares else 0
+
+    def fill(self, mutants: Sequence[Mutant]) -> None:
+        unread = groups.unread_constants(
+            [each for each in mutants if each.origin == "generated"], self._texts()
+        )
+        plans = [(mutant, self._plan(mutant, is_unread=mutant.id in unread)) for mutant in mutants]
+        unseen = [mutant for mutant, planned in plans if planned is None]
+        doubtful, undecided = self._run_alone([Job(mutant, planned) for mutant, planned in plans if planned])
+        suspects = self._run_together(unseen, doubtful, unread)
+        _, more = self._run_alone([Job(mutant, self._whole(mutant)) for mutant in suspects])
+        for bench in self.benches:
+            bench.dismiss()
+        self.column.run_plain([*undecided, *more])
+
+    def _plan(self, mutant: Mutant, *, is_unread: bool) -> Plan | None:
+        planned = plan.plan(self.chart, mutant, is_unread=is_unread)
+        # What a fork does outside its copy can't be wound back for the lead.
+        return Plan((Attempt(None),), conclusive=True) if planned and self.column.baseline.shares else planned
+
+    def _whole(self, mutant: Mutant) -> Plan:
+        return Plan((self._before_opening({site.file for site in mutant.sites}),), conclusive=True)
+
+    def _before_opening(self, files: set[str]) -> Attempt:
+        return Attempt(None) if self.column.baseline.shares else plan.before_opening(self.chart, files)
+
+    def _run_alone(self, jobs: list[Job]) -> tuple[list[Job], list[Mutant]]:
+        """Returns the apparent survivors that are still to be checked, and the mutants that no fork could decide."""
+        doubtful: list[Job] = []
+        undecided: list[Mutant] = []
+
+        def work(worker: int, job: Job) -> Job | None:
+            attempt, *rest = job.plan.attempts
+            outcome = self._examine(self.benches[worker], job.mutant, attempt)
+            if outcome.kind == "void":
+                if attempt.stop is None:
+                    undecided.append(job.mutant)
+                    return None
+                whole = self._whole(job.mutant)
+                return Job(
+                    job.mutant, Plan((Attempt(None),), conclusive=True) if not attempt.swaps else whole
+                )
+            opened = _union(job.opened, outcome.opened)
+            if outcome.kind == "passed" and (rest or not job.plan.conclusive):
+                return Job(job.mutant, replace(job.plan, attempts=tuple(rest)), opened)
+            self.column.settle(job.mutant, replace(outcome, opened=opened))
+            return None
+
+        while jobs:
+            doubtful += [job for job in jobs if not job.plan.attempts]
+            ready = [job for job in jobs if job.plan.attempts]
+            ready.sort(key=lambda job: self.route.order[job.plan.attempts[0].stop])
+            jobs = [job for job in self.column.workshop.each(work, ready, self.workers) if job]
+        return doubtful, undecided
+
+    def _run_together(self, unseen: list[Mutant], doubtful: list[Job], unread: set[str]) -> list[Mutant]:
+        """Check with whole runs, edited on disk. Returns the mutants that may be caught after all."""
+        sources = self.column.sources
+        opened = {job.mutant.id: job.opened for job in doubtful}
+        batches = groups.pack(
+            sorted((job.mutant for job in doubtful), key=lambda mutant: mutant.edits), unread
+        )
+        batches += [unseen] if unseen else []
+        # One stop for all, so that no lead has to start again.
+        attempt = self._before_opening(
+            {site.file for batch in batches for each in batch for site in each.sites}
+        )
+        suspects: list[Mutant] = []
+
+        def work(worker: int, batch: list[Mutant]) -> list[list[Mutant]]:
+            if batch is unseen:
+                files = tripwire.trapped_files(sources, (site for mutant in batch for site in mutant.sites))
+            elif len(batch) > 1:
+                files = edited_files(sources, batch)
+            else:
+                suspects.extend(batch)
+                return []
+            outcome = self._run(self.benches[worker], attempt, files, frozenset(self.column.flaky))
+            if outcome.kind != "passed":
+                half = len(batch) // 2
+                return groups.pack(batch, set()) if batch is unseen else [batch[:half], batch[half:]]
+            for mutant in batch:
+                self.column.settle(
+                    mutant,
+                    replace(outcome, opened=_union(opened.get(mutant.id, frozenset()), outcome.opened)),
+                )
+            return []
+
+        while batches:
+            batches = [
+                part for parts in self.column.workshop.each(work, batches, self.workers) for part in parts
+            ]
+        return suspects
+
+    def _examine(self, bench: Bench, mutant: Mutant, attempt: Attempt) -> Outcome:
+        files = edited_files(self.column.sources, [mutant])
+
+        def control(failure: Outcome, forgiven: frozenset[str], times: int) -> Outcome | None:
+            same = replace(attempt, tests=self._tests_until(attempt, failure), swaps=False)
+            run = lambda: self._run(bench, same, {}, forgiven)  # noqa: E731
+            return self.column.controls.failure(
+                (same, forgiven), run, times, anew=self.column.baseline.shares
+            )
+
+        finding = examine(
+            lambda forgiven: self._run(bench, attempt, files, forgiven, mutant),
+            control,
+            self.column.is_volatile,
+            frozenset(self.column.flaky),
+        )
+        self.column.unsteady |= finding.unsteady
+        return finding.outcome
+
+    def _tests_until(self, attempt: Attempt, failure: Outcome) -> tuple[int, ...] | None:
+        """The control need go no further than the trial did."""
+        if not attempt.swaps or not isinstance(attempt.stop, int):
+            return None
+        tests = attempt.tests or range(attempt.stop, len(self.chart.names) - 2)
+        return tuple(tests[: failure.steps_begun]) if 0 < failure.steps_begun <= len(tests) else attempt.tests
+
+    def _run(
+        self,
+        bench: Bench,
+        attempt: Attempt,
+        files: Mapping[str, bytes],
+        forgiven: frozenset[str],
+        mutant: Mutant | None = None,
+    ) -> Outcome:
+        tests = None if attempt.tests is None else list(attempt.tests)
+        trial = Trial(survey=False, tests=tests, forgiven=sorted(forgiven), swap=None, unrun=None)
+        if mutant and attempt.swaps:
+            [site] = mutant.sites
+            trial["swap"] = site.file, marshal.dumps(self.column.effects(site.file).swap(mutant.edits))
+            trial["unrun"] = site.first, site.last, site.in_lambda
+        return bench.run(self.route, attempt.stop, trial, files, self.column.baseline.limits)
+
+    def _texts(self) -> Iterator[str]:
+        project, opened = self.column.workshop.pristine, self.column.baseline.opened
+        for file in project.files:
+            if file.endswith(TEXT_SUFFIXES) and (opened is None or file in opened):
+                yield (project.root / file).read_text("utf-8", errors="replace")
+
+
+def _union(one: frozenset[str] | None, other: frozenset[str] | None) -> frozenset[str] | None:
+    return None if one is None or other is None else one | other

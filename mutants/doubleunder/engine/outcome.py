@@ -1,0 +1,64 @@
+"""How one run of a suite ended, read from the events that it logged."""
+
+import json
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from doubleunder.errors import IncompleteError
+from doubleunder.probe.protocol import LOG_FAILED, STARTUP
+
+MIN_FREE_BYTES = 4 * 2**20
+Overrun = Literal["cpu", "idle", "memory"]
+OVERRUNS = {
+    "cpu": "it passed the limit on processor time",
+    "idle": "it was blocked for longer than the limit",
+    "memory": "it passed the memory limit",
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    # "void" says nothing about the code: the harness broke, or turned the trial down.
+    kind: Literal["passed", "failed", "died", "timeout", "void"]
+    step: str = STARTUP
+    detail: str = ""
+    steps_begun: int = 0
+    facts: dict[str, Any] = field(default_factory=dict)
+    opened: frozenset[str] | None = None  # project files; None if unknown
+
+
+def read_outcome(log: Path, status: int, overrun: Overrun | None) -> Outcome:
+    events = [json.loads(line) for line in log.read_bytes().split(b"\n")[:-1]]
+    kinds = {event[0] for event in events}
+    facts = next((event[1] for event in events if event[0] == "facts"), {})
+    if "disk-full" in kinds and shutil.disk_usage(log).free < 2**30:
+        raise _disk_full(log)
+
+    step, begun = STARTUP, 0
+    failure = None
+    for kind, *values in events:
+        if kind == "began":
+            step, begun = values[0], begun + 1
+        elif kind == "failed":
+            failure = values[1]
+            break
+
+    if failure is None and overrun is None and status == 0 and "finished" in kinds:
+        return Outcome("passed", step, "", begun, facts)
+    if shutil.disk_usage(log).free < MIN_FREE_BYTES:
+        raise _disk_full(log)
+    if failure is not None:
+        return Outcome("failed", step, failure, begun, facts)
+    if overrun is None and ("ready" not in kinds or status == LOG_FAILED):
+        return Outcome("void", step, "the worker could not run the suite")
+    if overrun:
+        return Outcome("died" if overrun == "memory" else "timeout", step, OVERRUNS[overrun], begun)
+    return Outcome("died", step, "the process ended before the suite did", begun)
+
+
+def _disk_full(log: Path) -> IncompleteError:
+    return IncompleteError(
+        f"The disk that holds {log.parents[2]} is full, so a failure there proves nothing."
+    )

@@ -1,0 +1,60 @@
+"""The equivalents file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from doubleunder.core.equivalents import Claim, Entry
+from doubleunder.documents import Table, read_text, read_toml, validate
+from doubleunder.errors import InputError
+from doubleunder.ownership import write_whole
+
+FILE = "mutants/equivalent.toml"
+
+
+class EntryTable(Table):
+    id: str
+    file: str
+    before: str
+    after: str
+    fingerprint: str
+    reason: str = Field(pattern=r"\S")
+
+
+class EquivalentsTable(Table):
+    format: Literal[1] = 1
+    note: str | None = None
+    equivalent: list[EntryTable] = Field(default=[])
+
+
+@dataclass(frozen=True)
+class Accepted:
+    entries: tuple[Entry, ...]
+    note: str | None
+
+
+def load(root: Path) -> Accepted:
+    table = validate(EquivalentsTable, read_toml(root, FILE) if (root / FILE).exists() else {}, FILE)
+    entries: dict[str, Entry] = {}
+    for row in table.equivalent:
+        if row.id in entries:
+            raise InputError(f"{FILE}: {row.id} has two entries.")
+        entries[row.id] = Entry(Claim(row.id, row.file, row.before, row.after, row.fingerprint), row.reason)
+    return Accepted(tuple(entries.values()), table.note)
+
+
+def record(root: Path, entry: Entry) -> None:
+    """Add the entry, or renew the one with its id. The rest of the file, comments included, is kept."""
+    import tomlkit  # only this command needs it
+
+    document = tomlkit.parse(read_text(root, FILE) if (root / FILE).exists() else "format = 1\n")
+    fields = {**entry.claim._asdict(), "reason": entry.reason}
+    if not document.get("equivalent"):
+        document["equivalent"] = [fields]
+    elif old := next((row for row in document.item("equivalent") if row["id"] == entry.claim.id), None):  # type: ignore[attr-defined]
+        old.update(fields)
+    else:
+        document["equivalent"].append(fields)
+    write_whole((root / FILE).resolve(), tomlkit.dumps(document).encode())

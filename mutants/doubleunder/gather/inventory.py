@@ -1,0 +1,138 @@
+"""Everything that a run is about: the subjects, mutants and exemptions within a scope."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+
+from doubleunder import layout
+from doubleunder.config import Config, Subject
+from doubleunder.core import equivalents
+from doubleunder.core.edits import Edit
+from doubleunder.effects import Effects
+from doubleunder.errors import InputError
+from doubleunder.gather import accepted, catalog
+from doubleunder.gather.changes import Changes
+from doubleunder.gather.generated import Generated
+from doubleunder.mutant import Mutant, Source
+from doubleunder.project import Project
+from doubleunder.results import Exemption, Problem, Scope
+from doubleunder.syntax import Outline, read_source
+
+Generator = Callable[[list[tuple[str, Source]]], list[Generated]]  # takes (subject, source) pairs
+
+
+@dataclass(frozen=True)
+class Inventory:
+    subjects: tuple[Subject, ...]  # those with mutants in scope, in any shard
+    mutants: tuple[Mutant, ...]  # this shard's
+    in_scope: int  # the mutants that compile, over all shards
+    edited_by_hand: dict[str, set[str]]  # by subject, over all shards
+    sources: dict[str, Source]
+    effects: Callable[[str], Effects]
+    hidden_lines: dict[str, int]
+    exemptions: dict[str, Exemption]
+    unmatched: tuple[Problem, ...]
+    equivalents_note: str | None
+
+
+def gather(config: Config, project: Project, scope: Scope, generate: Generator) -> Inventory:
+    changes = None if scope.since is None else Changes(config.root, scope.since)
+    sources: dict[str, Source] = {}
+
+    def source(file: str) -> Source:
+        return sources.get(file) or sources.setdefault(file, read_source(project.root, file))
+
+    @cache
+    def effects(file: str) -> Effects:
+        return Effects(Outline(source(file)))
+
+    entries = accepted.load(project.root)
+    written = catalog.load(project, config.subjects, effects) if scope.only != "generated" else []
+    owners = {
+        file: subject for subject in config.subjects for file in project.files if subject.generates_from(file)
+    }
+    files = _files_to_generate(owners, scope, config, project, written)
+    generated = generate([(owners[file].name, source(file)) for file in files])
+    mutants = [*written, *(mutant for batch in generated for mutant in batch.mutants)]
+
+    claims = {mutant.id: mutant.claim for mutant in mutants if mutant.claim}
+    exemptions = equivalents.exemptions(entries.entries, claims)
+    unmatched = tuple(
+        Problem("equivalent-unmatched", claim.id, claim.file)
+        for claim in equivalents.unmatched(entries.entries, exemptions)
+        if claim.file in files or (claim.file not in owners and scope.only != "catalog")
+    )
+
+    chosen = _targeted(mutants, scope.targets, config, project)
+    if changes:
+        chosen = [
+            mutant for mutant in chosen if any(_is_changed(edit, sources, changes) for edit in mutant.edits)
+        ]
+    order = [subject.name for subject in config.subjects]
+    chosen.sort(key=lambda mutant: order.index(mutant.subject))
+    present = {mutant.subject for mutant in chosen}
+    return Inventory(
+        subjects=tuple(subject for subject in config.subjects if subject.name in present),
+        # Dealt like cards, since neighbours cost about the same to run.
+        mutants=tuple(chosen[scope.shard.index - 1 :: scope.shard.count] if scope.shard else chosen),
+        in_scope=sum(bool(mutant.sites) for mutant in chosen),
+        edited_by_hand={
+            name: {edit.file for each in written if each.subject == name for edit in each.edits}
+            for name in present
+        },
+        sources=sources,
+        effects=effects,
+        hidden_lines={file: batch.hidden_lines for file, batch in zip(files, generated, strict=True)},
+        exemptions=exemptions,
+        unmatched=unmatched,
+        equivalents_note=entries.note,
+    )
+
+
+def _files_to_generate(
+    owners: dict[str, Subject], scope: Scope, config: Config, project: Project, written: Iterable[Mutant]
+) -> list[str]:
+    if scope.only == "catalog":
+        return []
+    known = {subject.name for subject in config.subjects} | {mutant.id for mutant in written}
+    if scope.targets and all(target in known or _is_path(target, project) for target in scope.targets):
+        return [
+            file
+            for file, subject in owners.items()
+            if any(_covers(target, subject.name, file, config) for target in scope.targets)
+        ]
+    return list(owners)
+
+
+def _targeted(
+    mutants: list[Mutant], targets: tuple[str, ...], config: Config, project: Project
+) -> list[Mutant]:
+    wanted = set(targets)
+    places = sorted(wanted - {mutant.id for mutant in mutants})
+    for target in places:
+        if all(target != subject.name for subject in config.subjects) and not _is_path(target, project):
+            names = ", ".join(subject.name for subject in config.subjects)
+            raise InputError(f"{target} is not a subject ({names}), a path in the project or a mutant's id.")
+    return [
+        mutant
+        for mutant in mutants
+        if not targets
+        or mutant.id in wanted
+        or any(_covers(target, mutant.subject, mutant.file, config) for target in places)
+    ]
+
+
+def _is_path(target: str, project: Project) -> bool:
+    return target == "." or target in project.folders or target in project.files
+
+
+def _covers(target: str, subject: str, file: str, config: Config) -> bool:
+    if any(target == each.name for each in config.subjects):
+        return target == subject
+    return layout.is_within(file, target)
+
+
+def _is_changed(edit: Edit, sources: dict[str, Source], changes: Changes) -> bool:
+    source = sources[edit.file]
+    first, last = source.position(edit.start)[0], source.position(max(edit.start, edit.end - 1))[0]
+    return not changes.lines(edit.file).isdisjoint(range(first, last + 1))

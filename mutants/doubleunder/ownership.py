@@ -1,0 +1,27 @@
+"""Tells doubleunder's reports from the user's files, and writes files whole or not at all."""
+
+import os
+import re
+from pathlib import Path
+
+MARK = "<!-- Written by doubleunder. -->"
+JSON_MARK = re.compile(rb'\{\s*("generator":|"framework":\s*\{\s*"name":)\s*"doubleunder"')
+MARK_WITHIN_BYTES = 200
+
+
+def is_report(path: Path) -> bool:
+    if path.suffix not in (".md", ".html", ".xml", ".json") or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        head = file.read(MARK_WITHIN_BYTES)
+    return bool(JSON_MARK.match(head)) if path.suffix == ".json" else MARK.encode() in head
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

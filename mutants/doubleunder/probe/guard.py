@@ -1,0 +1,42 @@
+"""Run as a script: `guard.py COMMAND...` runs the command, and then ends every process that it left.
+
+The controller holds the other end of standard input. When that closes, for whatever reason, the command ends too.
+"""
+
+import contextlib
+import ctypes
+import os
+import subprocess
+import sys
+import threading
+
+import psutil
+
+PR_SET_CHILD_SUBREAPER = 36
+
+
+def end_descendants() -> None:
+    while family := psutil.Process().children(recursive=True):
+        for process in family:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        psutil.wait_procs(family, timeout=0.1)
+
+
+def main() -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # so that daemons stay our descendants
+    command = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL, close_fds=False)
+
+    def end_with_controller() -> None:
+        os.read(0, 1)
+        command.kill()
+
+    threading.Thread(target=end_with_controller, daemon=True).start()
+    status = command.wait()
+    end_descendants()
+    os._exit(128 - status if status < 0 else status)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,179 @@
+"""A lead runs the unmutated suite in order, waits where it is told to, and forks trials from there.
+
+Until a mutant's code first runs, its session is the same as the unmutated one. So a fork taken just before that
+moment, with the edit made, goes on exactly as a fresh process would have.
+"""
+
+import atexit
+import contextlib
+import gc
+import os
+import random
+import signal
+import socket
+import threading
+from collections.abc import Generator
+from typing import Any, NoReturn
+
+import pytest
+
+from . import system, watching
+from .forkable import Forkable, has_children
+from .protocol import Spec, Stop, Trial, receive, send
+from .recorder import Recorder
+from .swap import LiveCode
+
+
+class Lead:
+    def __init__(self, spec: Spec, recorder: Recorder, channel: socket.socket) -> None:
+        self.spec = spec
+        self.recorder = recorder
+        self.channel = channel
+        self.sources = watching.Sources(spec)
+        self.lines = watching.Lines(self.sources)
+        self.forkable = Forkable()
+        self.opened: set[str] = set()
+        self.target: Stop = None
+        self.next_test = 0
+        self.trial: Trial | None = None  # set in a fork
+
+    def start(self) -> list[object]:
+        """Wait before pytest starts. Returns the plugins to run it with."""
+        self._wait()
+        if self.trial and self.trial["survey"]:
+            self.spec["mode"] = "survey"
+            self.recorder.stops_at_failure = False
+        if self.trial:
+            return []
+        watching.on_open(self.sources, self._on_open)
+        return [self, self.forkable]
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        _drop_reporting(session.config)
+
+    def _on_open(self, file: str) -> None:
+        if self.trial or file in self.opened:
+            return
+        if not self.opened:
+            # Nothing of the subject's exists yet. Collections that walked the rest would copy it in every fork.
+            gc.collect()
+            gc.freeze()
+        self.opened.add(file)
+        if file == self.target:
+            self._arrive()
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        """Tests are chosen by their numbers in the survey, which only holds for the same functions in the same order."""
+        functions = [self.recorder.name(item.nodeid).partition("[")[0] for item in session.items]
+        if not self.trial and functions != self.spec["functions"]:
+            os._exit(0)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        if not self.trial:
+            if self.next_test == self.target:
+                self._arrive()
+            self.next_test += 1
+            if self.trial and self.trial["tests"] is not None:
+                self._run_only(item.session, self.trial["tests"])
+        result = yield
+        if self.recorder.failed:
+            self._leave(item.session)
+        return result
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed and self.recorder.session:
+            self.recorder.pytest_collectreport(report)
+            self._leave(self.recorder.session)
+
+    def _run_only(self, session: pytest.Session, numbers: list[int]) -> NoReturn:
+        items: list[Any] = [session.items[number] for number in numbers]
+        try:
+            session._setupstate.teardown_exact(items[0])
+            for item, following in zip(items, [*items[1:], None], strict=True):
+                item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+            self.recorder.log.emit("finished")
+        finally:
+            os._exit(0)
+
+    def _leave(self, session: pytest.Session) -> NoReturn:
+        """The outcome is settled, but fixtures still clean up after themselves."""
+        try:
+            session._setupstate.teardown_exact(None)
+        finally:
+            os._exit(1)
+
+    def _arrive(self) -> None:
+        was_tracing = self.lines.is_tracing()
+        self.lines.stop()
+        send(self.channel, bool(self.forkable) and was_tracing)
+        self._wait(LiveCode(self.sources) if isinstance(self.target, int) else None)
+
+    def _wait(self, live: LiveCode | None = None) -> None:
+        """Returns in a fork that is to run a trial, or in the lead when it is to move on."""
+        chance = random.getstate()
+        while True:
+            try:
+                command, argument = receive(self.channel)
+            except (EOFError, OSError):
+                os._exit(0)
+            if command == "advance":
+                self.target = argument
+                self.lines.start()
+                return
+            system.reap()
+            if pid := os.fork():
+                self._attend(pid)
+            else:
+                random.setstate(chance)  # a fork reseeds it
+                self._become(argument, live)
+                return
+
+    def _attend(self, pid: int) -> None:
+        send(self.channel, pid)
+        _, status = os.waitpid(pid, 0)
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
+        self.forkable.discard_output()
+        send(self.channel, (os.waitstatus_to_exitcode(status), has_children()))
+
+    def _become(self, trial: Trial, live: LiveCode | None) -> None:
+        os.setsid()
+        system.die_with_parent()
+        self.channel.close()
+        self.trial = trial
+        self.recorder.log.owner = os.getpid()
+        self.recorder.forgiven = set(trial["forgiven"])
+        if trial["swap"] and not (live and self._has_not_run(trial) and live.swap(*trial["swap"])):
+            self.recorder.log.emit("refused")
+            os._exit(0)
+        self.recorder.log.emit("ready")
+
+    def _has_not_run(self, trial: Trial) -> bool:
+        """The survey says so, but this run is the one that counts."""
+        assert trial["swap"] and trial["unrun"]
+        first, last, in_lambda = trial["unrun"]
+        run = (self.lines.in_lambdas if in_lambda else self.lines.anywhere).get(trial["swap"][0], set())
+        return run.isdisjoint(range(first, last + 1))
+
+
+def exit_as_python_would() -> NoReturn:
+    """Wait for threads and run exit handlers, but don't spend time freeing memory."""
+    threading._shutdown()  # type: ignore[attr-defined]
+    atexit._run_exitfuncs()
+    os._exit(0)
+
+
+def _drop_reporting(config: pytest.Config) -> None:
+    """Nobody reads a trial's output, and a traceback takes longer to format than most tests take to run."""
+    config.option.no_summary = True
+    pytest.Item._repr_failure_py = lambda self, excinfo, style=None: excinfo.typename  # type: ignore[method-assign, assignment]
+    hooks = config.hook
+    for plugin in map(config.pluginmanager.get_plugin, ("terminalreporter", "lfplugin", "nfplugin")):
+        for hook in (
+            hooks.pytest_runtest_logstart,
+            hooks.pytest_runtest_logreport,
+            hooks.pytest_runtest_logfinish,
+        ):
+            if any(each.plugin is plugin for each in hook.get_hookimpls()):
+                hook._remove_plugin(plugin)

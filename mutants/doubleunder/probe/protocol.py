@@ -1,0 +1,102 @@
+"""What the controller and the workers say to each other. Plain data only, as each side has its own copy of this."""
+
+import json
+import os
+import pickle
+import socket
+from typing import Any, Literal, TypedDict
+
+LOG_FAILED = 86  # a worker's exit status when it can't record what happened
+STARTUP = "(collection)"
+SHUTDOWN = "(shutdown)"
+
+# Where a lead waits: before pytest starts (None), before it first opens a source file, or before test number n.
+Stop = str | int | None
+
+
+class Spec(TypedDict):
+    """One pytest session."""
+
+    mode: Literal["plain", "baseline", "survey", "lead"]
+    arguments: list[str]
+    root: str  # the copy that it runs in
+    pristine: str  # a copy that nothing edits
+    original: str  # the user's project
+    scratch: str  # holds all the copies
+    tmp: str
+    log: str
+    import_roots: list[str]
+    sources: list[str]
+    forgiven: list[str]  # flaky tests
+    functions: list[str]  # for a lead: the survey's tests, without their parameters
+
+
+class Trial(TypedDict):
+    """A fork of a waiting lead. The edit, if any, is already on disk."""
+
+    survey: bool
+    tests: list[int] | None  # None runs everything that is left, to the end of the session
+    forgiven: list[str]
+    swap: tuple[str, bytes] | None  # a file, and marshalled pairs of old and new code
+    unrun: (
+        tuple[int, int, bool] | None
+    )  # lines of that file that the lead must not have run; in lambdas only?
+
+
+class Step(TypedDict):
+    """What the survey saw of startup or of one test."""
+
+    name: str
+    seconds: float
+    lines: dict[str, list[int]]
+    lambda_lines: dict[str, list[int]]
+    opened: list[
+        tuple[str, bool]
+    ]  # source files opened for the first time, and whether a fork was safe just then
+    inspected: list[str]  # source files read as text or bytecode
+    forkable: bool  # a fork just before it is safe
+    opaque: bool  # it ran code where the tracer can't see
+    volatile: bool  # its outcome may depend on chance, the clock or the world outside
+    loud: bool | None  # it left state behind; None if that is only known together with the next step
+
+
+class Log:
+    """Events, one JSON list a line. The controller takes outcomes from these, and never from a status alone."""
+
+    def __init__(self, path: str) -> None:
+        self.fd = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+        self.owner = os.getpid()
+
+    # Bound now, because a test may have replaced them by the time it fails.
+    def emit(
+        self, *event: object, _write: Any = os.write, _dumps: Any = json.dumps, _pid: Any = os.getpid
+    ) -> None:
+        if _pid() != self.owner:  # a test's own fork
+            return
+        line = (_dumps(event) + "\n").encode()
+        try:
+            whole = _write(self.fd, line) == len(line)
+        except OSError:
+            whole = False
+        if not whole:
+            os._exit(LOG_FAILED)
+
+
+def send(channel: socket.socket, message: object) -> None:
+    data = pickle.dumps(message)
+    channel.sendall(len(data).to_bytes(4) + data)
+
+
+def receive(channel: socket.socket) -> Any:
+    """Raises EOFError when the other side has gone."""
+    return pickle.loads(_exactly(channel, int.from_bytes(_exactly(channel, 4))))
+
+
+def _exactly(channel: socket.socket, size: int) -> bytes:
+    data = b""
+    while len(data) < size:
+        chunk = channel.recv(size - len(data))
+        if not chunk:
+            raise EOFError
+        data += chunk
+    return data

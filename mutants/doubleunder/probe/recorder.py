@@ -1,0 +1,79 @@
+"""Turns a pytest session into events."""
+
+import errno
+from collections.abc import Generator, Iterable
+from typing import Any
+
+import pytest
+
+from .protocol import SHUTDOWN, STARTUP, Log, Spec
+
+DETAIL_WIDTH = 200
+GREEN = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)  # skipping every test is not a failure
+
+
+class Recorder:
+    def __init__(self, spec: Spec, log: Log) -> None:
+        self.root = spec["root"]
+        self.log = log
+        self.forgiven = set(spec["forgiven"])
+        self.stops_at_failure = spec["mode"] not in ("baseline", "survey")
+        self.session: pytest.Session | None = None
+        self.step = STARTUP
+        self.cause = "failed"
+        self.failed = self.forgave = self.ran_every_test = False
+
+    def name(self, nodeid: str) -> str:
+        return nodeid.replace(self.root, ".")
+
+    def fail(self, detail: str) -> None:
+        if self.step in self.forgiven:
+            self.forgave = True
+            return
+        self.failed = True
+        self.log.emit("failed", self.step, detail.replace(self.root, ".")[:DETAIL_WIDTH])
+        if self.session and self.stops_at_failure:
+            self.session.shouldfail = "the first failure decides"
+
+    def finish(self, status: int) -> None:
+        expected: Iterable[int] = (*GREEN, pytest.ExitCode.TESTS_FAILED) if self.forgave else GREEN
+        if not self.failed and not self.ran_every_test:
+            self.fail(f"pytest stopped early, with status {int(status)}")
+        elif not self.failed and status not in expected:
+            self.fail(f"pytest ended with status {int(status)}")
+        self.log.emit("finished")
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self.session = session
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self.fail(f"{report.nodeid} can't be collected")
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        result = yield
+        self.ran_every_test = True
+        self.begin(SHUTDOWN)
+        return result
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.begin(self.name(nodeid))
+
+    def begin(self, step: str) -> None:
+        self.step, self.cause = step, "failed"
+        self.log.emit("began", step)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[Any]) -> None:
+        if call.excinfo:
+            self.cause = call.excinfo.typename
+            if isinstance(call.excinfo.value, OSError) and call.excinfo.value.errno in (
+                errno.ENOSPC,
+                errno.EDQUOT,
+            ):
+                self.log.emit("disk-full")
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed:  # a subtest's report comes here too, apart from its test's
+            self.fail(self.cause)

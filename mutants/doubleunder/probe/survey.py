@@ -1,0 +1,196 @@
+"""Runs the unmutated suite in order, and notes for each test all that the fast engine's shortcuts depend on."""
+
+import contextlib
+import linecache
+import os
+import random
+import sys
+import time
+from collections.abc import Generator
+from types import FrameType
+from typing import Any
+
+import pytest
+
+from . import state, watching
+from .forkable import Forkable, has_children, has_threads
+from .protocol import STARTUP, Spec, Step
+from .recorder import Recorder
+
+CLOCKS = {"time", "monotonic", "perf_counter", "process_time", "thread_time"}
+CLOCKS |= {f"{name}_ns" for name in CLOCKS} | {"now", "utcnow", "today", "sleep", "localtime", "gmtime"}
+ENTROPY = {"urandom", "getrandom", "random", "getrandbits", "seed"}
+THREADS = {"start_new_thread", "start_joinable_thread"}
+PROCESS_BOUND = {"getpid", "getppid", "register_at_fork", "setitimer", "alarm", "mmap"}
+WATCHED = frozenset(CLOCKS | ENTROPY | THREADS | PROCESS_BOUND | {"fork_exec"})
+HARMLESS_CALLERS = tuple(watching.STDLIB + name for name in ("logging", "tempfile", "unittest", "doctest"))
+DEBUGGERS = tuple(watching.STDLIB + name for name in ("doctest", "bdb", "threading"))
+FINGERPRINT_SHARE = 4  # fingerprints may take this many times as long as the tests between them
+
+
+class Survey:
+    def __init__(self, spec: Spec, recorder: Recorder) -> None:
+        self.spec = spec
+        self.recorder = recorder
+        self.sources = watching.Sources(spec)
+        self.lines = watching.Lines(self.sources)
+        self.forkable = Forkable()
+        self.opened: set[str] = set()
+        self.steps: list[Step] = []
+        self.forks_are_unsafe = False  # from here on
+        self.stored_entropy = self.drew_entropy = self.is_listening = False
+        self.state = self.chance = 0
+        self.unfingerprinted = self.fingerprint_cost = 0.0
+        self.clock = time.perf_counter
+        watching.on_open(self.sources, self._on_open)
+        sys.addaudithook(self._hear)
+        self._begin(STARTUP)
+
+    def pytest_addhooks(self, pluginmanager: pytest.PytestPluginManager) -> None:
+        pluginmanager.register(self.forkable)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self) -> None:
+        sys.setprofile(self._on_builtin)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        self._end(is_last=False)
+        self._begin(self.recorder.name(item.nodeid))
+        sys.setprofile(self._on_builtin)
+        return (yield)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed:  # it passed the baseline, so it is flaky or minds being watched
+            self.steps[-1].update({"opaque": True, "volatile": True})
+            self.forks_are_unsafe |= self.steps[-1]["name"] not in self.recorder.forgiven
+
+    def pytest_sessionfinish(self) -> None:
+        """What runs after the last test is a step of its own."""
+        self._end(is_last=True)
+        self._begin("")
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_unconfigure(self) -> None:
+        self._end(is_last=True)
+        self.recorder.log.emit("facts", {"steps": self.steps})
+
+    def _begin(self, name: str) -> None:
+        linecache.clearcache()  # so that each test that reads source is seen to open it
+        self.steps.append(
+            Step(
+                name=name,
+                seconds=0,
+                lines={},
+                lambda_lines={},
+                opened=[],
+                inspected=[],
+                forkable=self._can_fork(),
+                opaque=bool(self.steps) and has_children(),
+                volatile=self.stored_entropy or has_threads(),
+                loud=None,
+            )
+        )
+        self.drew_entropy = False
+        self.began = self.clock()
+        self.lines.start()
+        self.is_listening = True
+
+    def _end(self, *, is_last: bool) -> None:
+        sys.setprofile(None)
+        self.is_listening = False
+        step = self.steps[-1]
+        step["opaque"] |= not self.lines.is_tracing()
+        self.lines.stop()
+        step["seconds"] = self.clock() - self.began
+        step["lines"], step["lambda_lines"] = _drain(self.lines.anywhere), _drain(self.lines.in_lambdas)
+        self.unfingerprinted += step["seconds"]
+        if is_last or self.drew_entropy or self.unfingerprinted * FINGERPRINT_SHARE >= self.fingerprint_cost:
+            self._fingerprint(step)
+
+    def _fingerprint(self, step: Step) -> None:
+        began, earlier, earlier_chance = self.clock(), self.state, self.chance
+        self.state += 1  # if it can't be taken, it has changed
+        with contextlib.suppress(Exception):
+            fixtures = [fixture.cached_result[0] for fixture in self.forkable.live_fixtures()]
+            self.state, self.chance = state.fingerprint(self.spec, fixtures), state.chance()
+        drew = self.chance != earlier_chance and step["name"] != STARTUP
+        step["loud"] = self.state != earlier or drew
+        step["volatile"] |= drew
+        self.stored_entropy |= self.drew_entropy and self.state != earlier
+        self.unfingerprinted, self.fingerprint_cost = 0, self.clock() - began
+
+    def _can_fork(self) -> bool:
+        return not self.forks_are_unsafe and bool(self.forkable)
+
+    def _on_open(self, file: str) -> None:
+        if not self.is_listening:
+            return
+        if file not in self.opened:
+            self.opened.add(file)
+            self.steps[-1]["opened"].append((file, self._can_fork()))
+        if watching.is_inspection(sys._getframe()):
+            self.steps[-1]["inspected"].append(file)
+
+    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if not self.is_listening:
+            return
+        if event == "open":
+            if watching.outside_path(arguments[0], self.spec["scratch"]) and watching.is_inspection(
+                sys._getframe()
+            ):
+                self.steps[-1]["volatile"] = True
+        elif event in watching.SPAWN_EVENTS:
+            self._on_spawn(sys._getframe())
+        elif event in ("socket.connect", "socket.bind"):
+            self.steps[-1]["volatile"] = True
+        elif event == "sys.settrace":
+            self.steps[-1]["opaque"] |= not next(watching.stack(sys._getframe())).startswith(DEBUGGERS)
+        elif event == "object.__getattr__" and arguments[1] == "__code__":
+            self._on_code_read(arguments[0], next(watching.stack(sys._getframe())))
+
+    def _on_code_read(self, function: object, reader: str) -> None:
+        if reader.endswith(f"{os.sep}dis.py") or not (watching.is_stdlib(reader) or watching.is_tool(reader)):
+            self.is_listening = False
+            file = self.sources.find(getattr(function, "__code__").co_filename)  # noqa: B009
+            self.steps[-1]["inspected"] += [file] if file else []
+            self.is_listening = True
+
+    def _on_spawn(self, frame: FrameType) -> None:
+        if not watching.is_library_import(frame, self.spec["root"]):
+            self.steps[-1].update({"opaque": True, "volatile": True})
+            self.forks_are_unsafe |= self.steps[-1]["name"] == STARTUP  # it may have seen any source file
+
+    def _on_builtin(self, frame: FrameType, event: str, builtin: Any) -> None:
+        if event != "c_call" or builtin.__name__ not in WATCHED:
+            return
+        name = builtin.__name__
+        if name == "fork_exec":
+            self._on_spawn(frame)
+        elif name in THREADS:
+            self.steps[-1]["volatile"] = True
+        elif _is_projects_call(frame, builtin, self.spec["root"]):
+            self.forks_are_unsafe |= name in PROCESS_BOUND
+            self.drew_entropy |= name in ENTROPY
+            self.steps[-1]["volatile"] |= name not in PROCESS_BOUND
+
+
+def _is_projects_call(frame: FrameType, builtin: Any, root: str) -> bool:
+    name, owner = builtin.__name__, builtin.__self__
+    if name == "time" and owner is not time:  # the time of day of a datetime
+        return False
+    if name == "seed" and frame.f_locals.get("a") is not None:
+        return False
+    if name in ("random", "getrandbits") and owner is not random.random.__self__:  # type: ignore[attr-defined]
+        return False  # a generator of its own: if unseeded, that was seen when it was made
+    caller = next(file for file in watching.stack(frame) if file != random.__file__)
+    is_harmless = caller.startswith(HARMLESS_CALLERS) or watching.is_tool(caller)
+    is_ours = frame.f_code.co_filename.startswith(watching.PROBE)
+    return not (is_harmless or is_ours or watching.is_library_import(frame, root))
+
+
+def _drain(lines: dict[str, set[int]]) -> dict[str, list[int]]:
+    drained = {file: list(numbers) for file, numbers in lines.items() if numbers}
+    for numbers in lines.values():
+        numbers.clear()
+    return drained

@@ -1,0 +1,56 @@
+"""Generates each file's mutants once for as long as the file stays the same."""
+
+import multiprocessing
+import signal
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+
+from doubleunder.core.ids import digest
+from doubleunder.errors import IncompleteError
+from doubleunder.gather.generated import Generated, generate
+from doubleunder.mutant import Source
+from doubleunder.probe.system import die_with_parent
+from doubleunder.store.environment import environment_digest
+from doubleunder.store.shelf import Shelf
+
+WORTH_A_POOL_CHARACTERS = 20_000
+Order = tuple[str, Source]  # a subject, and one of its files
+
+
+def generated(root: Path, orders: list[Order], *, fresh: bool = False, jobs: int = 1) -> list[Generated]:
+    def shelf(order: Order) -> tuple[Shelf, str]:
+        subject, source = order
+        key = digest(environment_digest(), subject, source.file, source.encoding, source.text)
+        return Shelf(root, "generated", digest(source.file)), key
+
+    shelves = {order: shelf(order) for order in orders}
+    found = {order: [] if fresh else place.read(Generated, key) for order, (place, key) in shelves.items()}
+    missing = sorted((order for order in orders if not found[order]), key=lambda order: -len(order[1].text))
+    for order, batch in zip(missing, _generate_all(missing, jobs), strict=True):
+        place, key = shelves[order]
+        found[order] = [batch]
+        place.write([batch], key)
+    return [found[order][0] for order in orders]
+
+
+def _generate_all(orders: list[Order], jobs: int) -> list[Generated]:
+    size = sum(len(source.text) for _, source in orders)
+    if min(jobs, len(orders)) < 2 or size < WORTH_A_POOL_CHARACTERS or sys.platform != "linux":
+        return [generate(*order) for order in orders]
+    import doubleunder.gather.operators  # noqa: F401  (once here, and not in every fork)
+
+    pool = ProcessPoolExecutor(min(jobs, len(orders)), multiprocessing.get_context("fork"), _join_pool)
+    try:
+        return list(pool.map(generate, *zip(*orders, strict=True)))
+    except BrokenProcessPool as error:
+        raise IncompleteError("A process that was generating mutants was killed.") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _join_pool() -> None:
+    die_with_parent()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -1,0 +1,105 @@
+"""Parsed sources, and the statements that enclose a place in one."""
+
+import ast
+import io
+import tokenize
+import warnings
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from types import CodeType
+
+from doubleunder.documents import read_bytes
+from doubleunder.errors import InputError
+from doubleunder.mutant import Source
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+FILENAME = "<mutant>"
+UNCOMPILABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+
+# The subject's compile-time warnings are for its own test run to show.
+warnings.filterwarnings("ignore", module=FILENAME)
+
+
+def read_source(root: Path, file: str) -> Source:
+    data = read_bytes(root, file)
+    try:
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+        return Source(file, data.decode(encoding), encoding)
+    except (SyntaxError, UnicodeDecodeError) as error:
+        raise InputError(f"{file} can't be read as Python source: {error}") from error
+
+
+def compile_text(text: str, flags: int = 0) -> CodeType:
+    code: CodeType = compile(text, FILENAME, "exec", flags, dont_inherit=True)
+    return code
+
+
+def first_line(statement: ast.stmt) -> int:
+    return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+
+
+def last_line(statement: ast.stmt) -> int:
+    return statement.end_lineno or statement.lineno
+
+
+def statements_in(node: ast.AST) -> Iterator[ast.stmt]:
+    """The statements one level down."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.stmt):
+            yield child
+        elif isinstance(child, ast.ExceptHandler | ast.match_case):
+            yield from statements_in(child)
+
+
+class Outline:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        try:
+            self.code = compile_text(source.text)
+        except UNCOMPILABLE as error:
+            line = getattr(error, "lineno", None) or 1
+            raise InputError(
+                f"{source.file}:{line} can't be parsed: {getattr(error, 'msg', error)}"
+            ) from error
+        self.tree = ast.parse(source.text, FILENAME)
+
+    def enclosing(self, start: int, end: int) -> list[ast.stmt]:
+        """The statements around these offsets, outermost first. One that shares its first line doesn't count."""
+        first, last = self.source.position(start)[0], self.source.position(max(start, end - 1))[0]
+        return [statement for statement in self._by_line.get(first, ()) if last <= last_line(statement)]
+
+    def indent(self, statement: ast.stmt) -> str:
+        start = self.source.line_starts[statement.lineno - 1]
+        return self.source.text[start : start + statement.col_offset]
+
+    def definitions(self, dotted_name: str) -> list[ast.stmt]:
+        """Every class or function of this name: a property and its setter share one."""
+        return [statement for name, statement in self.named if name == dotted_name]
+
+    @cached_property
+    def dump(self) -> str:
+        return ast.dump(self.tree)
+
+    @cached_property
+    def named(self) -> list[tuple[str, ast.stmt]]:
+        def visit(node: ast.AST, prefix: str) -> Iterator[tuple[str, ast.stmt]]:
+            for statement in statements_in(node):
+                if isinstance(statement, Function | ast.ClassDef):
+                    yield prefix + statement.name, statement
+                    yield from visit(statement, f"{prefix}{statement.name}.")
+                else:
+                    yield from visit(statement, prefix)
+
+        return list(visit(self.tree, ""))
+
+    @cached_property
+    def _by_line(self) -> dict[int, list[ast.stmt]]:
+        lines: dict[int, list[ast.stmt]] = {}
+        pending = list(statements_in(self.tree))
+        for statement in pending:
+            if not self.indent(statement).strip():
+                pending += statements_in(statement)
+                for line in range(first_line(statement), last_line(statement) + 1):
+                    lines.setdefault(line, []).append(statement)
+        return lines
