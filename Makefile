@@ -11,6 +11,9 @@ mutants: $(READY)
 test: $(READY)
 	$(BIN)/pytest -q -n auto $(ARGS)
 
+play: $(READY)
+	$(BIN)/python -m games $(or $(GAME),ropejump)
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

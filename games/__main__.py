@@ -1,5 +1,6 @@
 """`python -m games`. Each command imports what it needs, so that none pays for another's libraries."""
 
+import os
 from pathlib import Path
 
 import click
@@ -8,6 +9,23 @@ import click
 @click.group()
 def main() -> None:
     """The games that doubleunder is tried on."""
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+
+
+@main.command()
+def ropejump() -> None:
+    """Play Rope Jump: one button, and be in the air when the rope arrives."""
+    from games.play.ropejump import app
+
+    app.main()
+
+
+@main.command()
+def jumprope() -> None:
+    """Play Jump Rope: four competition events over a simulated cord."""
+    from games.play.jumprope import app
+
+    app.main()
 
 
 @main.command()

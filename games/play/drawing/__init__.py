@@ -1,0 +1,1 @@
+"""What both games draw with."""

@@ -1,0 +1,1 @@
+"""Jump Rope in a window."""

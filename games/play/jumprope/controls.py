@@ -1,0 +1,49 @@
+"""Jump Rope's keys and buttons. The events run along the top of the window, and the feet along the bottom."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import pygame
+from pygame.event import Event
+
+from games.jumprope.events import EVENTS, Foot
+from games.play.inputs import Point, key, tap
+
+TABS = tuple(event.code for event in EVENTS)
+BUTTONS = (Foot.LEFT, Foot.BOTH, Foot.RIGHT)
+TABS_END = 0.09  # shares of the window's height
+BUTTONS_START = 0.87
+
+TAB_KEYS: dict[int | None, str] = dict(enumerate(TABS, pygame.K_1))
+FOOT_KEYS: dict[int | None, Foot] = {
+    pygame.K_f: Foot.LEFT,
+    pygame.K_LEFT: Foot.LEFT,
+    pygame.K_j: Foot.RIGHT,
+    pygame.K_RIGHT: Foot.RIGHT,
+    pygame.K_SPACE: Foot.BOTH,
+}
+
+T = TypeVar("T")
+
+
+def foot_pressed(event: Event) -> Foot | None:
+    point = tap(event)
+    if point and point.y >= BUTTONS_START:
+        return _under(point, BUTTONS)
+    return FOOT_KEYS.get(key(event))
+
+
+def code_chosen(event: Event) -> str | None:
+    point = tap(event)
+    if point and point.y < TABS_END:
+        return _under(point, TABS)
+    return TAB_KEYS.get(key(event))
+
+
+def on_picture(point: Point) -> bool:
+    return TABS_END <= point.y < BUTTONS_START
+
+
+def _under(point: Point, row: Sequence[T]) -> T:
+    """A finger can be on the window's very edge."""
+    return row[min(int(point.x * len(row)), len(row) - 1)]

@@ -1,0 +1,1 @@
+"""Rope Jump in a window."""

@@ -1,0 +1,27 @@
+"""What the game tells the player during a run. Each is empty when there is nothing to say."""
+
+from games.ropejump import Run
+from games.ropejump.schedule import STAGES
+
+ANNOUNCED_FOR = 3  # passes
+PRAISED_FOR = 0.5  # seconds
+LEVELS = {1: "Level 1: one rope", 2: "Level 2: two ropes", 3: "Level 3: close together"}
+FIRST_ROWS = {stage.level: stage for stage in reversed(STAGES)}
+
+
+def announcement(run: Run) -> str:
+    stage = run.stage
+    if run.cleared - stage.announced_at >= ANNOUNCED_FOR:
+        return ""
+    return LEVELS[stage.level] if stage == FIRST_ROWS[stage.level] else "Faster"
+
+
+def hint(run: Run) -> str:
+    return "Tap twice to jump high" if run.stage == FIRST_ROWS[3] else ""
+
+
+def praise(run: Run) -> str:
+    match run.passes:
+        case (*_, last) if last.perfect and run.time - last.time < PRAISED_FOR:
+            return "Perfect!"
+    return ""

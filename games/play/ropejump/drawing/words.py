@@ -1,0 +1,28 @@
+"""The score, the captions and the prompts."""
+
+from games.play.drawing.pen import GOLD, GREY, RED, WHITE, Pen
+from games.play.ropejump.captions import announcement, hint, praise
+from games.play.ropejump.drawing.playground import HORIZON
+from games.play.ropejump.game import Game
+
+KEYS = "Space, click or tap: jump      Twice: jump high      P: pause      M: mute"
+
+
+def draw_words(pen: Pen, game: Game, best: int) -> None:
+    run = game.run
+    pen.write(str(run.score), 92, pen.at(0, 0, 26, 20), anchor="topleft")
+    pen.write(f"{run.cleared} cleared, {run.perfect} perfect", 22, pen.at(0, 0, 28, 84), GREY, "topleft")
+    pen.write(f"Level {run.stage.level}", 40, pen.at(1, 0, -28, 26), anchor="topright")
+    pen.write(f"Best {best}", 24, pen.at(1, 0, -28, 60), GREY, "topright")
+    pen.write(KEYS, 20, pen.at(0.5, 1, 0, -16), GREY)
+    band = pen.at(0.5, 0, 0, 66)
+    if not game.started:
+        pen.card(band, ("Rope Jump", 56, WHITE), ("Press Space or tap to start", 26, GOLD))
+    elif run.over:
+        verdict = ("Your best!", 56, GOLD) if 0 < best == run.score else ("Tripped", 56, RED)
+        pen.card(band, verdict, ("Press Space or tap to go again", 26, WHITE if game.can_start else GREY))
+    else:
+        pen.card(band, (announcement(run), 38, WHITE), (hint(run), 28, GOLD))
+        if word := praise(run):
+            rise = 30 * (run.time - run.passes[-1].time)
+            pen.card(pen.at(0.5, HORIZON, 125, -150 - rise), (word, 32, GOLD))

@@ -1,0 +1,85 @@
+"""Best scores, in a file that is replaced whole or not at all. Trouble with it never stops a game."""
+
+import json
+import os
+import sys
+from itertools import count
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+FORMAT = 1
+
+
+class LaterFormat(Exception):
+    """The file is a later release's, and so is neither ours to write nor damaged."""
+
+
+def default_path() -> Path:
+    return user_data_path("doubleunder") / "best-scores.json"
+
+
+class BestScores:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._best: dict[str, int] = {}
+        try:
+            self._best = _read(path)
+        except (OSError, LaterFormat) as error:
+            _warn(f"Can't read the best scores in {path}: {error}")
+
+    def best(self, contest: str) -> int:
+        return self._best.get(contest, 0)
+
+    def record(self, contest: str, score: int) -> None:
+        """Keep the score if it is the best yet."""
+        if score <= self.best(contest):
+            return
+        self._best[contest] = score
+        try:
+            # Another window may have saved since this one opened.
+            for name, saved in _read(self._path).items():
+                self._best[name] = max(saved, self.best(name))
+            _write(self._path, self._best)
+        except (OSError, LaterFormat) as error:
+            _warn(f"Can't save the best scores in {self._path}: {error}")
+
+
+def _read(path: Path) -> dict[str, int]:
+    try:
+        document = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except (ValueError, RecursionError):
+        return _set_aside(path)
+    match document:
+        case {"format": int(version)} if version > FORMAT:
+            raise LaterFormat("a later release wrote them")
+        case {"format": 1, "best": dict(best)} if all(type(score) is int for score in best.values()):
+            return best
+    return _set_aside(path)
+
+
+def _set_aside(path: Path) -> dict[str, int]:
+    """Move a damaged file to a name of its own, and start afresh."""
+    names = (path.with_name(f"{path.name}.damaged-{number}") for number in count(1))
+    aside = path.rename(next(name for name in names if not name.exists()))
+    _warn(f"The best scores were damaged, and have been set aside as {aside}")
+    return {}
+
+
+def _write(path: Path, best: dict[str, int]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{path.name}.{os.getpid()}")
+    try:
+        with draft.open("w") as file:
+            json.dump({"format": FORMAT, "best": best}, file)
+            file.flush()
+            os.fsync(file)  # or a power cut could leave the new name on an empty file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _warn(message: str) -> None:
+    print(message, file=sys.stderr)

@@ -1,0 +1,119 @@
+"""Drawing and the commands themselves. These are slow, and `make test` runs them where the gate doesn't."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pygame
+import pytest
+
+from games.jumprope.heat import Phase
+from games.play.drawing.pen import GOLD
+from games.play.inputs import Switches
+from games.play.jumprope import drawing as jumprope
+from games.play.jumprope.camera import Camera
+from games.play.jumprope.game import new_game as new_heat
+from games.play.ropejump import drawing as ropejump
+from games.play.ropejump.drawing.scene import JUMPER, ROPE_COLOURS
+from games.play.ropejump.game import Game, new_game
+from games.play.window import SIZE
+from games.ropejump import Run
+from tests.play.driver import SPACE, drive, key
+from tests.play.driver import sdl as sdl
+
+F, J = key(pygame.K_f), key(pygame.K_j)
+SIZES = [(1, 1), (40, 900), (1700, 30), (480, 800), (1920, 1080)]
+PLAYING, STILL = Switches(), Switches(paused=True, muted=True)
+
+
+def picture(drawing, game, size=SIZE, switches=PLAYING):
+    pygame.display.init()
+    pygame.font.init()
+    surface = pygame.display.set_mode(size)
+    surface.fill((255, 0, 255))
+    drawing.draw(surface, game, switches, 0)
+    return pygame.surfarray.array3d(surface)
+
+
+def rows(pixels, colour, columns=slice(None)):
+    """The rows, from the top, that hold this colour."""
+    return np.flatnonzero((pixels[columns] == colour).all(axis=2).any(axis=0))
+
+
+def runs():
+    yield new_game()
+    yield drive(new_game(), SPACE, 1.0, SPACE, 0.2).game
+    yield drive(new_game(), SPACE, 2).game
+    yield drive(Game(Run(0.1, cleared=92), True), SPACE, SPACE, 0.2).game
+
+
+def heats():
+    game = new_heat()
+    yield game
+    for script in [(SPACE, 0.1, F), (5.5,), (F, 0.3, J, 0.15), (0.8,), (30,)]:
+        game = drive(game, *script).game
+        yield game
+
+
+def test_the_heats_drawn_here_are_in_every_phase():
+    assert [game.heat.phase for game in heats()] == list(Phase)
+
+
+@pytest.mark.parametrize(
+    ("drawing", "games"), [(ropejump, runs), (jumprope, heats)], ids=["ropejump", "jumprope"]
+)
+def test_every_state_fills_a_window_of_any_size(drawing, games):
+    states = list(games())
+    for size in SIZES:
+        for game in states:
+            assert not rows(picture(drawing, game, size, STILL), (255, 0, 255)).size
+
+
+def test_the_figure_is_drawn_off_the_ground_just_while_the_rules_have_it_in_the_air():
+    def soles(*script):
+        game = drive(Game(Run(due=1), True), *script).game
+        return rows(picture(ropejump, game), JUMPER.shoes[0], slice(440, 520)).max()
+
+    standing = soles(0.1)
+    assert soles(SPACE, SPACE, 0.22) < soles(SPACE, 0.14) < soles(SPACE, 0.26) < standing
+    assert soles(SPACE, 0.3) == standing
+
+
+def test_the_second_rope_appears_in_level_two():
+    second = ROPE_COLOURS[1][0]
+    assert not rows(picture(ropejump, Game(Run(0.2, cleared=42), True)), second).size
+    assert rows(picture(ropejump, Game(Run(0.2, cleared=43), True)), second).size
+
+
+def test_the_cord_is_drawn_where_the_simulation_has_it():
+    def cord_rows(game):
+        found = rows(picture(jumprope, game), GOLD)
+        return found[found > 60]  # below the tabs
+
+    overhead = drive(new_heat(), SPACE, 5.6).game
+    underfoot = drive(overhead, F, 0.3, J, 0.15).game
+    assert cord_rows(overhead).max() < 300 and cord_rows(underfoot).max() > 400
+
+
+def test_the_cord_can_be_seen_from_every_side():
+    for bearing in range(0, 360, 45):
+        for elevation, zoom in [(0, 0.5), (0, 2), (80, 0.5), (80, 2)]:
+            game = new_heat()._replace(camera=Camera(bearing, elevation, zoom))
+            assert rows(picture(jumprope, game), GOLD).max() > 60
+
+
+@pytest.mark.parametrize(("command", "title"), [("ropejump", "Rope Jump"), ("jumprope", "Jump Rope")])
+def test_with_no_display_the_command_says_so_in_one_line(command, title, tmp_path):
+    environment = {"PATH": os.defpath, "HOME": str(tmp_path), "SDL_VIDEODRIVER": "missing"}
+    done = subprocess.run(
+        [sys.executable, "-m", "games", command],
+        cwd=Path(__file__).parents[2],
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr == f"Error: {title} needs a display, and none could be opened.\n"

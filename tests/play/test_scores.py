@@ -1,0 +1,133 @@
+"""Best scores survive restarts, other windows, damage, full disks and later releases."""
+
+import json
+import os
+from pathlib import Path
+
+import platformdirs
+import pytest
+
+from games.play.scores import BestScores, default_path
+
+SAVED = b'{"format": 1, "best": {"SRSS": 12, "ropejump": 30}}'  # every later release must open this
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "best.json"
+
+
+def files(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+def test_scores_live_in_the_users_data_folder():
+    assert default_path() == Path(platformdirs.user_data_dir("doubleunder"), "best-scores.json")
+
+
+def test_format_1_opens(path):
+    path.write_bytes(SAVED)
+    scores = BestScores(path)
+    assert [scores.best(contest) for contest in ("SRSS", "ropejump", "SRTU")] == [12, 30, 0]
+
+
+def test_the_first_score_makes_the_folder(tmp_path, capsys):
+    path = tmp_path / "share" / "games" / "best.json"
+    BestScores(path).record("SRSS", 1)
+    assert json.loads(path.read_text()) == {"format": 1, "best": {"SRSS": 1}}
+    assert (list(files(path.parent)), capsys.readouterr().err) == (["best.json"], "")
+
+
+def test_only_a_better_score_is_written(path):
+    scores = BestScores(path)
+    scores.record("SRSS", 0)
+    scores.record("SRSS", -10)
+    assert not path.exists()
+    for score in (5, 7, 6):
+        scores.record("SRSS", score)
+    assert (scores.best("SRSS"), BestScores(path).best("SRSS")) == (7, 7)
+
+
+def test_two_windows_keep_each_others_scores(path):
+    scores = BestScores(path)
+    path.write_bytes(SAVED)
+    scores.record("SRSS", 5)
+    assert json.loads(path.read_text())["best"] == {"SRSS": 12, "ropejump": 30}
+
+
+def test_the_old_file_stands_until_the_new_one_is_whole_on_the_disk(path, monkeypatch):
+    path.write_bytes(SAVED)
+    synced = []
+
+    def fsync(file):
+        synced.append((path.read_bytes(), Path(file.name).parent, Path(file.name).read_bytes()))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    BestScores(path).record("SRSS", 13)
+    assert synced == [(SAVED, path.parent, path.read_bytes())]
+
+
+def test_a_full_disk_loses_nothing_and_is_reported_once(path, monkeypatch, capsys):
+    def fsync(_):
+        raise OSError("disk full")
+
+    path.write_bytes(SAVED)
+    monkeypatch.setattr(os, "fsync", fsync)
+    scores = BestScores(path)
+    scores.record("SRSS", 13)
+    scores.record("SRSS", 13)
+    assert (scores.best("SRSS"), files(path.parent)) == (13, {"best.json": SAVED})
+    assert capsys.readouterr().err == f"Can't save the best scores in {path}: disk full\n"
+
+
+DAMAGED = {
+    "empty": b"",
+    "cut short": SAVED[:20],
+    "not text": b"\xff\x00\xfe",
+    "too deep": b"[" * 200_000,
+    "a list": b"[]",
+    "no format": b'{"best": {}}',
+    "format 0": b'{"format": 0, "best": {}}',
+    "format in words": b'{"format": "2", "best": {}}',
+    "no table": b'{"format": 1, "best": [1]}',
+    "a score in words": b'{"format": 1, "best": {"SRSS": 1, "SRSE": "2"}}',
+    "a truth for a score": b'{"format": 1, "best": {"SRSS": true}}',
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGED)
+def test_a_damaged_file_is_set_aside(damage, path, capsys):
+    path.write_bytes(DAMAGED[damage])
+    assert BestScores(path).best("SRSS") == 0
+    assert files(path.parent) == {"best.json.damaged-1": DAMAGED[damage]}
+    assert (
+        capsys.readouterr().err
+        == f"The best scores were damaged, and have been set aside as {path}.damaged-1\n"
+    )
+
+
+def test_damage_during_play_overwrites_neither_itself_nor_earlier_damage(path):
+    path.write_bytes(b"first")
+    scores = BestScores(path)
+    path.write_bytes(b"second")
+    scores.record("SRSS", 3)
+    kept = files(path.parent)
+    assert (kept["best.json.damaged-1"], kept["best.json.damaged-2"]) == (b"first", b"second")
+    assert BestScores(path).best("SRSS") == 3
+
+
+def test_a_later_releases_file_is_left_alone(path, capsys):
+    later = b'{"format": 2, "records": []}'
+    path.write_bytes(later)
+    scores = BestScores(path)
+    scores.record("SRSS", 3)
+    assert (scores.best("SRSS"), files(path.parent)) == (3, {"best.json": later})
+    assert capsys.readouterr().err.splitlines() == [
+        f"Can't {verb} the best scores in {path}: a later release wrote them" for verb in ("read", "save")
+    ]
+
+
+def test_an_unreadable_file_doesnt_stop_the_game(path, capsys):
+    path.mkdir()
+    assert BestScores(path).best("SRSS") == 0
+    assert capsys.readouterr().err.startswith(f"Can't read the best scores in {path}: ")

@@ -1,0 +1,152 @@
+"""Rope Jump through its keys, and the loop that both games share. The first rope arrives at 1/0.9 s."""
+
+import pygame
+import pytest
+from pygame.event import Event
+from pytest import approx
+
+from games.play.ropejump import app
+from games.play.ropejump.captions import announcement, hint, praise
+from games.play.ropejump.game import Game, new_game
+from games.ropejump import Pass, Run
+from tests.play.driver import MUTE, PAUSE, SPACE, Scores, click, drive, finger, key, launch, listen
+from tests.play.driver import sdl as sdl
+
+TURN = 1 / 0.9
+ON_THE_BEAT = TURN - 0.14  # puts the top of the hop on the rope
+ESCAPE = key(pygame.K_ESCAPE)
+
+
+def under_way(cleared=0, due=0.14):
+    return Game(Run(due=due, cleared=cleared), started=True)
+
+
+def test_the_rope_waits_for_the_first_key():
+    game = drive(new_game(), 2, frame=1).game
+    assert game.started is False
+    assert (game.run.time, game.run.over) == (0, False)
+
+
+def test_the_first_key_starts_the_rope_and_is_not_a_hop():
+    run = drive(new_game(), SPACE, 0.1).game.run
+    assert run.time == approx(0.1)
+    assert run.jumper.latest.landing < 0
+
+
+def test_a_jumper_who_does_nothing_trips_on_the_first_rope():
+    run = drive(new_game(), SPACE, 1.2).game.run
+    assert (run.over, run.score, run.time) == (True, 0, approx(TURN))
+
+
+@pytest.mark.parametrize("hz", [10, 60])
+def test_good_timing_scores_at_any_frame_rate(hz):
+    run = drive(new_game(), SPACE, ON_THE_BEAT, SPACE, TURN, SPACE, 0.2, frame=1 / hz).game.run
+    assert (run.cleared, run.perfect, run.over) == (2, 2, False)
+
+
+def test_a_press_counts_at_the_frame_that_was_on_screen():
+    assert drive(under_way(due=0.05), SPACE, 0.1).game.run.cleared == 1
+
+
+def test_space_a_click_and_a_finger_each_hop_once():
+    one_touch = finger(0.5, 0.5), click(50, 100, touch=True)
+    one_click = click(0, 0), finger(0, 0, touch_id=-1)
+    for events in [(SPACE,), one_touch, one_click]:
+        hop = drive(under_way(), *events).game.run.jumper.latest
+        assert (hop.start, hop.high) == (0, False)
+
+
+def test_nothing_else_hops():
+    others = key(pygame.K_a), Event(pygame.KEYUP, key=pygame.K_SPACE), click(5, 5, pygame.BUTTON_RIGHT)
+    assert drive(under_way(), *others).game == under_way()
+
+
+@pytest.mark.parametrize("between", [(), (0.1,)], ids=["in one frame", "a frame apart"])
+def test_a_double_tap_holds_both_ropes_of_a_pair(between):
+    run = drive(under_way(cleared=92, due=0.12), SPACE, *between, SPACE, 0.5).game.run
+    assert (run.cleared, run.over) == (94, False)
+
+
+def test_a_stalled_frame_slows_the_rope():
+    assert drive(new_game(), SPACE, 5, frame=5).game.run.time == 0.125
+
+
+@pytest.mark.parametrize(
+    "pause", [PAUSE, ESCAPE, Event(pygame.WINDOWFOCUSLOST)], ids=["P", "Escape", "focus"]
+)
+def test_pause_stops_the_clock(pause):
+    seen = drive(under_way(), 0.1, pause, 0.3)
+    assert seen.switches == (True, False)
+    assert seen.game.run.time == 0.1
+
+
+def test_the_press_that_ends_a_pause_is_not_a_hop():
+    for resume in (PAUSE, ESCAPE, SPACE, click(5, 5)):
+        seen = drive(under_way(), PAUSE, 0.1, resume, 0.1)
+        assert seen.switches == (False, False)
+        assert seen.game.run == under_way().run._replace(time=0.1)
+
+
+def test_mute_silences_the_passes_until_it_is_pressed_again():
+    muted = drive(under_way(), MUTE, SPACE, 0.2)
+    assert (muted.switches, muted.notes, muted.game.run.cleared) == ((False, True), [], 1)
+    assert drive(under_way(), MUTE, MUTE, SPACE, 0.2).notes
+
+
+def test_a_press_restarts_half_a_second_after_the_trip_and_no_sooner():
+    tripped = drive(under_way(cleared=5), 0.2).game
+    assert drive(tripped, 0.375, SPACE, frame=0.125).game.run == tripped.run
+    again = drive(tripped, 0.5, SPACE, 0.1, SPACE, frame=0.125).game.run
+    assert (again.over, again.cleared, again.jumper.latest.start) == (False, 0, 0.1)
+
+
+def test_the_score_is_recorded_at_the_trip():
+    scores = Scores()
+    seen = drive(under_way(), SPACE, 0.2, scores=scores)
+    assert (seen.game.run.score, scores) == (2, {})
+    assert drive(seen.game, 1.1, scores=scores).best == 2
+    assert scores == {"ropejump": 2}
+
+
+def test_each_rope_has_its_tick_and_a_perfect_rings(monkeypatch):
+    # Level two: a perfect over the first rope, a late hop over the second, then a trip.
+    notes = drive(under_way(cleared=44), SPACE, 0.53, SPACE, 0.6).notes
+    first, ring, second, trip = listen(monkeypatch, notes)
+    assert first[:2] == approx((660, 0.07), rel=0.01)
+    assert second[:2] == approx((440, 0.07), rel=0.01)
+    assert ring[:2] == approx((1320, 0.4), rel=0.01)
+    assert trip[:2] == approx((110, 0.35), rel=0.01)
+
+
+def test_a_stage_is_announced_for_three_passes():
+    expected = {0: "Level 1: one rope", 42: "Level 2: two ropes", 90: "Level 3: close together"}
+    expected |= dict.fromkeys([14, 28, 58, 74, 106, 122, 138], "Faster")
+    for cleared, words in expected.items():
+        assert [announcement(Run(1, cleared=cleared + n)) for n in range(4)] == [words, words, words, ""]
+
+
+def test_the_double_tap_is_explained_in_the_first_row_of_level_three():
+    hints = {cleared: words for cleared in range(160) if (words := hint(Run(1, cleared=cleared)))}
+    assert hints == dict.fromkeys(range(90, 106), "Tap twice to jump high")
+
+
+def test_the_latest_pass_is_praised_for_half_a_second_if_it_was_perfect():
+    perfect, plain = Pass(1, 0, True, True), Pass(1, 0, True, False)
+    assert praise(Run(2, time=1.49, passes=(plain, perfect))) == "Perfect!"
+    assert praise(Run(2, time=1.5, passes=(plain, perfect))) == ""
+    assert praise(Run(2, time=1, passes=(perfect, plain))) == ""
+    assert praise(Run(2)) == ""
+
+
+def test_the_command_plays_in_real_seconds_at_60_frames_a_second_until_closed(monkeypatch, tmp_path):
+    shown, sounds = [], []
+    monkeypatch.setattr(
+        app, "draw", lambda _, game, *__: shown.append((pygame.display.get_caption()[0], game))
+    )
+    monkeypatch.setattr("games.play.shell.Speaker", lambda: type("Speaker", (), {"play": sounds.append}))
+    rates = launch(app.main, monkeypatch, tmp_path, SPACE, *[0.1] * 10, SPACE, *[0.1] * 13)
+    assert rates == {60}
+    assert [title for title, _ in shown] == ["Rope Jump"] * 23
+    assert shown[9][1].run.time == approx(1)
+    assert len(sounds) == 3  # a tick, a ring and the trip
+    assert '"ropejump": 2' in (tmp_path / "doubleunder" / "best-scores.json").read_text()
