@@ -44,16 +44,16 @@ def sprint():
 
 
 def measure(game, draw, script, size):
-    """The milliseconds that each frame took, and the score."""
+    """The CPU milliseconds that each frame took, and the score."""
     took, scores = [], Scores()
 
     def frames():
         for events in script:
             for event in events:
                 pygame.event.post(event)
-            began = time.perf_counter()
+            began = time.thread_time()
             yield 1 / FRAME_RATE
-            took.append(1000 * (time.perf_counter() - began))
+            took.append(1000 * (time.thread_time() - began))
 
     with window("Benchmark"):
         pygame.display.set_mode(size)

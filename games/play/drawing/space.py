@@ -5,9 +5,11 @@ Metres throughout: x to the jumper's left, y up and z forward.
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
 import pygame
 from pygame import Surface, Vector2, Vector3
 
@@ -95,7 +97,7 @@ def floor_patch(surface: Surface, lens: Lens, colour: Colour, corners: Iterable[
     pygame.draw.aalines(surface, colour, True, outline)
 
 
-def circle(radius: float, x: float = 0, z: float = 0, sides: int = 32) -> list[tuple[float, float]]:
+def circle(radius: float, x: float = 0, z: float = 0, sides: int = 20) -> list[tuple[float, float]]:
     angles = (math.tau * side / sides for side in range(sides))
     return [(x + radius * math.cos(angle), z + radius * math.sin(angle)) for angle in angles]
 
@@ -104,15 +106,32 @@ def _capsule(
     surface: Surface, colour: Colour, start: Vector2, end: Vector2, first: float, last: float
 ) -> None:
     along = end - start
-    if along and first < 3:  # too thin for its ends to show
+    if along and first < 5:  # too thin for its ends to show
         reach = along.normalize() / 2  # half a pixel more hides the joints
         pygame.draw.aaline(surface, colour, start - reach, end + reach, max(1, round(2 * first)))
         return
-    pygame.draw.aacircle(surface, colour, start, first)
+    _stamp_disc(surface, colour, start, first)
     if along.length() > 0.5:
         across = along.normalize().rotate(90)
         near, far = across * (first - 0.7), across * (last - 0.7)  # smoothing widens the sides
         outline = [start + near, end + far, end - far, start - near]
-        pygame.draw.aalines(surface, colour, True, outline)
+        pygame.draw.aaline(surface, colour, outline[0], outline[1])
+        pygame.draw.aaline(surface, colour, outline[2], outline[3])
         pygame.draw.polygon(surface, colour, outline)
-        pygame.draw.aacircle(surface, colour, end, last)
+        _stamp_disc(surface, colour, end, last)
+
+
+def _stamp_disc(surface: Surface, colour: Colour, centre: Vector2, radius: float) -> None:
+    disc = _disc(colour, max(1, round(2 * radius)))
+    surface.blit(disc, (round(centre.x - disc.width / 2), round(centre.y - disc.width / 2)))
+
+
+@lru_cache(maxsize=512)
+def _disc(colour: Colour, diameter: int) -> Surface:
+    """Copying a smooth disc is several times quicker than drawing one."""
+    disc = Surface((diameter, diameter), pygame.SRCALPHA)
+    disc.fill(colour)
+    offsets = np.arange(diameter) - (diameter - 1) / 2
+    inside = (diameter + 1) / 2 - np.hypot(offsets[:, None], offsets)
+    pygame.surfarray.pixels_alpha(disc)[:] = 255 * inside.clip(0, 1)
+    return disc
