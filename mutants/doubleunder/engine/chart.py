@@ -25,6 +25,7 @@ class Chart:
         str, tuple[int, bool]
     ]  # in order: the step that first opens a file, and whether it can fork then
     forkable: int
+    plain: int  # small tests that leave no state, and can be glanced at
     opaque: int
     loud: int
     blocks: tuple[int, ...]  # runs of steps that are quiet together, but may not be one by one
@@ -72,6 +73,7 @@ def draw(steps: Sequence[Step]) -> Chart:
         if step["loud"] is not None:
             block = 0
 
+    loud_alone = loud | sum(blocks)
     names = (STARTUP, *(step["name"] for step in steps[1:-1]), SHUTDOWN)
     return Chart(
         names=names,
@@ -81,6 +83,7 @@ def draw(steps: Sequence[Step]) -> Chart:
         opened={file: (number, safe) for number, step in enumerate(steps) for file, safe in step["opened"]},
         forkable=sum(1 << number for number, step in enumerate(steps[:-1]) if step["forkable"]),
         opaque=sum(1 << number for number, step in enumerate(steps) if step["opaque"]),
+        plain=sum(1 << n for n, step in enumerate(steps) if step["plain"] and not step["volatile"]) & ~loud_alone,
         loud=loud,
         blocks=tuple(blocks),
         volatile=frozenset(

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
+from doubleunder.engine.chart import function_of
 from doubleunder.engine.outcome import Outcome
 
 # For a test that depends on chance, the clock or other processes. One that fails at random at any rate passes
@@ -63,9 +64,7 @@ def examine(
                 Outcome("void", failure.step, "the same run fails without the mutant"), failure, unsteady
             )
         repeats = (trial(forgiven) for _ in range(_trials_needed(outcome, volatile=volatile) - 1))
-        other = next(
-            (again for again in repeats if again.kind == "passed" or again.step != outcome.step), None
-        )
+        other = next((again for again in repeats if not _is_same_failure(outcome, again)), None)
         if other is None:
             return Finding(outcome, unsteady=unsteady)
         # The test that one run failed and the other got past.
@@ -73,6 +72,11 @@ def examine(
         if earlier.kind == "failed" and other.kind != "void":
             unsteady |= {earlier.step}
     return Finding(Outcome("void", detail="the suite gives a different result each time"), unsteady=unsteady)
+
+
+def _is_same_failure(one: Outcome, other: Outcome) -> bool:
+    """Parameters are left out, since their names and order can change from one collection to the next."""
+    return other.kind not in ("passed", "void") and function_of(one.step) == function_of(other.step)
 
 
 def _trials_needed(outcome: Outcome, *, volatile: bool) -> int:

@@ -62,7 +62,7 @@ class FastEngine(PlainEngine):
 
     def _survey(self, worker: int, baseline: Baseline) -> Outcome:
         route = Route(self._server(baseline), baseline.target, [], {None: 0})
-        trial = Trial(survey=True, tests=None, forgiven=[], swap=None, unrun=None)
+        trial = Trial(survey=True, tests=None, glances=0, forgiven=[], swap=None, unrun=None)
         outcome = self.benches[worker].run(route, None, trial, {}, traced(baseline.limits))
         # If pytest itself imports the subject, the fork server holds an installed copy that no edit reaches.
         opened = {file for step in outcome.facts.get("steps", ()) for file, _ in step["opened"]}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from doubleunder.engine import groups, plan, tripwire
 from doubleunder.engine.bench import Bench, Route
-from doubleunder.engine.chart import Chart
+from doubleunder.engine.chart import Chart, function_of
 from doubleunder.engine.confirm import examine
 from doubleunder.engine.matrix import Column
 from doubleunder.engine.outcome import Outcome
@@ -14,6 +14,7 @@ from doubleunder.engine.plan import Attempt, Plan
 from doubleunder.mutant import Mutant, edited_files
 from doubleunder.probe.protocol import Trial
 
+FROM_THE_START = Plan((Attempt(None),), conclusive=True)
 TEXT_SUFFIXES = (".py", ".rst", ".md", ".txt", ".toml", ".cfg", ".ini")
 
 
@@ -48,7 +49,7 @@ class FastColumn:
     def _plan(self, mutant: Mutant, *, is_unread: bool) -> Plan | None:
         planned = plan.plan(self.chart, mutant, is_unread=is_unread)
         # What a fork does outside its copy can't be wound back for the lead.
-        return Plan((Attempt(None),), conclusive=True) if planned and self.column.baseline.shares else planned
+        return FROM_THE_START if planned and self.column.baseline.shares else planned
 
     def _whole(self, mutant: Mutant) -> Plan:
         return Plan((self._before_opening({site.file for site in mutant.sites}),), conclusive=True)
@@ -68,10 +69,8 @@ class FastColumn:
                 if attempt.stop is None:
                     undecided.append(job.mutant)
                     return None
-                whole = self._whole(job.mutant)
-                return Job(
-                    job.mutant, Plan((Attempt(None),), conclusive=True) if not attempt.swaps else whole
-                )
+                is_shortcut = attempt.swaps or attempt.glances
+                return Job(job.mutant, self._whole(job.mutant) if is_shortcut else FROM_THE_START)
             opened = _union(job.opened, outcome.opened)
             if outcome.kind == "passed" and (rest or not job.plan.conclusive):
                 return Job(job.mutant, replace(job.plan, attempts=tuple(rest)), opened)
@@ -145,10 +144,12 @@ class FastColumn:
 
     def _tests_until(self, attempt: Attempt, failure: Outcome) -> tuple[int, ...] | None:
         """The control need go no further than the trial did."""
-        if not attempt.swaps or not isinstance(attempt.stop, int):
-            return None
-        tests = attempt.tests or range(attempt.stop, len(self.chart.names) - 2)
-        return tuple(tests[: failure.steps_begun]) if 0 < failure.steps_begun <= len(tests) else attempt.tests
+        first = attempt.stop if isinstance(attempt.stop, int) else 0
+        tests = (attempt.tests or range(first, len(self.chart.names) - 2))[: failure.steps_begun]
+        is_known = tests and function_of(self.chart.names[tests[-1] + 1]) == function_of(failure.step)
+        if is_known and (attempt.swaps or attempt.glances):
+            return tuple(tests)
+        return attempt.tests if attempt.swaps else None
 
     def _run(
         self,
@@ -159,7 +160,8 @@ class FastColumn:
         mutant: Mutant | None = None,
     ) -> Outcome:
         tests = None if attempt.tests is None else list(attempt.tests)
-        trial = Trial(survey=False, tests=tests, forgiven=sorted(forgiven), swap=None, unrun=None)
+        glances = self.chart.plain >> 1 if attempt.glances else 0
+        trial = Trial(survey=False, tests=tests, glances=glances, forgiven=sorted(forgiven), swap=None, unrun=None)
         if mutant and attempt.swaps:
             [site] = mutant.sites
             trial["swap"] = site.file, marshal.dumps(self.column.effects(site.file).swap(mutant.edits))

@@ -4,6 +4,7 @@ Tests always run in their own order. One is passed over only if it neither reach
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from doubleunder.engine.chart import Chart, members
 from doubleunder.mutant import Mutant
@@ -19,6 +20,7 @@ class Attempt:
     stop: Stop
     tests: tuple[int, ...] | None = None  # None runs everything from the stop to the end of the session
     swaps: bool = False
+    glances: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,41 +42,47 @@ def plan(chart: Chart, mutant: Mutant, *, is_unread: bool) -> Plan | None:
     site, *other_sites = mutant.sites
     wanted = seen | (chart.opaque & chart.loud)
     outside_tests = (seen | chart.opaque) & ~chart.tests
-    if (
-        other_sites
-        or site.at_load
-        or outside_tests
-        or (site.file in chart.inspectors and mutant.shifts_lines)
-    ):
-        return Plan((from_import(chart, mutant),), conclusive=True)
+    if other_sites or site.at_load or outside_tests or (site.file in chart.inspectors and mutant.shifts_lines):
+        return _from_import(chart, mutant)
 
     attempts, covered, conclusive = [], 0, False
     for steps in (wanted, chart.opaque):
         if steps := steps & ~covered:
             start = (chart.forkable & (steps ^ (steps - 1))).bit_length() - 1
             if start < 1:
-                return Plan((from_import(chart, mutant),), conclusive=True)
+                return _from_import(chart, mutant)
             rest = chart.tests >> start << start
-            chosen = _with_state(chart, steps) & rest
             # State that the mutant had a hand in can fail any later test.
-            to_end = (
-                steps & chart.loud
-                or mutant.origin == "catalog"
-                or not _worth_skipping(chart, rest & ~chosen, chosen)
-            )
-            tests = None if to_end else tuple(step - 1 for step in members(chosen))
-            attempts.append(Attempt(start - 1, tests, swaps=True))
-            covered |= rest if to_end else chosen
-            conclusive |= bool(to_end) and not wanted & ~rest
+            chosen = rest if steps & chart.loud else _with_state(chart, steps) & rest
+            tests = _shortened(chart, mutant, rest, chosen)
+            attempts.append(Attempt(start - 1, tests, swaps=True, glances=tests is not None))
+            covered |= rest if tests is None else chosen
+            conclusive |= tests is None and not wanted & ~rest
     return Plan(tuple(attempts), conclusive and not mutant.shifts_lines)
 
 
-def from_import(chart: Chart, *mutants: Mutant) -> Attempt:
-    """Everything, from the last safe moment before any edited file is opened. The edit on disk does the rest."""
-    return before_opening(chart, {site.file for mutant in mutants for site in mutant.sites})
+def _from_import(chart: Chart, mutant: Mutant) -> Plan:
+    stop = before_opening(chart, {site.file for site in mutant.sites}).stop
+    rest = chart.tests >> stop + 1 << stop + 1 if isinstance(stop, int) else chart.tests
+    tests = None if stop is None else _shortened(chart, mutant, rest, rest)
+    return Plan((Attempt(stop, tests, glances=tests is not None),), conclusive=tests is None)
+
+
+def _shortened(chart: Chart, mutant: Mutant, rest: int, chosen: int) -> tuple[int, ...] | None:
+    """The chosen tests, or None if pytest might as well run all the rest."""
+    in_full = chosen & ~chart.plain
+    if mutant.origin == "catalog" or not _worth_skipping(chart, rest & ~in_full, in_full):
+        return None
+    return _numbers(chosen)
+
+
+@lru_cache(maxsize=1024)  # mutants of one statement share the answer
+def _numbers(steps: int) -> tuple[int, ...]:
+    return tuple(step - 1 for step in members(steps))
 
 
 def before_opening(chart: Chart, files: set[str]) -> Attempt:
+    """Everything, from the last safe moment before any of the files is opened. The edit on disk does the rest."""
     stop: Stop = None
     first = min((chart.opened[file][0] for file in files if file in chart.opened), default=len(chart.names))
     for file, (step, is_safe) in chart.opened.items():

@@ -2,6 +2,9 @@
 
 import ast
 import difflib
+import io
+import tokenize
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import combinations
 from pathlib import Path
@@ -81,16 +84,16 @@ def _mutant(
         changes.append(_edit(outline, entry.find, entry.replace, entry.within or table.within))
     if any(edits.overlap(one, other) for one, other in combinations(changes, 2)):
         raise InputError("two of its edits overlap or touch. Make them one.")
-    grouped = by_file(changes)
+    grouped, is_control = by_file(changes), table.expect == "survived"
     return Mutant(
         id=ids.catalog_id(table.name),
         name=table.name,
         origin="catalog",
         subject=_subject(table.subject, changes[0].file, subjects),
         edits=tuple(changes),
-        sites=tuple(_site(effects(file), own) for file, own in grouped.items()),
+        sites=tuple(_site(effects(file), own, is_control=is_control) for file, own in grouped.items()),
         diff="".join(effects(file).source.diff(own) for file, own in grouped.items()),
-        control=table.expect == "survived",
+        control=is_control,
         why=table.why,
         shifts_lines=any(effects(edit.file).source.shifts_lines(edit) for edit in changes),
     )
@@ -160,7 +163,7 @@ def _nearest(outline: Outline, regions: list[tuple[int, int]], find: str) -> str
     return f" The nearest is at line {passages[close[0]]}:\n    {close[0]}" if close else ""
 
 
-def _site(effects: Effects, changes: list[Edit]) -> Site:
+def _site(effects: Effects, changes: list[Edit], *, is_control: bool) -> Site:
     source = effects.source
     text = edits.apply(source.text, changes)
     try:
@@ -171,6 +174,12 @@ def _site(effects: Effects, changes: list[Edit]) -> Site:
         raise InputError(
             f"{source.file} doesn't compile with the edit: {error}".replace(f"{FILENAME}, ", "")
         ) from error
-    if unchanged:
+    # A test can read a comment, through `inspect.getsource`, so taking one away is a real edit.
+    if unchanged and (is_control or not _comments(source.text) - _comments(text)):
         raise InputError(f"the edit leaves the syntax tree of {source.file} as it was.")
     return site
+
+
+def _comments(text: str) -> Counter[str]:
+    tokens = tokenize.generate_tokens(io.StringIO(text, newline=None).readline)
+    return Counter(token.string.rstrip() for token in tokens if token.type == tokenize.COMMENT)

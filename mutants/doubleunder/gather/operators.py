@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import libcst as cst
+from libcst._nodes.internal import CodegenState
 from libcst.helpers import get_full_name_for_node
 from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider, WhitespaceInclusivePositionProvider
 from mutmut import configuration
@@ -53,6 +54,8 @@ class _Visitor(cst.CSTVisitor):
         self.spans = wrapper.resolve(WhitespaceInclusivePositionProvider)
         self.positions: Mapping[cst.CSTNode, CodeRange] = wrapper.resolve(PositionProvider) if hidden else {}
         self.found: list[Mutation] = []
+        self.indents: list[str] = []
+        self.rendered: tuple[cst.CSTNode | None, str] = None, ""
 
     def on_visit(self, node: cst.CSTNode) -> bool:
         if _never_runs_or_only_crashes(node):
@@ -61,10 +64,19 @@ class _Visitor(cst.CSTVisitor):
             for operator, mutated in _mutate(node):
                 if not self._removes_hidden(node, mutated):
                     self.found.append(self._mutation(operator, node, mutated))
+        if isinstance(node, cst.IndentedBlock):
+            self.indents.append(self.module.default_indent if node.indent is None else node.indent)
         return not isinstance(node, cst.BaseParenthesizableWhitespace)
 
     def on_leave(self, original_node: cst.CSTNode) -> None:
-        pass
+        if isinstance(original_node, cst.IndentedBlock):
+            self.indents.pop()
+
+    def _render(self, node: cst.CSTNode) -> str:
+        """With the indentation of the blocks around it, which `code_for_node` leaves out."""
+        state = CodegenState(self.module.default_indent, self.module.default_newline, None, list(self.indents))
+        node._codegen(state)
+        return "".join(state.tokens)
 
     def _is_hidden(self, node: cst.CSTNode) -> bool:
         return node in self.positions and self.positions[node].start.line in self.hidden
@@ -73,12 +85,14 @@ class _Visitor(cst.CSTVisitor):
         return bool(self.hidden) and any(map(self._is_hidden, set(_walk(node)) - set(_walk(mutated))))
 
     def _mutation(self, operator: str, node: cst.CSTNode, mutated: cst.CSTNode) -> Mutation:
-        before, after = self.module.code_for_node(node), self.module.code_for_node(mutated)
+        if self.rendered[0] is not node:
+            self.rendered = node, self._render(node)
+        before, after = self.rendered[1], self._render(mutated)
         start = self.spans[node].start if node in self.spans else None
         offset = self.source.line_starts[start.line - 1] + start.column if start else 0
         if start and self.source.text.startswith(before, offset):
             edit = narrowest(self.source.file, offset, before, after)
-        else:  # the node renders differently on its own, as an indented block does
+        else:  # the node renders differently on its own
             whole = cst.ensure_type(self.module.deep_replace(node, mutated), cst.Module).code
             edit = narrowest(self.source.file, 0, self.source.text, whole)
         return Mutation(operator, edit, before.strip(), after.strip())

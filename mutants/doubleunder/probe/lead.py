@@ -17,11 +17,12 @@ from typing import Any, NoReturn
 
 import pytest
 
-from . import system, watching
+from . import glance, system, watching
 from .forkable import Forkable, has_children
 from .protocol import Spec, Stop, Trial, receive, send
 from .recorder import Recorder
 from .swap import LiveCode
+from .trim import trim
 
 
 class Lead:
@@ -49,7 +50,7 @@ class Lead:
         return [self, self.forkable]
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
-        _drop_reporting(session.config)
+        trim(session.config)
 
     def _on_open(self, file: str) -> None:
         if self.trial or file in self.opened:
@@ -63,10 +64,11 @@ class Lead:
             self._arrive()
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        """Tests are chosen by their numbers in the survey, which only holds for the same functions in the same order."""
-        functions = [self.recorder.name(item.nodeid).partition("[")[0] for item in session.items]
-        if not self.trial and functions != self.spec["functions"]:
-            os._exit(0)
+        """Tests go by their numbers in the survey, which only hold for the same functions in the same order."""
+        if [self.recorder.name(item.nodeid).partition("[")[0] for item in session.items] != self.spec["functions"]:
+            if not self.trial:
+                os._exit(0)
+            self.trial["tests"] = None
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
@@ -74,8 +76,9 @@ class Lead:
             if self.next_test == self.target:
                 self._arrive()
             self.next_test += 1
-            if self.trial and self.trial["tests"] is not None:
-                self._run_only(item.session, self.trial["tests"])
+        if self.trial and (numbers := self.trial["tests"]) is not None:
+            self.trial["tests"] = None
+            self._run_only(item.session, numbers, self.trial)
         result = yield
         if self.recorder.failed:
             self._leave(item.session)
@@ -86,12 +89,17 @@ class Lead:
             self.recorder.pytest_collectreport(report)
             self._leave(self.recorder.session)
 
-    def _run_only(self, session: pytest.Session, numbers: list[int]) -> NoReturn:
+    def _run_only(self, session: pytest.Session, numbers: list[int], trial: Trial) -> NoReturn:
         items: list[Any] = [session.items[number] for number in numbers]
         try:
-            session._setupstate.teardown_exact(items[0])
-            for item, following in zip(items, [*items[1:], None], strict=True):
+            for number, item, following in zip(numbers, items, [*items[1:], None], strict=True):
+                if trial["glances"] >> number & 1:
+                    self.recorder.glance(item.nodeid)
+                    if glance.passes(item) and following:  # a control ends with the test that failed
+                        continue
+                session._setupstate.teardown_exact(item)
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+            session._setupstate.teardown_exact(None)
             self.recorder.log.emit("finished")
         finally:
             os._exit(0)
@@ -106,8 +114,9 @@ class Lead:
     def _arrive(self) -> None:
         was_tracing = self.lines.is_tracing()
         self.lines.stop()
+        live = LiveCode(self.sources) if isinstance(self.target, int) else None
         send(self.channel, bool(self.forkable) and was_tracing)
-        self._wait(LiveCode(self.sources) if isinstance(self.target, int) else None)
+        self._wait(live)
 
     def _wait(self, live: LiveCode | None = None) -> None:
         """Returns in a fork that is to run a trial, or in the lead when it is to move on."""
@@ -162,18 +171,3 @@ def exit_as_python_would() -> NoReturn:
     threading._shutdown()  # type: ignore[attr-defined]
     atexit._run_exitfuncs()
     os._exit(0)
-
-
-def _drop_reporting(config: pytest.Config) -> None:
-    """Nobody reads a trial's output, and a traceback takes longer to format than most tests take to run."""
-    config.option.no_summary = True
-    pytest.Item._repr_failure_py = lambda self, excinfo, style=None: excinfo.typename  # type: ignore[method-assign, assignment]
-    hooks = config.hook
-    for plugin in map(config.pluginmanager.get_plugin, ("terminalreporter", "lfplugin", "nfplugin")):
-        for hook in (
-            hooks.pytest_runtest_logstart,
-            hooks.pytest_runtest_logreport,
-            hooks.pytest_runtest_logfinish,
-        ):
-            if any(each.plugin is plugin for each in hook.get_hookimpls()):
-                hook._remove_plugin(plugin)

@@ -36,6 +36,7 @@ class Trial(TypedDict):
 
     survey: bool
     tests: list[int] | None  # None runs everything that is left, to the end of the session
+    glances: int  # a bit for each test that pytest need only run if a direct call of it fails
     forgiven: list[str]
     swap: tuple[str, bytes] | None  # a file, and marshalled pairs of old and new code
     unrun: (
@@ -55,6 +56,7 @@ class Step(TypedDict):
     ]  # source files opened for the first time, and whether a fork was safe just then
     inspected: list[str]  # source files read as text or bytecode
     forkable: bool  # a fork just before it is safe
+    plain: bool  # it passed, and can be glanced at
     opaque: bool  # it ran code where the tracer can't see
     volatile: bool  # its outcome may depend on chance, the clock or the world outside
     loud: bool | None  # it left state behind; None if that is only known together with the next step

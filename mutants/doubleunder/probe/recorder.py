@@ -21,7 +21,7 @@ class Recorder:
         self.session: pytest.Session | None = None
         self.step = STARTUP
         self.cause = "failed"
-        self.failed = self.forgave = self.ran_every_test = False
+        self.failed = self.forgave = self.ran_every_test = self.has_glanced = False
 
     def name(self, nodeid: str) -> str:
         return nodeid.replace(self.root, ".")
@@ -60,9 +60,14 @@ class Recorder:
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.begin(self.name(nodeid))
 
+    def glance(self, nodeid: str) -> None:
+        self.begin(self.name(nodeid))
+        self.has_glanced = True
+
     def begin(self, step: str) -> None:
-        self.step, self.cause = step, "failed"
-        self.log.emit("began", step)
+        if not (self.has_glanced and step == self.step):
+            self.log.emit("began", step)
+        self.step, self.cause, self.has_glanced = step, "failed", False
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[Any]) -> None:

@@ -1,14 +1,18 @@
 """A fingerprint of the state that one test can leave for the next."""
 
 import contextlib
+import datetime
 import gc
 import locale
 import logging
+import operator
 import os
 import random
+import re
 import sys
 import zlib
 from collections.abc import Iterable
+from itertools import chain
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType, WrapperDescriptorType
 from typing import Any
 
@@ -16,101 +20,148 @@ from . import tree
 from .protocol import Spec
 
 ATOMS = frozenset({str, bytes, int, float, complex, bool, type(None)})
+STATELESS = frozenset(
+    {CodeType, FrameType, BuiltinFunctionType, re.Pattern, range}
+    | {datetime.date, datetime.datetime, datetime.time, datetime.timedelta}
+)
 BOOKKEEPING = frozenset(
     {"__builtins__", "__warningregistry__", "__loader__", "__spec__", "_abc_impl", "__slotnames__"}
 )
 TOOLS = ("_pytest.", "pluggy.", "hypothesis.")
 
 
-def fingerprint(spec: Spec, fixture_values: Iterable[object]) -> int:
-    """Covers all that the project's modules and live fixtures can reach, its files, and the process's settings."""
-    modules = {
-        name: module
-        for name, module in list(sys.modules.items())
-        if type(module) is ModuleType and str(vars(module).get("__file__")).startswith(spec["root"])
-    }
-    objects = _objects(
-        [*modules.values(), *(value for value in fixture_values if value is not None)], set(modules)
-    )
-    temporary = [name for name in os.listdir(spec["tmp"]) if not name.startswith("pytest-of-")]
-    return hash((objects, tuple(tree.scan(spec["root"]).items()), tuple(temporary), _settings()))
+class State:
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self.module_count = 0
+        self.modules: dict[str, ModuleType] = {}
+        self.graph: Graph | None = None
+
+    def fingerprint(self, fixture_values: Iterable[object]) -> int:
+        """Of all that the project's modules and live fixtures can reach, its files, and the process's settings."""
+        root = self.spec["root"]
+        if len(sys.modules) != self.module_count:
+            self.module_count = len(sys.modules)
+            self.modules = {
+                name: module
+                for name, module in list(sys.modules.items())
+                if issubclass(type(module), ModuleType) and str(_names(module).get("__file__")).startswith(root)
+            }
+        roots = [*map(sys.modules.get, self.modules), *(each for each in fixture_values if each is not None)]
+        if self.graph is None or not self.graph.is_unchanged(roots):
+            self.graph = Graph(roots, set(self.modules))
+        temporary = [name for name in os.listdir(self.spec["tmp"]) if not name.startswith("pytest-of-")]
+        return hash((self.graph.fingerprint, tuple(tree.scan(root).items()), tuple(temporary), _settings()))
 
 
 def chance() -> int:
     """The state of the global random generators."""
-    numpy = sys.modules.get("numpy.random")
-    _, key, position, *_ = (
-        numpy.get_state() if hasattr(numpy, "get_state") and numpy else (0, memoryview(b""), 0)
-    )
+    get_state = getattr(sys.modules.get("numpy.random"), "get_state", lambda: (0, memoryview(b""), 0))
+    _, key, position, *_ = get_state()
     return hash((random.getstate(), key.tobytes(), position))
+
+
+class Graph:
+    """Every object that the roots lead to, found without running any of the project's code.
+
+    Walking it takes ten times as long as a small test, so it can also check, at the speed of C, that all is in place.
+    """
+
+    def __init__(self, roots: list[object], own_modules: set[str]) -> None:
+        self.own_modules = own_modules
+        self.holders: list[object] = []
+        self.dicts: list[Iterable[object]] = []
+        self.opaque: list[object] = []
+        marks: list[object] = []
+        pending, seen = list(roots), {id(root) for root in roots}
+        while pending:
+            for part in self._parts(pending.pop()):
+                if type(part) in ATOMS:
+                    marks.append(repr(part) if type(part) is not str else part)  # 1, 1.0 and True hash alike
+                else:
+                    marks.append(id(part))
+                    if id(part) not in seen:
+                        seen.add(id(part))
+                        pending.append(part)
+            marks.append(...)
+        self.contents = self._contents(roots)
+        self.values = list(map(_hidden_value, self.opaque))
+        self.fingerprint = hash((*marks, *self.values))
+
+    def is_unchanged(self, roots: list[object]) -> bool:
+        contents = self._contents(roots)
+        same = len(contents) == len(self.contents) and all(map(operator.is_, contents, self.contents))
+        return same and list(map(_hidden_value, self.opaque)) == self.values
+
+    def _contents(self, roots: list[object]) -> list[object]:
+        return [*roots, *gc.get_referents(*self.holders, *self.dicts), *chain.from_iterable(self.dicts)]
+
+    def _parts(self, thing: Any) -> Iterable[object]:
+        kind = type(thing)
+        if kind in (tuple, frozenset):
+            return list(thing)
+        if kind is dict:
+            self.dicts.append(thing)
+            return [part for item in list(thing.items()) for part in item]
+        if kind is FunctionType:
+            self.holders.append(thing)
+            return [thing.__defaults__, thing.__kwdefaults__, thing.__closure__, *self._namespace(vars(thing))]
+        if issubclass(kind, ModuleType):
+            names = _names(thing)
+            return self._namespace(names) if names.get("__name__") in self.own_modules else ()
+        if issubclass(kind, type):
+            [names] = gc.get_referents(type.__dict__["__dict__"].__get__(thing))
+            return self._namespace(names) if str(names.get("__module__")) in self.own_modules else ()
+        if kind in STATELESS or str(kind.__module__).startswith(TOOLS):
+            return ()
+        if kind not in (list, set) and _hidden_value(thing) is not None:
+            self.opaque.append(thing)
+        if issubclass(kind, logging.Logger):  # it leads to every other logger, and to pytest's handlers
+            return ()
+        self.holders.append(thing)
+        return gc.get_referents(thing)
+
+    def _namespace(self, names: dict[str, object]) -> list[object]:
+        self.dicts.append(names)
+        return [
+            part
+            for name, value in list(names.items())
+            if name not in BOOKKEEPING and not str(name).startswith("_hypothesis")
+            for part in (name, value)
+        ]
+
+
+def _names(module: ModuleType) -> dict[str, Any]:
+    names: dict[str, Any] = object.__getattribute__(module, "__dict__")  # a lazy module would load itself
+    return names
 
 
 def _settings() -> tuple[object, ...]:
     decimal = sys.modules["decimal"].getcontext() if "decimal" in sys.modules else None
+    environment = getattr(os.environ, "_data", os.environ)  # undecoded, which is many times quicker
     return (
-        tuple(item for item in os.environ.items() if item[0] != "PYTEST_CURRENT_TEST"),
+        tuple(item for item in environment.items() if item[0] != b"PYTEST_CURRENT_TEST"),
         (os.getcwd(), *sys.path, sys.getrecursionlimit(), locale.setlocale(locale.LC_ALL)),
         (logging.root.level, logging.root.manager.disable),
         decimal and (decimal.prec, decimal.rounding, tuple(decimal.traps.values())),
     )
 
 
-def _objects(roots: list[object], own_modules: set[str]) -> int:
-    marks: list[object] = []
-    pending, seen = list(roots), {id(root) for root in roots}
-    while pending:
-        for part in _parts(pending.pop(), own_modules):
-            if type(part) in ATOMS:
-                marks.append(repr(part) if type(part) is not str else part)  # 1, 1.0 and True hash alike
-            else:
-                marks.append(id(part))
-                if id(part) not in seen:
-                    seen.add(id(part))
-                    pending.append(part)
-        marks.append(...)
-    return hash(tuple(marks))
-
-
-def _parts(thing: Any, own_modules: set[str]) -> Iterable[object]:
-    """What the object holds, found without running any of the project's code."""
-    kind = type(thing)
-    if kind is dict:
-        return [part for item in list(thing.items()) for part in item]
-    if kind is FunctionType:
-        return [thing.__defaults__, thing.__kwdefaults__, thing.__closure__, *_namespace(thing.__dict__)]
-    if kind is ModuleType:
-        return _namespace(vars(thing)) if vars(thing).get("__name__") in own_modules else ()
-    if issubclass(kind, type):
-        namespace = type.__dict__["__dict__"].__get__(thing)
-        return _namespace(namespace) if str(namespace.get("__module__")) in own_modules else ()
-    if kind in (CodeType, FrameType, BuiltinFunctionType) or str(kind.__module__).startswith(TOOLS):
-        return ()
-    if issubclass(kind, logging.Logger):
-        return [thing.level, thing.disabled, thing.propagate, *thing.handlers]
-    if issubclass(kind, random.Random):
-        return [hash(super(random.Random, thing).getstate())]
-    return [*gc.get_referents(thing), _hidden_value(thing)]
-
-
-def _namespace(names: Any) -> list[object]:
-    return [
-        part
-        for name, value in list(names.items())
-        if name not in BOOKKEEPING and not str(name).startswith("_hypothesis")
-        for part in (name, value)
-    ]
-
-
 def _hidden_value(thing: Any) -> object:
     """Arrays, counters and the like keep their contents where the garbage collector doesn't look."""
     kind = type(thing)
-    if kind in (list, tuple, set, frozenset) or type(kind.__repr__) is not WrapperDescriptorType:
+    if issubclass(kind, logging.Logger):
+        return thing.level, thing.disabled, thing.propagate, *map(id, thing.handlers)
+    if issubclass(kind, random.Random):
+        return hash(super(random.Random, thing).getstate())
+    if type(kind.__repr__) is not WrapperDescriptorType:
         return None
     with contextlib.suppress(TypeError, ValueError, BufferError):
         return zlib.crc32(memoryview(thing).tobytes())
     if kind.__module__ == "_io":
         with contextlib.suppress(ValueError, OSError, AttributeError):
             return thing.tell()
-    if all(type(part) in ATOMS or part is kind for part in gc.get_referents(thing)):
-        return repr(thing)
-    return getattr(kind, "__length_hint__", lambda _: None)(thing)
+    if hasattr(kind, "__length_hint__"):
+        return kind.__length_hint__(thing)
+    is_plain = kind.__repr__ is not object.__repr__
+    return repr(thing) if is_plain and all(type(x) in ATOMS or x is kind for x in gc.get_referents(thing)) else None

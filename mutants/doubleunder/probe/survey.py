@@ -12,10 +12,11 @@ from typing import Any
 
 import pytest
 
-from . import state, watching
+from . import glance, state, watching
 from .forkable import Forkable, has_children, has_threads
 from .protocol import STARTUP, Spec, Step
 from .recorder import Recorder
+from .trim import trim
 
 CLOCKS = {"time", "monotonic", "perf_counter", "process_time", "thread_time"}
 CLOCKS |= {f"{name}_ns" for name in CLOCKS} | {"now", "utcnow", "today", "sleep", "localtime", "gmtime"}
@@ -25,7 +26,8 @@ PROCESS_BOUND = {"getpid", "getppid", "register_at_fork", "setitimer", "alarm", 
 WATCHED = frozenset(CLOCKS | ENTROPY | THREADS | PROCESS_BOUND | {"fork_exec"})
 HARMLESS_CALLERS = tuple(watching.STDLIB + name for name in ("logging", "tempfile", "unittest", "doctest"))
 DEBUGGERS = tuple(watching.STDLIB + name for name in ("doctest", "bdb", "threading"))
-FINGERPRINT_SHARE = 4  # fingerprints may take this many times as long as the tests between them
+SMALL_TEST_SECONDS = 0.05
+FINGERPRINT_SHARE = 2  # fingerprints may take this many times as long as the tests between them
 
 
 class Survey:
@@ -33,7 +35,9 @@ class Survey:
         self.spec = spec
         self.recorder = recorder
         self.sources = watching.Sources(spec)
-        self.lines = watching.Lines(self.sources)
+        self.lines = watching.Lines(self.sources, self._on_project_call)
+        self.project_state = state.State(spec)
+        self.outermost: FrameType | None = None
         self.forkable = Forkable()
         self.opened: set[str] = set()
         self.steps: list[Step] = []
@@ -49,21 +53,22 @@ class Survey:
     def pytest_addhooks(self, pluginmanager: pytest.PytestPluginManager) -> None:
         pluginmanager.register(self.forkable)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_load_initial_conftests(self) -> None:
-        sys.setprofile(self._on_builtin)
-
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         self._end(is_last=False)
+        is_plain = glance.can_glance(item)
         self._begin(self.recorder.name(item.nodeid))
-        sys.setprofile(self._on_builtin)
+        self.steps[-1]["plain"] = is_plain
         return (yield)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.steps[-1]["plain"] &= report.passed and report.duration < SMALL_TEST_SECONDS
         if report.failed:  # it passed the baseline, so it is flaky or minds being watched
             self.steps[-1].update({"opaque": True, "volatile": True})
             self.forks_are_unsafe |= self.steps[-1]["name"] not in self.recorder.forgiven
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        trim(session.config)
 
     def pytest_sessionfinish(self) -> None:
         """What runs after the last test is a step of its own."""
@@ -86,6 +91,7 @@ class Survey:
                 opened=[],
                 inspected=[],
                 forkable=self._can_fork(),
+                plain=False,
                 opaque=bool(self.steps) and has_children(),
                 volatile=self.stored_entropy or has_threads(),
                 loud=None,
@@ -113,12 +119,12 @@ class Survey:
         self.state += 1  # if it can't be taken, it has changed
         with contextlib.suppress(Exception):
             fixtures = [fixture.cached_result[0] for fixture in self.forkable.live_fixtures()]
-            self.state, self.chance = state.fingerprint(self.spec, fixtures), state.chance()
+            self.state, self.chance = self.project_state.fingerprint(fixtures), state.chance()
         drew = self.chance != earlier_chance and step["name"] != STARTUP
         step["loud"] = self.state != earlier or drew
         step["volatile"] |= drew
         self.stored_entropy |= self.drew_entropy and self.state != earlier
-        self.unfingerprinted, self.fingerprint_cost = 0, self.clock() - began
+        self.unfingerprinted, self.fingerprint_cost = 0, min(self.fingerprint_cost * 2 + 0.001, self.clock() - began)
 
     def _can_fork(self) -> bool:
         return not self.forks_are_unsafe and bool(self.forkable)
@@ -161,7 +167,16 @@ class Survey:
             self.steps[-1].update({"opaque": True, "volatile": True})
             self.forks_are_unsafe |= self.steps[-1]["name"] == STARTUP  # it may have seen any source file
 
+    def _on_project_call(self, frame: FrameType) -> None:
+        """Calls of built-ins are only watched below the project's code: watching pytest's would triple the time."""
+        if sys.getprofile() is None:
+            self.outermost = frame
+            sys.setprofile(self._on_builtin)
+
     def _on_builtin(self, frame: FrameType, event: str, builtin: Any) -> None:
+        if frame is self.outermost and event == "return":
+            self.outermost = None
+            sys.setprofile(None)
         if event != "c_call" or builtin.__name__ not in WATCHED:
             return
         name = builtin.__name__

@@ -25,6 +25,7 @@ class Sources:
     """Maps any path of a source file, or of its cached bytecode, to its name in the project."""
 
     def __init__(self, spec: Spec) -> None:
+        self.root = spec["root"]
         self.by_path = {os.path.join(spec["root"], *file.split("/")): file for file in spec["sources"]}
         self.known: dict[str, str | None] = {}
 
@@ -71,11 +72,12 @@ def on_open(sources: Sources, callback: Callable[[str], None]) -> None:
 class Lines:
     """Records the source lines that run, in every thread."""
 
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: Sources, on_project_call: Callable[[FrameType], None] | None = None) -> None:
         self.sources = sources
+        self.on_project_call = on_project_call
         self.anywhere: dict[str, set[int]] = {}
         self.in_lambdas: dict[str, set[int]] = {}
-        self.tracers: dict[str, tuple[Tracer, Tracer] | None] = {}
+        self.tracers: dict[str, tuple[Tracer | None, Tracer | None] | None] = {}
 
     def start(self) -> None:
         threading.settrace(self.on_call)
@@ -89,15 +91,20 @@ class Lines:
         return sys.gettrace() == self.on_call
 
     def on_call(self, frame: FrameType, event: str, argument: object) -> Tracer | None:
-        code = frame.f_code
+        path = frame.f_code.co_filename
         try:
-            tracers = self.tracers[code.co_filename]
+            tracers = self.tracers[path]
         except KeyError:
-            file = self.sources.find(code.co_filename)
-            tracers = self.tracers[code.co_filename] = self._tracers(file) if file else None
-        return tracers and tracers[code.co_name == "<lambda>"]
+            tracers = self.tracers[path] = self._tracers(path)
+        if tracers is None:
+            return None
+        if self.on_project_call:
+            self.on_project_call(frame)
+        return tracers[frame.f_code.co_name == "<lambda>"]
 
-    def _tracers(self, file: str) -> tuple[Tracer, Tracer]:
+    def _tracers(self, path: str) -> tuple[Tracer | None, Tracer | None] | None:
+        if (file := self.sources.find(path)) is None:
+            return (None, None) if path.startswith((self.sources.root, "<doctest")) else None
         add, add_lambda = (
             self.anywhere.setdefault(file, set()).add,
             self.in_lambdas.setdefault(file, set()).add,
