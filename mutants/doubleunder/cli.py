@@ -4,12 +4,14 @@ import os
 import re
 import signal
 import sys
+import traceback
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 import click
 
-from doubleunder import commands
+from doubleunder.commands import gating, mutants, review
 from doubleunder.errors import DoubleunderError, Exit
 from doubleunder.pipeline import Options
 from doubleunder.report.terminal import printable
@@ -50,7 +52,7 @@ class Gating(click.Command):
         except click.UsageError:
             lenient = click.Command(None, params=[each for each in self.params if each.name == "out"])
             context = lenient.make_context(None, words, resilient_parsing=True, ignore_unknown_options=True)
-            commands.withdraw(context.params["out"])
+            gating.mistyped(context.params["out"])
             raise
 
 
@@ -99,7 +101,7 @@ def run(
     """
     engine = engine or ("fast" if hasattr(os, "fork") else "plain")
     options = Options(Scope(targets, only, since, shard, first_catch), engine, jobs, fresh)
-    return commands.run(options, out, cluster)
+    return gating.run(options, out, cluster)
 
 
 @cli.command("list", epilog=example("list --only catalog", "list --json"))
@@ -109,14 +111,17 @@ def run(
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with each mutant's diff.")
 def list_mutants(targets: tuple[str, ...], only: Origin | None, since: str | None, as_json: bool) -> None:
     """List the mutants, without running them."""
-    commands.list_mutants(Scope(targets, only, since), CORES, as_json=as_json)
+    mutants.list_all(Scope(targets, only, since), CORES, as_json=as_json)
 
 
 @cli.command(epilog=example("show 3f9c01ab7e"))
 @click.argument("mutant", metavar="ID")
 def show(mutant: str) -> None:
-    """Show a mutant's diff, results and tests."""
-    commands.show(mutant)
+    """Show a mutant's diff, latest results and tests.
+
+    A hand-written mutant's name will do for its id.
+    """
+    mutants.show(mutant, CORES)
 
 
 @cli.command(epilog=example('accept 3f9c01ab7e --reason "Both branches return 0 when n is 0."'))
@@ -124,10 +129,10 @@ def show(mutant: str) -> None:
 @click.option("--reason", required=True, metavar="TEXT", help="Why no test can tell it from the real code.")
 def accept(mutant: str, reason: str) -> None:
     """Record a generated mutant as equivalent."""
-    commands.accept(mutant, reason)
+    mutants.accept(mutant, reason, CORES)
 
 
-@cli.command(epilog=example("audit --sample 200"))
+@cli.command(cls=Gating, epilog=example("audit --sample 200"))
 @click.option(
     "--sample", type=click.IntRange(0), metavar="N", help="Every survivor, and N catches.  [default: all]"
 )
@@ -136,9 +141,9 @@ def accept(mutant: str, reason: str) -> None:
 def audit(sample: int | None, jobs: int, out: Path | None) -> Exit:
     """Rerun verdicts on the plain engine.
 
-    Any disagreement gives exit status 1.
+    Any disagreement gives exit status 1, and withdraws the reports.
     """
-    return commands.audit(sample, jobs, out)
+    return review.audit(sample, jobs, out)
 
 
 @cli.command(cls=Gating, epilog=example("merge shard-1 shard-2 --out reports"))
@@ -146,7 +151,7 @@ def audit(sample: int | None, jobs: int, out: Path | None) -> Exit:
 @out
 def merge(folders: tuple[Path, ...], out: Path | None) -> Exit:
     """Join the shards of one run, and gate them."""
-    return commands.merge(folders, out)
+    return gating.merge(folders, out)
 
 
 @cli.command(epilog=example("compare main/results.json reports > comment.md"))
@@ -157,7 +162,7 @@ def compare(old: Path, new: Path) -> None:
 
     OLD and NEW are results.json files, or folders that hold one.
     """
-    commands.compare(old, new)
+    review.compare(old, new)
 
 
 def main() -> None:
@@ -167,12 +172,13 @@ def main() -> None:
             signal.signal(number, _interrupt)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(_status())
+    sys.exit(execute(sys.argv[1:]))
 
 
-def _status() -> int:
+def execute(arguments: Sequence[str]) -> int:
+    """Run one command line, and give its exit status."""
     try:
-        return int(cli.main(prog_name="doubleunder", standalone_mode=False) or 0)
+        return int(cli.main(arguments, prog_name="doubleunder", standalone_mode=False) or 0)
     except click.ClickException as error:
         error.show()
         return Exit.USAGE
@@ -183,6 +189,8 @@ def _status() -> int:
         message, status = f"The command could not finish: {place}{error.strerror or error}", Exit.INCOMPLETE
     except (click.Abort, KeyboardInterrupt):
         message, status = "Interrupted. The next run goes on from here.", Exit.INTERRUPTED
+    except Exception:  # left to Python, it would give status 1, which means a survivor
+        message, status = f"{traceback.format_exc()}This is a bug in doubleunder.", Exit.INCOMPLETE
     click.echo(printable(message.strip()), err=True)
     return status
 

@@ -70,7 +70,7 @@ def run_shard(archive: bytes, options: Options, wanted: frozenset[str]) -> Resul
 @contextlib.contextmanager
 def _connect(address: str) -> Iterator[Any]:
     try:
-        client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f"--cluster: no Dask scheduler answers at {address}: {error}") from error
     with client:

@@ -1,5 +1,6 @@
 """`[tool.doubleunder]` in pyproject.toml, checked and with its defaults filled in."""
 
+import os
 import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -51,12 +52,13 @@ class Subject:
         return file.endswith(".py") and any(layout.is_within(file, path) for path in self.source)
 
     def generates_from(self, file: str) -> bool:
-        # Tests kept inside a source folder are left alone, unless the configuration names them outright.
+        # Tests and hidden files inside a source folder are left alone, unless the configuration names them outright.
         is_test = (
             all(layout.is_test(file.removeprefix(f"{path}/")) for path in self.source)
             and file not in self.source
         )
-        return self.owns(file) and not is_test and not matches(file, self.exclude)
+        is_hidden = "/." in f"/{file}" and not any("/." in f"/{path}" for path in self.source if path != ".")
+        return self.owns(file) and not is_test and not is_hidden and not matches(file, self.exclude)
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,9 @@ def load(root: Path) -> Config:
             for name, entry in table.subjects.items()
         ]
     _check_apart(subjects)
+    for path in (FILE, *(path for subject in subjects for path in subject.source)):
+        if matches(path, tuple(table.ignore)):
+            raise _fault(f"{TABLE}.ignore", f"it leaves out {path}, which the run needs.")
     return Config(
         root, tuple(subjects), tuple(table.ignore), table.timeout, not (table.subjects or table.source)
     )
@@ -114,6 +119,8 @@ def _subject(root: Path, name: str, table: SubjectTable, key: str, shared_exclud
         Suite(name, suite, tuple(arguments)) for suite, arguments in (table.suites or {"tests": []}).items()
     )
     for suite in suites:
+        if not suite.name.strip():
+            raise _fault(f"{key}.suites", "a suite's name must not be blank.")
         for path in _test_paths(suite.arguments):
             _existing(root, path, f"{key}.suites.{suite.name}")
             if Path(path).is_absolute():
@@ -139,7 +146,7 @@ def _test_paths(arguments: tuple[str, ...]) -> list[str]:
 
 
 def _existing(root: Path, path: str, key: str) -> str:
-    if not (root / path).exists():
+    if not os.path.exists(root / path):
         raise _fault(key, f"{path} does not exist.")
     inside = layout.relative(root, root / path)
     if inside is None:

@@ -12,7 +12,7 @@ ROOT_MARKS = (
 )
 TEST_FILE = re.compile(r"(.*/)?(tests?/.*|test_[^/]*|[^/]*_test\.py|tests\.py|conftest\.py)")
 NOT_THE_PRODUCT = re.compile(
-    r"tests?|testing|docs?|examples?|benchmarks?|scripts|build|setup|noxfile|conftest"
+    r"\..*|tests?|testing|docs?|examples?|benchmarks?|scripts|build|setup|noxfile|conftest"
 )
 
 
@@ -36,6 +36,8 @@ def is_within(file: str, path: str) -> bool:
 
 def relative(root: Path, path: Path) -> str | None:
     """The path inside the project, through any links, or None if it lies outside."""
+    if "\0" in str(path):
+        return None
     real = Path(os.path.realpath(path))
     return real.relative_to(root).as_posix() if real.is_relative_to(root) else None
 
@@ -45,13 +47,15 @@ def guess_source(root: Path, project_name: str) -> list[str]:
         return ["src"]
     packages = [path.parent for path in root.glob("*/__init__.py")]
     modules = [path for path in root.glob("*.py") if not is_test(path.name)]
-    named = project_name.lower().replace("-", "_")
+    namespaces = [path.parent for path in root.glob("*/*.py")]
+    named = re.sub(r"[-.]", "_", project_name.lower())
     for candidates in (
         [path for path in packages + modules if path.stem.lower() == named],
+        [path for path in namespaces if path.name.lower() == named],
         packages,
         modules,
     ):
-        if found := sorted(path.name for path in candidates if not NOT_THE_PRODUCT.fullmatch(path.stem)):
+        if found := sorted({path.name for path in candidates if not NOT_THE_PRODUCT.fullmatch(path.stem)}):
             return found
     return []
 

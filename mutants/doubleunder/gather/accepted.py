@@ -1,11 +1,13 @@
 """The equivalents file."""
 
+import codecs
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
+from doubleunder.core.edits import with_line_ends_of
 from doubleunder.core.equivalents import Claim, Entry
 from doubleunder.documents import Table, read_text, read_toml, validate
 from doubleunder.errors import InputError
@@ -49,12 +51,15 @@ def record(root: Path, entry: Entry) -> None:
     """Add the entry, or renew the one with its id. The rest of the file, comments included, is kept."""
     import tomlkit  # only this command needs it
 
-    document = tomlkit.parse(read_text(root, FILE) if (root / FILE).exists() else "format = 1\n")
+    path = (root / FILE).resolve()
+    text = read_text(root, FILE) if path.exists() else "format = 1\n"
+    document: Any = tomlkit.parse(text)
     fields = {**entry.claim._asdict(), "reason": entry.reason}
     if not document.get("equivalent"):
         document["equivalent"] = [fields]
-    elif old := next((row for row in document.item("equivalent") if row["id"] == entry.claim.id), None):  # type: ignore[attr-defined]
+    elif old := next((row for row in document["equivalent"] if row["id"] == entry.claim.id), None):
         old.update(fields)
     else:
         document["equivalent"].append(fields)
-    write_whole((root / FILE).resolve(), tomlkit.dumps(document).encode())
+    mark = codecs.BOM_UTF8 if path.exists() and path.read_bytes().startswith(codecs.BOM_UTF8) else b""
+    write_whole(path, mark + with_line_ends_of(text, tomlkit.dumps(document)).encode(errors="replace"))

@@ -16,7 +16,7 @@ from doubleunder import layout
 from doubleunder.config import Subject
 from doubleunder.core import edits, ids
 from doubleunder.core.edits import Edit
-from doubleunder.documents import Table, read_toml, validate
+from doubleunder.documents import MAX_FAULTS, Table, read_toml, validate
 from doubleunder.effects import Effects
 from doubleunder.errors import InputError
 from doubleunder.mutant import Mutant, Site, by_file
@@ -24,7 +24,9 @@ from doubleunder.project import Project
 from doubleunder.syntax import FILENAME, UNCOMPILABLE, Outline, first_line, last_line
 
 FOLDER = "mutants/catalog"
+NEAR_MISSES = ("mutants/catalogue", "mutants/catalog.toml", "mutants/catalogue.toml")
 MAX_MUTANTS = 10_000
+MAX_NEAREST_LINES = 10
 
 
 class EditTable(Table):
@@ -48,7 +50,7 @@ class CatalogTable(Table):
 
 
 def load(project: Project, subjects: tuple[Subject, ...], effects: Callable[[str], Effects]) -> list[Mutant]:
-    """Every fault in the catalogue is reported at once."""
+    """The catalogue's faults are reported together, up to a screenful."""
     mutants, faults = [], []
     named_in: dict[str, str] = {}
     for file, table in _tables(project.root):
@@ -59,16 +61,25 @@ def load(project: Project, subjects: tuple[Subject, ...], effects: Callable[[str
             mutants.append(_mutant(table, project, subjects, effects))
         except InputError as error:
             faults.append(f'{file}: "{table.name}": {error}')
+            if len(faults) == MAX_FAULTS:
+                faults.append("There may be more.")
+                break
     if faults:
         raise InputError("\n".join(faults))
     return mutants
 
 
+def files(root: Path) -> list[str]:
+    """Passing over a file that was meant for the catalogue would let the gate pass without it."""
+    if misplaced := next((path for path in NEAR_MISSES if (root / path).exists()), None):
+        raise InputError(f"{misplaced} would not be read. Hand-written mutants go in {FOLDER}/*.toml.")
+    names = (path.relative_to(root).as_posix() for path in (root / FOLDER).rglob("*"))
+    return sorted(name for name in names if name.lower().endswith(".toml") and "/." not in name)
+
+
 def _tables(root: Path) -> Iterator[tuple[str, MutantTable]]:
-    for path in sorted((root / FOLDER).glob("[!.]*")):
-        if path.suffix.lower() == ".toml":
-            file = f"{FOLDER}/{path.name}"
-            yield from ((file, table) for table in validate(CatalogTable, read_toml(root, file), file).mutant)
+    for file in files(root):
+        yield from ((file, table) for table in validate(CatalogTable, read_toml(root, file), file).mutant)
 
 
 def _mutant(
@@ -80,6 +91,8 @@ def _mutant(
     for entry in table.edits or [table]:
         if entry.find is None or entry.replace is None:
             raise InputError("`find` and `replace` are both required.")
+        if entry.find == entry.replace:
+            raise InputError("`find` and `replace` are the same.")
         outline = effects(_file(project, entry.file or table.file)).outline
         changes.append(_edit(outline, entry.find, entry.replace, entry.within or table.within))
     if any(edits.overlap(one, other) for one, other in combinations(changes, 2)):
@@ -105,6 +118,8 @@ def _file(project: Project, path: str | None) -> str:
     file = layout.relative(project.root, project.root / path.replace("\\", "/"))
     if file is None or file not in project.files:
         raise InputError(f"{path} is not a file of the project.")
+    if not file.endswith(".py"):
+        raise InputError(f"{path} is not a .py file.")
     return file
 
 
@@ -153,14 +168,24 @@ def _regions(outline: Outline, within: str | None) -> list[tuple[int, int]]:
 
 
 def _nearest(outline: Outline, regions: list[tuple[int, int]], find: str) -> str:
-    source, height = outline.source, len(find.strip().splitlines()) or 1
-    passages = {
-        source.text[start : source.span(line, line + height - 1)[1]].strip(): line
+    """The passage that holds the most of `find`. By similarity, a short stray line would beat a long right one."""
+    source, lines = outline.source, find.strip().splitlines()[:MAX_NEAREST_LINES]
+    wanted = _trigrams("".join(lines))
+    passages = [
+        (line, source.text[start : source.span(line, line + len(lines) - 1)[1]].rstrip())
         for line, start in enumerate(source.line_starts, 1)
         if any(low <= start < high for low, high in regions)
-    }
-    close = difflib.get_close_matches(find.strip(), passages, n=1, cutoff=0)
-    return f" The nearest is at line {passages[close[0]]}:\n    {close[0]}" if close else ""
+    ]
+    shared = {(line, passage): len(wanted & _trigrams(passage)) for line, passage in passages}
+    if not any(shared.values()):
+        return ""
+    line, passage = max(shared, key=lambda each: (shared[each], -len(each[1])))
+    return f" The nearest is at line {line}:" + "".join(f"\n  | {text}" for text in passage.splitlines())
+
+
+def _trigrams(code: str) -> set[str]:
+    text = ids.squeeze(code)
+    return {text[start : start + 3] for start in range(len(text) - 2)}
 
 
 def _site(effects: Effects, changes: list[Edit], *, is_control: bool) -> Site:

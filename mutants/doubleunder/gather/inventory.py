@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from doubleunder import layout
-from doubleunder.config import Config, Subject
+from doubleunder.config import Config, Subject, matches
 from doubleunder.core import equivalents
 from doubleunder.core.edits import Edit
 from doubleunder.effects import Effects
@@ -37,6 +37,7 @@ class Inventory:
 
 def gather(config: Config, project: Project, scope: Scope, generate: Generator) -> Inventory:
     changes = None if scope.since is None else Changes(config.root, scope.since)
+    _check_copied(config, project)
     sources: dict[str, Source] = {}
 
     def source(file: str) -> Source:
@@ -87,6 +88,23 @@ def gather(config: Config, project: Project, scope: Scope, generate: Generator) 
         unmatched=unmatched,
         equivalents_note=entries.note,
     )
+
+
+def _check_copied(config: Config, project: Project) -> None:
+    """A run sees only a copy of the project. What the copy lacks would drop out of the gate unnoticed."""
+    for file in (*catalog.files(config.root), accepted.FILE):
+        if matches(file, config.ignore) and (config.root / file).exists():
+            raise InputError(
+                f"pyproject.toml: tool.doubleunder.ignore: it leaves out {file}, which the run needs."
+            )
+    for link in project.links:
+        leads_outside = (config.root / link).is_file() and not layout.relative(
+            config.root, config.root / link
+        )
+        if leads_outside and any(subject.generates_from(link) for subject in config.subjects):
+            raise InputError(
+                f"{link} links to a file outside the project, which can't be mutated. Add it to `exclude`."
+            )
 
 
 def _files_to_generate(

@@ -1,6 +1,7 @@
 """The output folder: what may be written there, writing it, and taking back an earlier result."""
 
 import json
+import os
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -18,14 +19,24 @@ NO_RESULT = f"{MARK}\n\n# Mutation report\n\nThe gate has no result: the latest 
 
 
 def check(out: Path, subjects: Iterable[str]) -> None:
-    blocked = [folder for folder in (out, *out.parents) if folder.exists() and not folder.is_dir()]
+    blocked = [folder for folder in (out, *out.parents) if os.path.lexists(folder) and not folder.is_dir()]
     paths = [out / name for name in (RESULTS, OVERVIEW, *DRAWN, *(f"{subject}.md" for subject in subjects))]
-    for path in blocked + [path for path in paths if path.is_symlink() or path.exists()]:
+    for path in blocked + [path for path in paths if os.path.lexists(path)]:
         if path in blocked or not is_report(path):
             raise InputError(
                 f"{path} is in the way of the reports, and doubleunder didn't write it. "
                 "Choose another folder with --out."
             )
+    nearest = next(folder for folder in (out, *out.parents) if folder.exists())
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"The reports can't be written in {nearest}. Choose another folder with --out.")
+
+
+def holds_shard(out: Path) -> bool:
+    try:
+        return read(out / RESULTS).scope.shard is not None
+    except InputError:
+        return False
 
 
 def withdraw(out: Path) -> None:
@@ -37,7 +48,7 @@ def withdraw(out: Path) -> None:
         if is_report(path := out / name):
             try:
                 write_whole(path, rewrite(path.read_bytes()))
-            except (OSError, ValueError):  # a full disk, or a damaged file
+            except (OSError, ValueError, TypeError):  # a full disk, or a damaged file
                 path.unlink()
 
 

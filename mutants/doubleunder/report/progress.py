@@ -1,6 +1,7 @@
 """What a run says while it works."""
 
 import contextlib
+import os
 import sys
 import threading
 import time
@@ -30,14 +31,16 @@ class Console(Progress):
         click.echo(printable(text))
 
     def counting(self, title: str, total: int) -> contextlib.AbstractContextManager[Advance]:
-        return _bar(title, total) if total and sys.stdout.isatty() else _lines(title, total, self.say)
+        can_redraw = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+        return _bar(title, total) if total and can_redraw else _lines(title, total, self.say)
 
 
 @contextlib.contextmanager
 def _bar(title: str, total: int) -> Iterator[Advance]:
     from rich import progress
 
-    columns = (*progress.Progress.get_default_columns(), "left", progress.MofNCompleteColumn())
+    columns: list[str | progress.ProgressColumn] = [*progress.Progress.get_default_columns(), "left"]
+    columns.append(progress.MofNCompleteColumn())
     with progress.Progress(*columns, transient=True, refresh_per_second=4, speed_estimate_period=120) as bar:
         task = bar.add_task(title, total=total)
         yield lambda count: bar.advance(task, count)
