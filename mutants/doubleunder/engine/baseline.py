@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import psutil
 
@@ -18,7 +19,8 @@ from doubleunder.mutant import Mutant
 from doubleunder.results import Coverage
 
 SLOWDOWN = 10  # a step may take this many times as long as the baseline's slowest, on top of `timeout`
-MAX_MEMORY = 8 * 2**30
+GIB = 2**30
+MAX_MEMORY = 4 * GIB
 OUTPUT_TAIL_BYTES = 6000
 
 
@@ -82,9 +84,6 @@ def _check(workshop: Workshop, target: Target, outcome: Outcome, output: str) ->
         )
 
     libraries = {file for file in facts["modules"].values() if not file.startswith(str(workshop.scratch))}
-    startup, *tests = facts["seconds"]
-    floor = workshop.config.timeout
-    memory = min(MAX_MEMORY, psutil.virtual_memory().total // (2 * workshop.jobs))
     return Baseline(
         target=target,
         passed=facts["passed"],
@@ -94,13 +93,23 @@ def _check(workshop: Workshop, target: Target, outcome: Outcome, output: str) ->
         inspected=frozenset(facts["inspected"]),
         spawns=facts["spawns"],
         shares=facts["shares"],
-        limits=Limits(
-            floor + SLOWDOWN * startup, floor + SLOWDOWN * max(tests), max(memory, 4 * facts["memory"], 2**30)
-        ),
+        limits=_limits(workshop, facts),
         modules=facts["modules"],
         opened=outcome.opened,
         outside_files=tuple(sorted({*facts["outside_files"], *libraries})),
         variables=tuple(facts["variables"]),
+    )
+
+
+def _limits(workshop: Workshop, facts: dict[str, Any]) -> Limits:
+    startup, *tests = facts["seconds"]
+    floor = workshop.config.timeout
+    share = min(MAX_MEMORY, psutil.virtual_memory().total // (2 * workshop.jobs))
+    return Limits(
+        startup=floor + SLOWDOWN * startup,
+        test=floor + SLOWDOWN * max(tests),
+        memory=max(share, 4 * facts["memory"], GIB),
+        output=GIB + SLOWDOWN * facts["written"],
     )
 
 

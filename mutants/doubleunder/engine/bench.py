@@ -1,6 +1,7 @@
 """One worker of the fast engine: a sandbox, and a lead that it moves to wherever the next trial starts."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from doubleunder.engine.forks import LOST, ForkServer, Lead
 from doubleunder.engine.outcome import Outcome
@@ -77,4 +78,4 @@ class Bench:
 
 
 def traced(limits: Limits) -> Limits:
-    return Limits(limits.startup * TRACING_SLOWDOWN, limits.test * TRACING_SLOWDOWN, limits.memory)
+    return replace(limits, startup=limits.startup * TRACING_SLOWDOWN, test=limits.test * TRACING_SLOWDOWN)

@@ -1,4 +1,7 @@
-"""The survey of a suite, arranged for planning. A set of steps is an integer's bits: startup is bit 0, test n bit n + 1."""
+"""The survey of a suite, arranged for planning.
+
+A set of steps is an integer: startup is bit 0, and test n is bit n + 1.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -83,7 +86,8 @@ def draw(steps: Sequence[Step]) -> Chart:
         opened={file: (number, safe) for number, step in enumerate(steps) for file, safe in step["opened"]},
         forkable=sum(1 << number for number, step in enumerate(steps[:-1]) if step["forkable"]),
         opaque=sum(1 << number for number, step in enumerate(steps) if step["opaque"]),
-        plain=sum(1 << n for n, step in enumerate(steps) if step["plain"] and not step["volatile"]) & ~loud_alone,
+        plain=sum(1 << n for n, step in enumerate(steps) if step["plain"] and not step["volatile"])
+        & ~loud_alone,
         loud=loud,
         blocks=tuple(blocks),
         volatile=frozenset(

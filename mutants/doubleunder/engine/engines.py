@@ -57,8 +57,10 @@ class FastEngine(PlainEngine):
             FastColumn(column, drawn, route, self.benches).fill(mutants)
 
     def close(self) -> None:
-        for closable in (*self.benches, *self.servers.values()):
-            closable.close()
+        for bench in self.benches:
+            bench.close()
+        for server in self.servers.values():
+            server.close()
 
     def _survey(self, worker: int, baseline: Baseline) -> Outcome:
         route = Route(self._server(baseline), baseline.target, [], {None: 0})

@@ -161,7 +161,9 @@ class FastColumn:
     ) -> Outcome:
         tests = None if attempt.tests is None else list(attempt.tests)
         glances = self.chart.plain >> 1 if attempt.glances else 0
-        trial = Trial(survey=False, tests=tests, glances=glances, forgiven=sorted(forgiven), swap=None, unrun=None)
+        trial = Trial(
+            survey=False, tests=tests, glances=glances, forgiven=sorted(forgiven), swap=None, unrun=None
+        )
         if mutant and attempt.swaps:
             [site] = mutant.sites
             trial["swap"] = site.file, marshal.dumps(self.column.effects(site.file).swap(mutant.edits))

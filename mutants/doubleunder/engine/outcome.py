@@ -10,11 +10,12 @@ from doubleunder.errors import IncompleteError
 from doubleunder.probe.protocol import LOG_FAILED, STARTUP
 
 MIN_FREE_BYTES = 4 * 2**20
-Overrun = Literal["cpu", "idle", "memory"]
+Overrun = Literal["cpu", "idle", "memory", "output"]
 OVERRUNS = {
     "cpu": "it passed the limit on processor time",
     "idle": "it was blocked for longer than the limit",
     "memory": "it passed the memory limit",
+    "output": "it wrote more than the limit",
 }
 
 
@@ -32,7 +33,7 @@ class Outcome:
 def read_outcome(log: Path, status: int, overrun: Overrun | None) -> Outcome:
     events = [json.loads(line) for line in log.read_bytes().split(b"\n")[:-1]]
     kinds = {event[0] for event in events}
-    facts = next((event[1] for event in events if event[0] == "facts"), {})
+    facts: dict[str, Any] = next((event[1] for event in events if event[0] == "facts"), {})
     if "disk-full" in kinds and shutil.disk_usage(log).free < 2**30:
         raise _disk_full(log)
 
@@ -54,7 +55,7 @@ def read_outcome(log: Path, status: int, overrun: Overrun | None) -> Outcome:
     if overrun is None and ("ready" not in kinds or status == LOG_FAILED):
         return Outcome("void", step, "the worker could not run the suite")
     if overrun:
-        return Outcome("died" if overrun == "memory" else "timeout", step, OVERRUNS[overrun], begun)
+        return Outcome("timeout" if overrun in ("cpu", "idle") else "died", step, OVERRUNS[overrun], begun)
     return Outcome("died", step, "the process ended before the suite did", begun)
 
 

@@ -42,7 +42,12 @@ def plan(chart: Chart, mutant: Mutant, *, is_unread: bool) -> Plan | None:
     site, *other_sites = mutant.sites
     wanted = seen | (chart.opaque & chart.loud)
     outside_tests = (seen | chart.opaque) & ~chart.tests
-    if other_sites or site.at_load or outside_tests or (site.file in chart.inspectors and mutant.shifts_lines):
+    if (
+        other_sites
+        or site.at_load
+        or outside_tests
+        or (site.file in chart.inspectors and mutant.shifts_lines)
+    ):
         return _from_import(chart, mutant)
 
     attempts, covered, conclusive = [], 0, False

@@ -34,6 +34,7 @@ class Limits:
     startup: float
     test: float
     memory: int
+    output: int  # bytes written in one step, to files or pipes
 
 
 class Guarded:
@@ -107,39 +108,61 @@ def supervise(
     Time spent waiting for a processor counts towards neither limit.
     """
     log_size, in_tests = -1, False
-    spent: dict[int, float] = {}
-    cpu = idle = wall = 0.0
+    meter, since = _Meter(), _Use()
     while not cancelled.is_set():
         if has_ended(TICK_SECONDS):
             return None
         if limits is None:
             continue
-        used, busy, memory = _sample(members(), spent)
-        cpu, idle, wall = cpu + used, idle + (0 if busy else max(TICK_SECONDS - used, 0)), wall + TICK_SECONDS
+        memory = meter.sample(members(), since)
         if (size := log.stat().st_size) != log_size:
-            log_size, in_tests = size, in_tests or b'["began"' in log.read_bytes()
-            cpu = idle = wall = 0
+            log_size, in_tests, since = size, in_tests or b'["began"' in log.read_bytes(), _Use()
         limit = limits.test if in_tests else limits.startup
         if memory > limits.memory:
             return "memory"
-        if cpu > limit:
+        if since.written > limits.output:
+            return "output"
+        if since.cpu > limit:
             return "cpu"
-        if idle > 2 * limit or wall > 2 * limit * BACKSTOP:
+        if since.idle > 2 * limit or since.wall > 2 * limit * BACKSTOP:
             return "idle"
     raise CancelledError
 
 
-def _sample(processes: list[psutil.Process], spent: dict[int, float]) -> tuple[float, bool, int]:
-    """Processor time since the last sample, whether any wants a processor now, and the memory in use."""
-    used, busy, memory = 0.0, False, 0
-    for process in processes:
-        with contextlib.suppress(psutil.Error), process.oneshot():
-            total = sum(process.cpu_times()[:4])  # with that of the children it has waited for
-            used += total - spent.get(process.pid, 0)
-            spent[process.pid] = total
-            busy |= process.status() in BUSY
-            memory += process.memory_info().rss
-    return used, busy, memory
+@dataclass
+class _Use:
+    cpu: float = 0
+    idle: float = 0
+    wall: float = 0
+    written: int = 0
+
+
+class _Meter:
+    def __init__(self) -> None:
+        self.totals: dict[int, tuple[float, int]] = {}
+
+    def sample(self, processes: list[psutil.Process], use: _Use) -> int:
+        """Adds one tick to `use`, and returns the memory in use now."""
+        before, busy, memory = use.cpu, False, 0
+        for process in processes:
+            with contextlib.suppress(psutil.Error), process.oneshot():
+                cpu = sum(process.cpu_times()[:4])  # with that of the children it has waited for
+                earlier_cpu, earlier_written = self.totals.get(process.pid, (0, 0))
+                self.totals[process.pid] = cpu, (written := _written(process) or earlier_written)
+                use.cpu += cpu - earlier_cpu
+                use.written += written - earlier_written
+                busy |= process.status() in BUSY
+                memory += process.memory_info().rss
+        use.idle += 0 if busy else max(TICK_SECONDS - (use.cpu - before), 0)
+        use.wall += TICK_SECONDS
+        return memory
+
+
+def _written(process: psutil.Process) -> int:
+    """Zero where the system doesn't say."""
+    with contextlib.suppress(psutil.Error, AttributeError):
+        return process.io_counters().write_chars
+    return 0
 
 
 def _is_alive(process: psutil.Process) -> bool:

@@ -57,7 +57,7 @@ class Watch:
             self.fd = -1
 
     def _events(self) -> list[tuple[int, int, str]]:
-        events = []
+        events: list[tuple[int, int, str]] = []
         while True:
             try:
                 data = os.read(self.fd, 65536)

@@ -1,5 +1,6 @@
 """Measures the unmutated run: its coverage, its pace, and what it depends on beyond the project."""
 
+import contextlib
 import os
 import sys
 import time
@@ -46,7 +47,7 @@ class Baseline:
             self.variables.add(os.fsdecode(name))
             return read(environ, name)
 
-        type(os.environ).__getitem__ = noting  # type: ignore[method-assign, assignment]
+        type(os.environ).__getitem__ = noting  # type: ignore[method-assign]
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if not self.is_listening:
@@ -109,6 +110,7 @@ class Baseline:
             "outside_files": sorted(self.outside_files),
             "variables": sorted(self.variables),
             "memory": _peak_memory(),
+            "written": _bytes_written(),
             "spawns": self.spawns,
             "shares": self.shares,
             "files": {file: self._measure(path) for path, file in self.sources.by_path.items()},
@@ -127,6 +129,12 @@ class Baseline:
                 sum(taken for _, taken in branches),
             ],
         }
+
+
+def _bytes_written() -> int:
+    with contextlib.suppress(OSError), open("/proc/self/io") as counters:
+        return sum(int(line.split()[1]) for line in counters if line.startswith("wchar"))
+    return 0
 
 
 def _peak_memory() -> int:

@@ -25,7 +25,9 @@ class Forkable:
         files = _open_files()
         self.own_files = {(status.st_dev, status.st_ino) for status in files.values()}
         self.captures = [
-            fd for fd, status in files.items() if stat.S_ISREG(status.st_mode) and not status.st_nlink
+            fd
+            for fd, status in files.items()
+            if fd > 2 and stat.S_ISREG(status.st_mode) and not status.st_nlink
         ]
 
     @pytest.hookimpl(wrapper=True)

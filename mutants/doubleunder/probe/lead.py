@@ -65,7 +65,9 @@ class Lead:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         """Tests go by their numbers in the survey, which only hold for the same functions in the same order."""
-        if [self.recorder.name(item.nodeid).partition("[")[0] for item in session.items] != self.spec["functions"]:
+        if [self.recorder.name(item.nodeid).partition("[")[0] for item in session.items] != self.spec[
+            "functions"
+        ]:
             if not self.trial:
                 os._exit(0)
             self.trial["tests"] = None

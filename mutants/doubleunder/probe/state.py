@@ -45,7 +45,8 @@ class State:
             self.modules = {
                 name: module
                 for name, module in list(sys.modules.items())
-                if issubclass(type(module), ModuleType) and str(_names(module).get("__file__")).startswith(root)
+                if issubclass(type(module), ModuleType)
+                and str(_names(module).get("__file__")).startswith(root)
             }
         roots = [*map(sys.modules.get, self.modules), *(each for each in fixture_values if each is not None)]
         if self.graph is None or not self.graph.is_unchanged(roots):
@@ -105,7 +106,12 @@ class Graph:
             return [part for item in list(thing.items()) for part in item]
         if kind is FunctionType:
             self.holders.append(thing)
-            return [thing.__defaults__, thing.__kwdefaults__, thing.__closure__, *self._namespace(vars(thing))]
+            return [
+                thing.__defaults__,
+                thing.__kwdefaults__,
+                thing.__closure__,
+                *self._namespace(vars(thing)),
+            ]
         if issubclass(kind, ModuleType):
             names = _names(thing)
             return self._namespace(names) if names.get("__name__") in self.own_modules else ()
@@ -164,4 +170,8 @@ def _hidden_value(thing: Any) -> object:
     if hasattr(kind, "__length_hint__"):
         return kind.__length_hint__(thing)
     is_plain = kind.__repr__ is not object.__repr__
-    return repr(thing) if is_plain and all(type(x) in ATOMS or x is kind for x in gc.get_referents(thing)) else None
+    return (
+        repr(thing)
+        if is_plain and all(type(x) in ATOMS or x is kind for x in gc.get_referents(thing))
+        else None
+    )

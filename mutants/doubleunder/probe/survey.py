@@ -124,7 +124,10 @@ class Survey:
         step["loud"] = self.state != earlier or drew
         step["volatile"] |= drew
         self.stored_entropy |= self.drew_entropy and self.state != earlier
-        self.unfingerprinted, self.fingerprint_cost = 0, min(self.fingerprint_cost * 2 + 0.001, self.clock() - began)
+        self.unfingerprinted, self.fingerprint_cost = (
+            0,
+            min(self.fingerprint_cost * 2 + 0.001, self.clock() - began),
+        )
 
     def _can_fork(self) -> bool:
         return not self.forks_are_unsafe and bool(self.forkable)

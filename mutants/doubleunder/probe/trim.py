@@ -25,7 +25,11 @@ def _drop_reporting(config: pytest.Config) -> None:
         node._repr_failure_py = type_name  # type: ignore[method-assign, assignment]
     hooks = config.hook
     for plugin in map(config.pluginmanager.get_plugin, ("terminalreporter", "lfplugin", "nfplugin")):
-        for hook in (hooks.pytest_runtest_logstart, hooks.pytest_runtest_logreport, hooks.pytest_runtest_logfinish):
+        for hook in (
+            hooks.pytest_runtest_logstart,
+            hooks.pytest_runtest_logreport,
+            hooks.pytest_runtest_logfinish,
+        ):
             if any(each.plugin is plugin for each in hook.get_hookimpls()):
                 hook._remove_plugin(plugin)
 

@@ -14,6 +14,7 @@ from doubleunder.ownership import write_whole
 from doubleunder.project import STATE_FOLDER
 
 T = TypeVar("T")
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 @contextlib.contextmanager
@@ -47,13 +48,13 @@ class Shelf:
 
     def read(self, kind: type[T], key: str) -> list[T]:
         """Only what was written under the same key."""
-        records = []
+        records, adapter = [], _adapter(kind)
         with contextlib.suppress(OSError):
             for line in self.path.read_bytes().splitlines():
                 checksum, _, data = line.partition(b" ")
                 if checksum == _checksum(key, data):
                     with contextlib.suppress(ValidationError):
-                        records.append(_adapter(kind).validate_json(data))
+                        records.append(adapter.validate_json(data))
         return records
 
     def write(self, records: list[T], key: str) -> None:
@@ -71,8 +72,3 @@ def _line(record: object, key: str) -> bytes:
 
 def _checksum(key: str, data: bytes) -> bytes:
     return hashlib.sha256(key.encode() + data).hexdigest()[:32].encode()
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
