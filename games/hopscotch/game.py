@@ -2,12 +2,12 @@
 
 from typing import Literal, NamedTuple
 
-from .layout import Court, lay_out
+from .layout import lay_out
 
 
 class State(NamedTuple):
     seed: int | str
-    court: Court
+    court: tuple[tuple[int, ...], ...]
     turns: int  # left
     period: int
     tick: int = 0

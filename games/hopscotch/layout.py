@@ -3,11 +3,9 @@
 from hashlib import sha256
 from typing import NamedTuple
 
-Court = tuple[tuple[int, ...], ...]  # rows from the near end: one square, or two side by side
-
 
 class Layout(NamedTuple):
-    court: Court
+    court: tuple[tuple[int, ...], ...]  # rows from the near end: one square, or two side by side
     turns: int
     period: int  # ticks for the meter to sweep up and back down
 
@@ -21,7 +19,7 @@ def lay_out(seed: int | str) -> Layout:
     return Layout(_chalk(squares, spacing), 3 + allowance % 3, 2 * squares * dwell)
 
 
-def _chalk(squares: int, spacing: list[int]) -> Court:
+def _chalk(squares: int, spacing: list[int]) -> tuple[tuple[int, ...], ...]:
     """One single for an even byte or two for an odd one, then a double, until the squares run out."""
     widths = [width for byte in spacing for width in ((1, 1, 2) if byte % 2 else (1, 2))]
     unplaced = tuple(range(1, squares + 1))

@@ -47,6 +47,17 @@ def test_a_toss_onto_the_needed_square_starts_the_hopping_and_one_either_side_co
     assert hud(toss_onto(state, 3)) == ("tossing", 2, 2, 1)
 
 
+def test_a_toss_is_good_from_the_first_tick_of_its_reading_to_the_last():
+    state = play_round(fresh())
+    good = [at for at in range(32) if accepted(toss(state._replace(tick=at))).phase == "hopping"]
+    assert good == [2, 3, 28, 29]
+
+
+def test_the_meter_runs_on_through_tosses_and_hops():
+    assert miss(fresh()).tick == 2
+    assert play_round(play_round(fresh())).tick == 2
+
+
 def test_a_round_hops_every_other_square_in_order_and_then_clears_the_stones():
     state = toss_onto(play_round(fresh()), 2)
     assert state.route == (1, 3, 4, 5, 6, 7, 8)
@@ -74,7 +85,7 @@ def test_a_hop_onto_the_stone_is_refused():
 
 def test_a_hop_out_of_order_is_refused_even_within_a_double():
     state = toss_onto(fresh(), 1)
-    for square in (3, 4, 0, 9):
+    for square in (3, 4, 0, 9, -1, 2.5, "2", None):
         assert_refused(state, hop(state, square), "hop out of order")
     state = accepted(hop(state, 2))
     assert_refused(state, hop(state, 2), "hop out of order")

@@ -6,8 +6,8 @@ from itertools import groupby
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from games.hopscotch import hop, meter, restart, start, toss
-from tests.hopscotch.players import hud, lose, toss_onto, win
+from games.hopscotch import hop, meter, restart, start, tick, toss
+from tests.hopscotch.players import accepted, hud, lose, toss_onto, win
 
 SEEDS = range(40)
 
@@ -45,8 +45,10 @@ def test_the_meter_reads_every_square_for_as_long_each_way():
 
 def test_a_toss_costs_a_turn_unless_it_lands_on_the_needed_square():
     state = start(1)
-    for square in range(2, state.squares + 1):
-        assert hud(toss_onto(state, square)) == ("tossing", 1, state.turns - 1, 0)
+    hit, missed = ("hopping", 1, state.turns, 0), ("tossing", 1, state.turns - 1, 0)
+    for at in range(state.period):
+        assert hud(accepted(toss(state))) == (hit if meter(state, at) == 1 else missed)
+        state = tick(state)
 
 
 def test_exactly_one_move_is_open_while_hopping_and_a_refusal_changes_nothing():
