@@ -1,9 +1,10 @@
 """Text edits: finding where one goes, making it, and showing it."""
 
 import difflib
-import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 LINE_END = re.compile(r"\r\n|\r|\n")
@@ -33,8 +34,7 @@ def overlap(one: Edit, other: Edit) -> bool:
 
 def narrowest(file: str, offset: int, before: str, after: str) -> Edit:
     """The smallest edit that turns `before`, found at `offset`, into `after`."""
-    head = len(os.path.commonprefix([before, after]))
-    tail = len(os.path.commonprefix([before[head:][::-1], after[head:][::-1]]))
+    head, tail = _shared_ends(before, after)
     return Edit(file, offset + head, offset + len(before) - tail, after[head : len(after) - tail])
 
 
@@ -56,31 +56,45 @@ def line_starts(text: str) -> list[int]:
 
 
 def diff(file: str, before: str, after: str) -> str:
-    """A unified diff that `git apply` takes."""
+    """A unified diff of two texts that differ, in one hunk that `git apply` takes."""
     old, new = _git_lines(before), _git_lines(after)
-    # Comparing whole files would take longer than running the mutant.
-    skipped = max(_shared(old, new) - CONTEXT_LINES, 0)
-    old, new = old[skipped:], new[skipped:]
-    unchanged = _shared(old[CONTEXT_LINES:][::-1], new[CONTEXT_LINES:][::-1])
-    cut = max(unchanged - CONTEXT_LINES, 0)
-    old, new = old[: len(old) - cut], new[: len(new) - cut]
+    # Only the middle is compared. Whole files would take longer than running the mutant, and among repeated
+    # lines the change could drift into the context, which git reads as the file ending there.
+    head, tail = _shared_ends(old, new)
+    first, old_end, new_end = max(head - CONTEXT_LINES, 0), len(old) - tail, len(new) - tail
+    below = old[old_end : old_end + CONTEXT_LINES]
+    old_count, new_count = old_end + len(below) - first, new_end + len(below) - first
 
     name = f"{file}\t" if " " in file else file  # git reads a name with spaces up to a tab
-    lines = [f"--- a/{name}\n+++ b/{name}\n@@ -{skipped + 1},{len(old)} +{skipped + 1},{len(new)} @@\n"]
-    for tag, old_from, old_to, new_from, new_to in difflib.SequenceMatcher(a=old, b=new).get_opcodes():
-        if tag == "equal":
-            lines += [" " + line for line in old[old_from:old_to]]
-        else:
-            lines += ["-" + line for line in old[old_from:old_to]]
-            lines += ["+" + line for line in new[new_from:new_to]]
+    lines = [
+        f"--- a/{name}\n+++ b/{name}\n@@ -{first + 1},{old_count} +{first + 1},{new_count} @@\n",
+        *(" " + line for line in old[first:head]),
+        *_compared(old[head:old_end], new[head:new_end]),
+        *(" " + line for line in below),
+    ]
     return "".join(
         line if line.endswith("\n") else line + "\n\\ No newline at end of file\n" for line in lines
     )
+
+
+def _compared(old: list[str], new: list[str]) -> Iterator[str]:
+    for tag, old_from, old_to, new_from, new_to in difflib.SequenceMatcher(a=old, b=new).get_opcodes():
+        if tag == "equal":
+            yield from (" " + line for line in old[old_from:old_to])
+        else:
+            yield from ("-" + line for line in old[old_from:old_to])
+            yield from ("+" + line for line in new[new_from:new_to])
 
 
 def _git_lines(text: str) -> list[str]:
     return re.findall(r".*\n|.+", text)
 
 
+def _shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """How many items the two share at the start, and how many of the rest they share at the end."""
+    head = _shared(old, new)
+    return head, _shared(old[head:][::-1], new[head:][::-1])
+
+
 def _shared(old: Sequence[str], new: Sequence[str]) -> int:
-    return len(os.path.commonprefix([old, new]))
+    return sum(takewhile(bool, map(eq, old, new)))

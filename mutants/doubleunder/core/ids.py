@@ -1,16 +1,21 @@
-"""Names for mutants that hold no position, and fingerprints of the code around them."""
+"""Names for mutants that hold no position, and fingerprints of the code around them.
+
+Users store both, so every recipe here is a file format.
+"""
 
 import ast
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from itertools import filterfalse
 
 ID_LENGTH = 10
 NESTED_STATEMENTS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 
 def digest(*parts: object) -> str:
-    """The start of the SHA-256 of the parts, each ended by a NUL."""
-    return hashlib.sha256("".join(f"{part}\0" for part in parts).encode()).hexdigest()[:ID_LENGTH]
+    """The start of the SHA-256 of the parts in UTF-8, each ended by a NUL."""
+    data = "".join(f"{part}\0" for part in parts).encode(errors="surrogatepass")  # a path need not be UTF-8
+    return hashlib.sha256(data).hexdigest()[:ID_LENGTH]
 
 
 def catalog_id(name: str) -> str:
@@ -28,27 +33,36 @@ def squeeze(code: str) -> str:
 
 def heading(statement: ast.AST) -> str:
     """The shape of a statement without the statements inside it."""
-    return _render(
-        statement, ((name, value) for name, value in _fields(statement) if name not in NESTED_STATEMENTS)
-    )
+    return shape(statement, without=NESTED_STATEMENTS)
 
 
-def shape(value: object) -> str:
-    """Code without its layout, comments or docstrings. Unlike `ast.dump`, the same on every Python version."""
-    if isinstance(value, ast.AST):
-        return _render(value, _fields(value))
+def shape(value: object, without: Container[str] = ()) -> str:
+    """Code without its layout, comments or docstrings. Unlike `ast.dump`, the same on every Python version.
+
+    A node is its type's name, then `(field value)` for each field that holds something. A list is its items
+    with commas between, and anything else is its `ascii`.
+    """
+    # No helper or comprehension recurses: with their frames, a long `elif` chain would overflow the stack.
     if isinstance(value, list):
-        return ",".join(shape(item) for item in value if not _says_nothing(item))
-    return ascii(value)
+        return ",".join(map(shape, filterfalse(_says_nothing, value)))
+    if not isinstance(value, ast.AST):
+        return ascii(value)
+    text = type(value).__name__
+    for name, field in _fields(value):
+        # Newer versions add fields that are empty in older code.
+        if name not in without and field not in (None, []):
+            text += f"({name} {shape(field)})"
+    return text
 
 
 def _fields(node: ast.AST) -> Iterator[tuple[str, object]]:
-    # Newer versions add fields that are empty in older code.
-    return ((name, value) for name, value in ast.iter_fields(node) if value not in (None, []))
-
-
-def _render(node: ast.AST, fields: Iterator[tuple[str, object]]) -> str:
-    return type(node).__name__ + "".join(f"({name} {shape(value)})" for name, value in fields)
+    """Versions disagree on which pieces of an f-string have a `u` prefix, and some add empty pieces."""
+    if isinstance(node, ast.Constant):
+        yield "value", node.value
+    elif isinstance(node, ast.JoinedStr):
+        yield "values", [piece for piece in node.values if not isinstance(piece, ast.Constant) or piece.value]
+    else:
+        yield from ast.iter_fields(node)
 
 
 def _says_nothing(node: object) -> bool:
