@@ -52,13 +52,13 @@ class Subject:
         return file.endswith(".py") and any(layout.is_within(file, path) for path in self.source)
 
     def generates_from(self, file: str) -> bool:
-        # Tests and hidden files inside a source folder are left alone, unless the configuration names them outright.
-        is_test = (
-            all(layout.is_test(file.removeprefix(f"{path}/")) for path in self.source)
-            and file not in self.source
+        """Tests and hidden files in a source folder are left alone, unless the configuration names them outright."""
+        if not self.owns(file) or matches(file, self.exclude):
+            return False
+        names = (file.removeprefix(f"{path}/") for path in self.source if layout.is_within(file, path))
+        return file in self.source or any(
+            not layout.is_test(name) and "/." not in f"/{name}" for name in names
         )
-        is_hidden = "/." in f"/{file}" and not any("/." in f"/{path}" for path in self.source if path != ".")
-        return self.owns(file) and not is_test and not is_hidden and not matches(file, self.exclude)
 
 
 @dataclass(frozen=True)

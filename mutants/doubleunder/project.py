@@ -1,5 +1,6 @@
 """The files that make up a project, and faithful copies of them."""
 
+import codecs
 import hashlib
 import os
 import shutil
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from doubleunder import config, layout
 from doubleunder.errors import InputError
-from doubleunder.ownership import is_report
+from doubleunder.ownership import is_report, write_whole
 
 STATE_FOLDER = ".doubleunder"
 MAX_FILES = 200_000
@@ -34,6 +35,8 @@ class Project:
             (target / folder).mkdir()
         for file in self.files:
             shutil.copy2(self.root / file, target / file)
+        if config.FILE in self.files:
+            _drop_byte_order_mark(target / config.FILE)
         for link, destination in self.links.items():
             (target / link).symlink_to(destination)
         return Project(target, self.folders, self.files, self.links)
@@ -93,6 +96,12 @@ def _link_destination(root: Path, link: Path) -> str:
     """A link within the project must lead within the copy, and any other to the same place as before."""
     real = os.path.realpath(link)
     return real if layout.relative(root, link) is None else os.path.relpath(real, link.parent)
+
+
+def _drop_byte_order_mark(path: Path) -> None:
+    """pytest refuses TOML that starts with one."""
+    if (data := path.read_bytes()).startswith(codecs.BOM_UTF8):
+        write_whole(path, data.removeprefix(codecs.BOM_UTF8))
 
 
 def _hash(path: Path) -> str:

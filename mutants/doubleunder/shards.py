@@ -57,6 +57,7 @@ def _difference(one: Results, other: Results) -> str | None:
             "their arguments differ": replace(results.scope, shard=None),
             "the project's files or doubleunder's version differ": results.digest,
             "their mutants differ": (results.in_scope, [subject.name for subject in results.subjects]),
+            "their suites differ": [[suite.name for suite in subject.suites] for subject in results.subjects],
         }
 
     return next((words for words, value in outline(one).items() if outline(other)[words] != value), None)

@@ -53,7 +53,9 @@ def record(root: Path, entry: Entry) -> None:
 
     path = (root / FILE).resolve()
     text = read_text(root, FILE) if path.exists() else "format = 1\n"
-    document: Any = tomlkit.parse(text)
+    document: Any = tomlkit.parse(
+        text if text.endswith("\n") else text + "\n"
+    )  # or the new entry joins its last line
     fields = {**entry.claim._asdict(), "reason": entry.reason}
     if not document.get("equivalent"):
         document["equivalent"] = [fields]

@@ -48,15 +48,18 @@ def _bar(title: str, total: int) -> Iterator[Advance]:
 
 @contextlib.contextmanager
 def _lines(title: str, total: int, say: Callable[[str], None]) -> Iterator[Advance]:
-    lock, done = threading.Lock(), 0
-    began = said = time.monotonic()
+    lock, done, said = threading.Lock(), 0, time.monotonic()
+    first: tuple[int, float] | None = None  # the pace counts from the first result, as setting up is slow
 
     def advance(count: int) -> None:
-        nonlocal done, said
+        nonlocal done, said, first
         with lock:
             done, now = min(done + count, total), time.monotonic()
-            if done and now - said >= LINE_EVERY_SECONDS:
-                said, left = now, timedelta(seconds=round((now - began) * (total - done) / done))
+            if first is None:
+                first = (done, now) if done else None
+            elif done > first[0] and now - said >= LINE_EVERY_SECONDS:
+                pace = (now - first[1]) / (done - first[0])
+                said, left = now, timedelta(seconds=round(pace * (total - done)))
                 say(f"{title}: {done:,} of {total:,}, about {left} left")
 
     yield advance
