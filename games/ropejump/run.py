@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .clock import before, check_seconds, tick_at_or_after
 from .jumper import PERFECT, Jumper
-from .schedule import Stage, announced, gap_after, next_rope
+from .schedule import STAGES, Stage, announced, gap_after, next_rope
 
 
 class Pass(NamedTuple):
@@ -39,7 +39,7 @@ class Run(NamedTuple):
 
 def start() -> Run:
     """The figure is ready, and the rope leaves its feet for a whole turn."""
-    return Run(due=gap_after(0))
+    return Run(due=1 / STAGES[0].speed)
 
 
 def press(run: Run) -> Run:
@@ -71,12 +71,13 @@ def _advance_to(run: Run, end: float) -> Run:
     if run.over:
         return run
     # A pass due exactly at `end` is left to the next step, so that a press at that moment comes first.
-    while before(run.due, end):
-        verdict = _judge(run, run.due)
-        if not verdict.cleared:
-            return run._replace(time=run.due, over=True, passes=(*run.passes, verdict))
-        run = _count(run, verdict)
-    return run._replace(time=end)
+    if not before(run.due, end):
+        return run._replace(time=end)
+    verdict = _judge(run, run.due)
+    if not verdict.cleared:
+        return run._replace(time=run.due, over=True, passes=(*run.passes, verdict))
+    # Never deep: without another press only two hops are left, and each holds two passes at most.
+    return _advance_to(_count(run, verdict), end)
 
 
 def _judge(run: Run, time: float) -> Pass:

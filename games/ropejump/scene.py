@@ -36,8 +36,8 @@ def rope_phases(run: Run) -> tuple[float, ...]:
     left = run.due - run.time
     if in_force(cleared).ropes == 1:
         return (1 - left / gap,)
-    joining = in_force(cleared - 1).ropes == 1
-    gap_before = gap if joining else gap_after(cleared - 1)
+    # The second rope joins as if it had passed halfway through the first one's last turn alone.
+    gap_before = gap_after(cleared - 1) * in_force(cleared - 1).ropes / 2
     arriving = 1 - left / (gap_before + gap)
     leaving = (gap - left) / (gap + gap_after(cleared + 1))
     return (leaving, arriving) if next_rope(cleared) else (arriving, leaving)

@@ -1,7 +1,6 @@
 """Scripted players and ways to drive a run. The figures are the rules' own, stated again on purpose."""
 
 import math
-from functools import cache
 
 from games.ropejump import Run, advance, press
 from oracle.ropejump import pass_times
@@ -13,6 +12,8 @@ HAIR = 1e-7
 # The passes cleared when each stage takes over the ropes.
 LEVEL_ONE, LEVEL_TWO, LEVEL_THREE = (1, 15, 29), (43, 59, 75), (91, 107, 123, 139)
 EVERY_STAGE = LEVEL_ONE + LEVEL_TWO + LEVEL_THREE
+
+BEATS = tuple(float(time) for time in pass_times(160))  # when passes 1 to 160 come, by the oracle
 
 
 def standing(due, cleared=0):
@@ -43,20 +44,14 @@ def outcome(run):
     return run.cleared, run.perfect, run.over
 
 
-@cache
-def beats():
-    """When passes 1 to 160 come, by the oracle."""
-    return tuple(float(time) for time in pass_times(160))
-
-
 def rhythm_player():
     """One press a pass, aimed to put the hop's peak on the rope."""
-    return [beat - AIR / 2 for beat in beats()]
+    return [beat - AIR / 2 for beat in BEATS]
 
 
 def double_tap_player(hz=60):
     """The rhythm player through two levels; then a high hop a pair, from the middle of its window."""
-    pairs = [beat - 0.075 + delay for beat in beats()[90::2] for delay in (0, 1 / hz)]
+    pairs = [beat - 0.075 + delay for beat in BEATS[90::2] for delay in (0, 1 / hz)]
     return rhythm_player()[:90] + pairs
 
 

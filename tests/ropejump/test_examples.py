@@ -10,6 +10,7 @@ from pytest import approx
 
 from games.ropejump import Pass, advance, crouch, feet_height, press, replay, rope_phases, start
 from games.ropejump.clock import before
+from games.ropejump.jumper import Hop, Jumper
 from games.ropejump.schedule import announced, gap_after, in_force
 from tests.ropejump.players import AIR, DOUBLE_TAP, HAIR, HIGH_AIR, PERFECT, outcome, play, standing
 
@@ -166,6 +167,12 @@ def test_a_figure_at_rest_stands_straight_on_the_ground():
         assert (feet_height(run), crouch(run)) == (0, 0)
 
 
+def test_a_figure_stands_on_the_ground_until_its_first_hop_starts():
+    run = advance(start()._replace(jumper=Jumper(Hop(start=1.2))), 1)
+    assert (feet_height(run), crouch(run)) == (0, 0)
+    assert outcome(advance(run, 0.15)) == (0, 0, True)
+
+
 def test_a_hop_is_free_flight():
     for flown in (0.05, AIR / 2, 0.27):
         run = play(standing(5), [1], until=1 + flown)
@@ -204,6 +211,11 @@ def test_the_second_rope_joins_half_a_turn_from_the_first():
 def test_in_level_three_the_second_rope_trails_by_the_pair():
     run = play(standing(1, cleared=108), [0.9], until=1.2)  # 1.25 turns a second
     assert rope_phases(run) == approx((0.2 * 1.25, 1 - 0.1 * 1.25))
+
+
+def test_a_rope_turns_evenly_between_its_own_passes_when_the_stage_changes():
+    # Pass 91 has just gone by. The second rope last passed half a turn at 1.4 before it, and is due in 0.3 s.
+    assert rope_phases(standing(0.3, cleared=91)) == approx((0, (0.5 / 1.4) / (0.5 / 1.4 + 0.3)))
 
 
 def test_the_wall_can_be_beaten():

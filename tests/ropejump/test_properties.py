@@ -11,6 +11,7 @@ from pytest import approx
 from games.ropejump import advance, crouch, feet_height, jumper, press, rope_phases, schedule, start
 from tests.ropejump.players import (
     AIR,
+    BEATS,
     EVERY_STAGE,
     HAIR,
     HIGH_AIR,
@@ -20,7 +21,6 @@ from tests.ropejump.players import (
     PERFECT,
     REST,
     REST_HIGH,
-    beats,
     double_tap_player,
     on_ticks,
     outcome,
@@ -93,7 +93,17 @@ def test_a_stage_lands_one_pass_after_it_is_announced_and_the_ideal_players_meet
     ):
         run = play(start(), presses, until=100)
         assert (run.cleared, round(run.time, 2), run.stage) == (cleared, trip, schedule.STAGES[stage])
-        assert [verdict.time for verdict in run.passes] == approx(beats()[: cleared + 1])
+        assert [verdict.time for verdict in run.passes] == approx(BEATS[: cleared + 1])
+
+
+def test_no_rope_jumps_and_each_is_at_the_feet_as_it_passes():
+    for cleared in (cleared + offset for cleared in EVERY_STAGE for offset in (-1, 0, 1)):
+        arriving = play(standing(1, cleared), [0.9], until=1)
+        leaving = advance(arriving, HAIR)
+        expected = list(rope_phases(arriving))
+        expected[leaving.passes[-1].rope] -= 1
+        assert expected[leaving.passes[-1].rope] == approx(0)
+        assert list(rope_phases(leaving)) == approx(expected + [0.5] * (cleared == 42), abs=1e-6)
 
 
 def test_a_waiting_press_fires_exactly_when_the_knees_are_ready():
@@ -130,16 +140,6 @@ def test_the_window_is_the_airtime_at_every_stage_and_step_size():
                 run = tick_through(waiting, [0], count - tick, hz)
                 assert run.over != (due - AIR < tick / hz <= due), (cleared, hz, tick)
                 waiting = advance(waiting, 1 / hz)
-
-
-def test_no_rope_jumps_and_each_is_at_the_feet_as_it_passes():
-    for cleared in (cleared + offset for cleared in EVERY_STAGE for offset in (-1, 0, 1)):
-        arriving = play(standing(1, cleared), [0.9], until=1)
-        leaving = advance(arriving, HAIR)
-        expected = list(rope_phases(arriving))
-        expected[leaving.passes[-1].rope] -= 1
-        assert expected[leaving.passes[-1].rope] == approx(0)
-        assert list(rope_phases(leaving)) == approx(expected + [0.5] * (cleared == 42), abs=1e-6)
 
 
 def masher(cleared, phase, ticks):
