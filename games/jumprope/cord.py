@@ -75,7 +75,7 @@ def air_drag(nodes: Array, velocity: Array, drag: float) -> Array:
 
 
 def _apply_pull(nodes: Array, pull: Array) -> None:
-    """Apply the last step's tension implicitly. Left to the projection, it would act as a false drag."""
+    """Apply the last step's tension implicitly. The projection then has only the change in load to correct."""
     nodes[1] += pull[0] * nodes[0]
     nodes[-2] += pull[-1] * nodes[-1]
     nodes[1:-1] = dptsv(1 + pull[:-1] + pull[1:], -pull[1:-1], nodes[1:-1])[2]

@@ -43,8 +43,8 @@ class Rhythm(NamedTuple):
         `angle` is where the hands expect the cord's middle to be. Steering by where it really is
         would feed the cord's swing until it trips a slow jumper.
         """
-        top = (self.beat + self.landing) / 2
-        aim = self.passes * ((time - top) / self.period + 0.5)
+        overhead = (self.beat + self.landing - self.period) / 2  # half a period before the top
+        aim = self.passes * (time - overhead) / self.period
         return _turnable(self.rate + parameters.STEERING * math.remainder(aim - angle / math.tau, 1))
 
 

@@ -66,9 +66,9 @@ def steady_shape(rope: Rope, segments: int = SHOOTING_SEGMENTS) -> Shape:
     aim = root(aim_error, first_guess(rope))  # Newton steps, damped by a trust region
     if not math.hypot(*aim.fun) < SHOOTING_TOLERANCE:
         raise NoSteadyShape(f"found no steady shape for {rope}")
-    half = _shoot(rope, aim.x, segments)
-    x, w, along, across = np.array([state * [-1, 1, 1, 1] for state in half[:0:-1]] + half).T
-    return Shape(rope, x.real, w, np.hypot(along.real, abs(across)))
+    x, w, along, across = np.array(_shoot(rope, aim.x, segments)).T
+    tension = np.hypot(along.real, abs(across))
+    return Shape(rope, np.r_[-x[:0:-1], x].real, np.r_[w[:0:-1], w], np.r_[tension[:0:-1], tension])
 
 
 def first_guess(rope: Rope) -> tuple[float, float]:
@@ -81,7 +81,7 @@ def _shoot(rope: Rope, apex: Array, segments: int) -> list[Phasors]:
     """The state at each step from the apex: x, w, and F along and across the axis."""
     amplitude, tension = apex
     ds, drag = rope.length / segments, rope.drag
-    state = np.array([0j, amplitude, tension, 0])
+    state = np.array([0, amplitude, tension, 0])
     path = [state]
     for _ in range(segments // 2):
         k1 = _slope(state, drag)

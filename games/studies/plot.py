@@ -30,9 +30,9 @@ def _end_view(axes: Axes) -> None:
     across = shape.across * abs(shape.across[0]) / shape.across[0]  # with the handles straight up
     axes.plot(across.imag, across.real, label="steady shape, turning clockwise")
     axes.plot([0, 0], [0, shape.rope.drive_radius], "o-", label="axis to handle")
-    axes.plot([0, 0], [0, shape.amplitude], ":", color="grey", label="without drag")
+    axes.plot([0, 0], [0, shape.amplitude], ":", color="grey", label="plane of the handles")
     axes.set(title="The bow, seen along the axis", xlabel="ahead of the handles (m)", xlim=(-0.6, 0.45))
-    axes.set_aspect("equal")
+    axes.set(ylabel="above the axis (m)", aspect="equal")
 
 
 def _breathing(axes: Axes) -> None:

@@ -127,6 +127,7 @@ def test_a_step_leaves_the_old_cord_as_it_was(weightless):
 def test_without_gravity_a_cast_cord_keeps_its_shape_and_tension(weightless):
     first, *cords = run(cast(weightless, 3), 40)
     assert stretch(cords) < 2e-4
+    assert stretch(cords[10:]) < 1e-7  # a steady load leaves the projection next to nothing to correct
     assert abs(cords[-1].nodes - turned(first.nodes, math.pi)).max() < 1.004 * math.radians(0.6)
     assert abs(cords[-1].pull - first.pull).max() < 0.01 * first.pull.max()
 
@@ -134,6 +135,20 @@ def test_without_gravity_a_cast_cord_keeps_its_shape_and_tension(weightless):
 def test_tension_grows_with_the_square_of_the_rate(weightless):
     slow, fast = (run(cast(weightless, rate), 20)[-1].pull.mean() for rate in (3, 7))
     assert fast / slow == approx(49 / 9, rel=0.03)
+
+
+def test_a_cord_cast_without_tension_finds_what_its_load_needs(weightless):
+    cord = cast(weightless, 3)
+    found = run(cord._replace(pull=0 * cord.pull), 8)[-1].pull
+    assert abs(found - cord.pull).max() < 0.01 * cord.pull.max()
+
+
+def test_a_cord_moves_alike_at_every_scale(weightless):
+    """Without gravity, only κ has a length in it. A jerk of the handles makes the projection work."""
+    cord, scale = cast(weightless, 3), 1024
+    rope = Rope(2 * scale, 0.7 * scale, 0.13 * scale, 1.02 * scale, air_density=1.2 / scale, gravity=0)
+    giant = Cord(rope, cord.rate, cord.angle, *(scale * part for part in cord[3:-1]), cord.pull)
+    assert np.allclose(step(giant, 9).nodes / scale, step(cord, 9).nodes, rtol=0, atol=1e-12)
 
 
 def test_a_cord_cannot_push(weightless):

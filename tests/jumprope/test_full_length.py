@@ -98,8 +98,8 @@ def test_wild_keys_neither_stretch_the_cord_nor_sink_anything_through_the_floor(
         assert np.linalg.norm(np.diff(heat.cord.nodes, axis=0), axis=1).max() < 1.0002 * 2 / 48
 
 
-@pytest.mark.parametrize(("haste", "keeps_up"), [(1, True), (4, False)])
-def test_the_cord_keeps_up_with_the_fastest_spin_up_allowed_but_not_with_four_times_that(haste, keeps_up):
+@pytest.mark.parametrize(("haste", "keeps_up"), [(1, True), (2, False)])
+def test_the_cord_keeps_up_with_the_fastest_spin_up_allowed_but_not_with_twice_that(haste, keeps_up):
     cord, passes = cast(steady_shape(Rope(), 48), 1.2), 0
     for _ in range(5 * 240):
         cord = step(cord, cord.rate + haste * (follow(cord.rate, 12) - cord.rate))

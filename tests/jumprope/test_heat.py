@@ -83,6 +83,7 @@ def test_the_rate_lags_by_a_tenth_of_a_second_and_never_changes_fast_enough_to_s
 
 def test_a_heat_is_idle_until_both_feet_ask(idle):
     assert (idle.phase, idle.clock, idle.soles, idle.cord.rate) == (Phase.IDLE, -5.5, 0, 0)
+    assert (idle.rhythm, idle.hop, idle.next_foot) == (None, None, None)
     assert idle.cord.nodes.shape == (49, 3)
     later, cues = advance(press(press(idle, Foot.LEFT), Foot.RIGHT), 0.1)
     assert (later.phase, later.clock, cues) == (Phase.IDLE, -5.5, [])
@@ -197,6 +198,11 @@ def test_a_miss_ends_a_run_of_triples(about_to_trip):
     assert (over.phase, over.judge.score, cues) == (Phase.FINISHED, 4, [Tone(over.clock, Wave.SINE)])
 
 
+def test_a_jumper_in_time_scores_a_double_under(ready):
+    heat = play(cast_by(in_event(ready, "SRDR"), Foot.BOTH, 0.35), 0.35)
+    assert (heat.judge.score, heat.judge.misses) == (1, 0)
+
+
 def test_a_jumper_who_stands_still_misses(ready):
     assert play(ready._replace(tick=239), 0.45).judge.misses == 1
 
@@ -206,11 +212,6 @@ def test_a_jumper_in_time_scores_in_both_speed_events(ready):
         heat = in_event(ready, code)
         heat = play(heat, seconds, steady_keys(heat.judge.event, period))
         assert (heat.judge.score, heat.judge.misses) == (score, 0)
-
-
-def test_a_jumper_in_time_scores_a_double_under(ready):
-    heat = play(cast_by(in_event(ready, "SRDR"), Foot.BOTH, 0.35), 0.35)
-    assert (heat.judge.score, heat.judge.misses) == (1, 0)
 
 
 def test_triples_need_the_speed_built_first(ready):

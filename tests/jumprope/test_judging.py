@@ -2,7 +2,7 @@
 
 import math
 
-from games.jumprope.cues import Call, Tone, Wave, call_outs, start_sequence, stop_tone
+from games.jumprope.cues import Call, Cue, Tone, Wave, call_outs, start_sequence, stop_tone
 from games.jumprope.events import EVENTS, Foot, find_event
 from games.jumprope.judge import Judge
 from tests.jumprope.support import judged, refused, vectors
@@ -35,7 +35,7 @@ def test_the_thirteen_worked_counts():
 def test_a_new_judge_has_seen_nothing():
     judge = judged("SRTU", "")
     assert (judge.clicks, judge.misses, judge.score) == (0, 0, 0)
-    assert judge.run_over is False
+    assert (judge.last_foot, judge.run_over) == (None, False)
 
 
 def test_only_alternating_right_feet_count():
@@ -119,6 +119,7 @@ def test_the_start_sequence_keeps_the_rulebooks_words_and_silences():
     ]
     assert silences == [1, 0.5, 0.5, 0.5]
     assert tone == Tone(0, Wave.SQUARE, 578.3, 0.35)
+    assert all(isinstance(cue, Cue) for cue in [*calls, tone])
     assert start_sequence(find_event("SRTU"))[0].text == "Triple Unders"
 
 

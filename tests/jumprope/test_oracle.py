@@ -66,6 +66,8 @@ def test_the_instrument_finds_the_steady_shape_in_the_moving_cord():
     for _ in range(5 * 80):
         cord = step(cord, 3)
         frames.append(cord.nodes)
+        _, y, z = cord.nodes[24].tolist()
+        assert abs(math.hypot(y - 1.02, z) / shape.amplitude - 1) < 0.02  # it only breathes
     motion = measure(frames[-2 * 80 :])
     assert motion.amplitude == approx(shape.amplitude, rel=0.0015)
     assert motion.lag_deg == approx(math.degrees(shape.lag), abs=0.6)

@@ -75,7 +75,9 @@ def test_tension_plus_half_the_squared_radius_is_constant(shape):
     assert np.ptp(shape.tension + abs(shape.across) ** 2 / 2) < 1e-5
 
 
-def test_the_handles_torque_balances_the_drags(shape):
+def test_the_handles_torque_balances_the_drags():
+    """This thick rope winds round the axis, so that much of its motion is along itself."""
+    shape = steady_shape(Rope(span=1.5, drive_radius=0.5, diameter=0.05), 48)
     ds, w = 2 / 48, shape.across
     tangent = np.gradient(w, ds, edge_order=2)
     handles = 2 * shape.tension[-1] * (tangent[-1] * w[-1].conjugate()).imag
