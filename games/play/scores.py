@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from itertools import count
+import zlib
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -61,9 +61,8 @@ def _read(path: Path) -> dict[str, int]:
 
 
 def _set_aside(path: Path) -> dict[str, int]:
-    """Move a damaged file to a name of its own, and start afresh."""
-    names = (path.with_name(f"{path.name}.damaged-{number}") for number in count(1))
-    aside = path.rename(next(name for name in names if not name.exists()))
+    """Move a damaged file to a name drawn from its bytes, so that earlier damage is kept, and start afresh."""
+    aside = path.replace(f"{path}.damaged-{zlib.crc32(path.read_bytes()):08x}")
     _warn(f"The best scores were damaged, and have been set aside as {aside}")
     return {}
 

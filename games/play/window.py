@@ -8,6 +8,8 @@ from contextlib import contextmanager
 import click
 import pygame
 
+from games.play.drawing.icon import icon
+
 SIZE = (960, 600)
 BLIND_DRIVERS = ("dummy", "offscreen")
 STDERR = 2
@@ -34,6 +36,7 @@ def _open(title: str) -> None:
         # With no display, SDL quietly picks a driver that shows nothing, and the game would seem to hang.
         if pygame.display.get_driver() in BLIND_DRIVERS and not os.environ.get("SDL_VIDEODRIVER"):
             raise NoDisplay(title)
+        pygame.display.set_icon(icon())
         pygame.display.set_mode(SIZE, pygame.RESIZABLE)
     except pygame.error as error:
         raise NoDisplay(title) from error

@@ -61,6 +61,7 @@ class Seen(NamedTuple):
 def drive(game, *script, frame=0.1, scores=None, size=(WIDTH, HEIGHT)):
     """Play a script of events to post and seconds to wait, in frames of at most `frame` seconds."""
     pygame.display.init()
+    pygame.display.set_icon(pygame.Surface((1, 1)))  # or pygame reads its own from the disk, each time
     window = pygame.display.set_mode(size)
     pygame.event.clear()
     shown, notes = [], []

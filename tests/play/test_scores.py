@@ -99,11 +99,9 @@ DAMAGED = {
 def test_a_damaged_file_is_set_aside(damage, path, capsys):
     path.write_bytes(DAMAGED[damage])
     assert BestScores(path).best("SRSS") == 0
-    assert files(path.parent) == {"best.json.damaged-1": DAMAGED[damage]}
-    assert (
-        capsys.readouterr().err
-        == f"The best scores were damaged, and have been set aside as {path}.damaged-1\n"
-    )
+    [aside] = path.parent.iterdir()
+    assert (aside.match("best.json.damaged-*"), aside.read_bytes()) == (True, DAMAGED[damage])
+    assert capsys.readouterr().err == f"The best scores were damaged, and have been set aside as {aside}\n"
 
 
 def test_damage_during_play_overwrites_neither_itself_nor_earlier_damage(path):
@@ -111,8 +109,7 @@ def test_damage_during_play_overwrites_neither_itself_nor_earlier_damage(path):
     scores = BestScores(path)
     path.write_bytes(b"second")
     scores.record("SRSS", 3)
-    kept = files(path.parent)
-    assert (kept["best.json.damaged-1"], kept["best.json.damaged-2"]) == (b"first", b"second")
+    assert {aside.read_bytes() for aside in path.parent.glob("*.damaged-*")} == {b"first", b"second"}
     assert BestScores(path).best("SRSS") == 3
 
 

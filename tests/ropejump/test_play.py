@@ -22,8 +22,8 @@ def under_way(cleared=0, due=0.14):
 
 
 def test_the_rope_waits_for_the_first_key():
-    game = drive(new_game(), 2, frame=1).game
-    assert game.started is False
+    game, switches, *_ = drive(new_game(), 2, frame=1)
+    assert (game.started, switches) == (False, (False, False))
     assert (game.run.time, game.run.over) == (0, False)
 
 

@@ -1,8 +1,5 @@
 """Jump Rope's keys and buttons. The events run along the top of the window, and the feet along the bottom."""
 
-from collections.abc import Sequence
-from typing import TypeVar
-
 import pygame
 from pygame.event import Event
 
@@ -23,20 +20,18 @@ FOOT_KEYS: dict[int | None, Foot] = {
     pygame.K_SPACE: Foot.BOTH,
 }
 
-T = TypeVar("T")
-
 
 def foot_pressed(event: Event) -> Foot | None:
     point = tap(event)
     if point and point.y >= BUTTONS_START:
-        return _under(point, BUTTONS)
+        return BUTTONS[_column(point, len(BUTTONS))]
     return FOOT_KEYS.get(key(event))
 
 
 def code_chosen(event: Event) -> str | None:
     point = tap(event)
     if point and point.y < TABS_END:
-        return _under(point, TABS)
+        return TABS[_column(point, len(TABS))]
     return TAB_KEYS.get(key(event))
 
 
@@ -44,6 +39,6 @@ def on_picture(point: Point) -> bool:
     return TABS_END <= point.y < BUTTONS_START
 
 
-def _under(point: Point, row: Sequence[T]) -> T:
+def _column(point: Point, columns: int) -> int:
     """A finger can be on the window's very edge."""
-    return row[min(int(point.x * len(row)), len(row) - 1)]
+    return min(int(point.x * columns), columns - 1)
