@@ -62,7 +62,7 @@ def draw(steps: Sequence[Step]) -> Chart:
     loud, block, blocks = 0, 0, []
     for number, step in enumerate(steps):
         bit = 1 << number
-        for in_lambda, by_file in ((False, step["lines"]), (True, step["lambda_lines"])):
+        for in_lambda, by_file in ((False, step["lines"]), (True, step["entries"])):
             for file, numbers in by_file.items():
                 for line in numbers:
                     lines[file, line, in_lambda] |= bit

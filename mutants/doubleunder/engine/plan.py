@@ -13,6 +13,7 @@ from doubleunder.probe.protocol import Stop
 # Passing over tests has to be checked by a later run, which is only worth it if they take this long when surveyed.
 WORTH_SKIPPING_SECONDS = 0.15
 WORTH_SKIPPING_SHARE = 0.3
+FEW_TESTS_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def plan(chart: Chart, mutant: Mutant, *, is_unread: bool) -> Plan | None:
         return _from_import(chart, mutant)
 
     attempts, covered, conclusive = [], 0, False
-    for steps in (wanted, chart.opaque):
+    for steps in (wanted, 0 if seen and _can_wait(chart, mutant) else chart.opaque):
         if steps := steps & ~covered:
             start = (chart.forkable & (steps ^ (steps - 1))).bit_length() - 1
             if start < 1:
@@ -64,6 +65,13 @@ def plan(chart: Chart, mutant: Mutant, *, is_unread: bool) -> Plan | None:
             covered |= rest if tests is None else chosen
             conclusive |= tests is None and not wanted & ~rest
     return Plan(tuple(attempts), conclusive and not mutant.shifts_lines)
+
+
+def _can_wait(chart: Chart, mutant: Mutant) -> bool:
+    """Whether tests that start processes can be left to the later check, as they are a small part of the suite."""
+    return (
+        mutant.origin == "generated" and chart.opaque.bit_count() < FEW_TESTS_SHARE * chart.tests.bit_count()
+    )
 
 
 def _from_import(chart: Chart, mutant: Mutant) -> Plan:

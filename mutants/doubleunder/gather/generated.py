@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from doubleunder.core import ids
-from doubleunder.core.edits import Edit
+from doubleunder.core.edits import Edit, narrowest
 from doubleunder.core.equivalents import Claim
 from doubleunder.effects import Effects
 from doubleunder.mutant import Mutant, Site, Source
@@ -35,7 +35,7 @@ def generate(subject: str, source: Source) -> Generated:
         chain: list[ast.AST] = [outline.tree, *outline.enclosing(mutation.edit.start, mutation.edit.end)]
         scope = ".".join(node.name for node in chain if isinstance(node, Function | ast.ClassDef))
         removed = source.text[mutation.edit.start : mutation.edit.end]
-        key = (scope, heading(chain[-1]), ids.squeeze(removed), ids.squeeze(mutation.edit.text))
+        key = (scope, heading(chain[-1]), *_difference(ids.squeeze(removed), ids.squeeze(mutation.edit.text)))
         placed.append(
             (mutation, key, next((node for node in chain if isinstance(node, Function)), chain[-1]))
         )
@@ -62,6 +62,12 @@ def generate(subject: str, source: Source) -> Generated:
             )
         )
     return Generated(tuple(mutants), hidden_lines)
+
+
+def _difference(before: str, after: str) -> tuple[str, str]:
+    """Narrowed again without its spaces, so that a formatter can't change an id."""
+    edit = narrowest("", 0, before, after)
+    return before[edit.start : edit.end], edit.text
 
 
 def _changes_text(edit: Edit) -> bool:

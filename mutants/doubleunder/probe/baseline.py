@@ -7,14 +7,15 @@ import time
 from collections import Counter
 from typing import Any
 
-import coverage
 import pytest
 
 from . import watching
+from .lines import measurer
 from .protocol import Spec
 from .recorder import Recorder
 
 CHANGE_EVENTS = frozenset({"os.mkdir", "os.rename", "os.remove", "sqlite3.connect"})
+EVENTS = {"open", "import", "socket.bind", "socket.connect"} | CHANGE_EVENTS | watching.SPAWN_EVENTS
 WRITING = os.O_WRONLY | os.O_RDWR
 
 
@@ -29,10 +30,7 @@ class Baseline:
         self.outside_files: set[str] = set()
         self.variables: set[str] = set()
         self.spawns = self.shares = self.listens = False
-        self.coverage = coverage.Coverage(
-            data_file=None, config_file=False, branch=True, source_dirs=[spec["root"]]
-        )
-        self.coverage.set_option("run:disable_warnings", ["no-data-collected", "trace-changed", "no-ctracer"])
+        self.coverage = measurer(spec["root"])
         self.coverage.start()
         self._note_variables()
         self.is_listening = True
@@ -50,7 +48,7 @@ class Baseline:
         type(os.environ).__getitem__ = noting  # type: ignore[method-assign]
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if not self.is_listening:
+        if event not in EVENTS or not self.is_listening:
             return
         if event == "open":
             if (file := self.sources.find(arguments[0])) and watching.is_inspection(sys._getframe()):

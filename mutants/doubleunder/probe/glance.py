@@ -1,36 +1,87 @@
-"""Calls a plain test function directly, which takes a twentieth of the time that pytest needs to run a small one.
+"""Calls a test function directly, which takes a fraction of the time that pytest needs to run a small one.
 
 A glance decides nothing. A test that fails one is run by pytest, and a mutant that passes them is checked again.
 """
 
 import inspect
+import unittest
 from typing import Any
 
 import pytest
+from _pytest.unittest import TestCaseFunction
 
 HOOKS = ("runtest_protocol", "runtest_setup", "runtest_call", "runtest_teardown", "pyfunc_call")
 # Any other plugin may prepare something that a test must not run without.
-KNOWN_PLUGINS = ("_pytest.", "_hypothesis_pytestplugin", "anyio.", "pytest_cov.", __name__.partition(".")[0])
+KNOWN_PLUGINS = ("_pytest.", "_hypothesis_pytestplugin", "anyio.", "pytest_cov.", f"{__package__}.")
+# These rely on the hooks that a glance leaves out.
+HOOKED_FIXTURES = {
+    "caplog",
+    "capsys",
+    "capsysbinary",
+    "capteesys",
+    "capfd",
+    "capfdbinary",
+    "tmp_path",
+    "subtests",
+}
+PARAMETER = "get_direct_param_fixture_func"
 
 
 def can_glance(item: Any) -> bool:
-    """It needs nothing from pytest but its parameters."""
-    if type(item) is not pytest.Function or inspect.iscoroutinefunction(item.obj):
-        return False
-    hooks = (each for name in HOOKS for each in getattr(item.ihook, f"pytest_{name}").get_hookimpls())
-    definitions = (item._fixtureinfo.name2fixturedefs.get(name) for name in item.fixturenames)
+    if type(item) is TestCaseFunction:
+        is_ordinary = (
+            item.cls.run is unittest.TestCase.run and item.cls.__call__ is unittest.TestCase.__call__
+        )
+    else:
+        is_ordinary = type(item) is pytest.Function and not inspect.iscoroutinefunction(item.function)
+    hook = item.ihook
+    plugins = (
+        each.function.__module__ for name in HOOKS for each in getattr(hook, f"pytest_{name}").get_hookimpls()
+    )
     return (
-        all(mark.name == "parametrize" for mark in item.iter_markers())
-        and all(each and each[-1].func.__name__ == "get_direct_param_fixture_func" for each in definitions)
-        and all(each.function.__module__.startswith(KNOWN_PLUGINS) for each in hooks)
+        is_ordinary
+        and _is_unmarked(item)
+        and HOOKED_FIXTURES.isdisjoint(item.fixturenames)
+        and all(plugin.startswith(KNOWN_PLUGINS) for plugin in plugins)
     )
 
 
 def passes(item: Any) -> bool:
     try:
-        if item.own_markers and any(mark.name != "parametrize" for mark in item.own_markers):
-            return False  # a mutant that acts during collection has marked it
-        item.obj(**{name: item.callspec.params[name] for name in item._fixtureinfo.argnames})
+        if not _is_unmarked(item):  # a mutant that acts during collection may have skipped it
+            return False
+        definitions = item._fixtureinfo.name2fixturedefs
+        if all(
+            name in definitions and definitions[name][-1].func.__name__ == PARAMETER
+            for name in item.fixturenames
+        ):
+            _call(item, item.callspec.params if item.fixturenames else {})
+        else:
+            _call_with_fixtures(item)
     except BaseException:
         return False
     return True
+
+
+def _call_with_fixtures(item: Any) -> None:
+    stack = item.session._setupstate
+    stack.teardown_exact(item)
+    try:
+        stack.setup(item)
+        _call(item, item.funcargs)
+    finally:
+        try:
+            stack.teardown_exact(item.parent)
+        finally:
+            item._request = False  # so that pytest starts afresh if it runs this test next
+
+
+def _call(item: Any, values: dict[str, object]) -> None:
+    if type(item) is TestCaseFunction:
+        item.instance.debug()
+    else:
+        item.obj(**{name: values[name] for name in item._fixtureinfo.argnames})
+
+
+def _is_unmarked(item: Any) -> bool:
+    return all(mark.name == "parametrize" for mark in item.iter_markers())

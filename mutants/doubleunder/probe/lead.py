@@ -19,6 +19,7 @@ import pytest
 
 from . import glance, system, watching
 from .forkable import Forkable, has_children
+from .lines import Lines, Run
 from .protocol import Spec, Stop, Trial, receive, send
 from .recorder import Recorder
 from .swap import LiveCode
@@ -31,7 +32,8 @@ class Lead:
         self.recorder = recorder
         self.channel = channel
         self.sources = watching.Sources(spec)
-        self.lines = watching.Lines(self.sources)
+        self.lines = Lines(spec["root"])
+        self.has_run: dict[str | None, Run] = {}
         self.forkable = Forkable()
         self.opened: set[str] = set()
         self.target: Stop = None
@@ -116,6 +118,7 @@ class Lead:
     def _arrive(self) -> None:
         was_tracing = self.lines.is_tracing()
         self.lines.stop()
+        self.has_run = {self.sources.find(path): run for path, run in self.lines.so_far().items()}
         live = LiveCode(self.sources) if isinstance(self.target, int) else None
         send(self.channel, bool(self.forkable) and was_tracing)
         self._wait(live)
@@ -164,8 +167,8 @@ class Lead:
         """The survey says so, but this run is the one that counts."""
         assert trial["swap"] and trial["unrun"]
         first, last, in_lambda = trial["unrun"]
-        run = (self.lines.in_lambdas if in_lambda else self.lines.anywhere).get(trial["swap"][0], set())
-        return run.isdisjoint(range(first, last + 1))
+        run = self.has_run.get(trial["swap"][0])
+        return run is None or (run.entries if in_lambda else run.lines).isdisjoint(range(first, last + 1))
 
 
 def exit_as_python_would() -> NoReturn:

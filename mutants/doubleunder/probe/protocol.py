@@ -50,7 +50,7 @@ class Step(TypedDict):
     name: str
     seconds: float
     lines: dict[str, list[int]]
-    lambda_lines: dict[str, list[int]]
+    entries: dict[str, list[int]]  # the lines where a function began
     opened: list[
         tuple[str, bool]
     ]  # source files opened for the first time, and whether a fork was safe just then

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import decimal
 import gc
 import locale
 import logging
@@ -21,13 +22,14 @@ from .protocol import Spec
 
 ATOMS = frozenset({str, bytes, int, float, complex, bool, type(None)})
 STATELESS = frozenset(
-    {CodeType, FrameType, BuiltinFunctionType, re.Pattern, range}
+    {CodeType, FrameType, BuiltinFunctionType, re.Pattern, range, decimal.Decimal}
     | {datetime.date, datetime.datetime, datetime.time, datetime.timedelta}
 )
 BOOKKEEPING = frozenset(
     {"__builtins__", "__warningregistry__", "__loader__", "__spec__", "_abc_impl", "__slotnames__"}
+    | {"tearDown_exceptions"}  # unittest sets it after each class
 )
-TOOLS = ("_pytest.", "pluggy.", "hypothesis.")
+TOOLS = ("_pytest.", "pluggy.", "hypothesis.", f"{__package__}.")
 
 
 class State:
@@ -143,13 +145,13 @@ def _names(module: ModuleType) -> dict[str, Any]:
 
 
 def _settings() -> tuple[object, ...]:
-    decimal = sys.modules["decimal"].getcontext() if "decimal" in sys.modules else None
+    arithmetic = decimal.getcontext()
     environment = getattr(os.environ, "_data", os.environ)  # undecoded, which is many times quicker
     return (
         tuple(item for item in environment.items() if item[0] != b"PYTEST_CURRENT_TEST"),
         (os.getcwd(), *sys.path, sys.getrecursionlimit(), locale.setlocale(locale.LC_ALL)),
         (logging.root.level, logging.root.manager.disable),
-        decimal and (decimal.prec, decimal.rounding, tuple(decimal.traps.values())),
+        (arithmetic.prec, arithmetic.rounding, *arithmetic.traps.values()),
     )
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import linecache
 import os
-import random
 import sys
 import time
 from collections.abc import Generator
@@ -12,19 +11,22 @@ from typing import Any
 
 import pytest
 
-from . import glance, state, watching
+from . import glance, state, watching, world
 from .forkable import Forkable, has_children, has_threads
+from .lines import Lines
 from .protocol import STARTUP, Spec, Step
 from .recorder import Recorder
 from .trim import trim
 
-CLOCKS = {"time", "monotonic", "perf_counter", "process_time", "thread_time"}
-CLOCKS |= {f"{name}_ns" for name in CLOCKS} | {"now", "utcnow", "today", "sleep", "localtime", "gmtime"}
-ENTROPY = {"urandom", "getrandom", "random", "getrandbits", "seed"}
-THREADS = {"start_new_thread", "start_joinable_thread"}
-PROCESS_BOUND = {"getpid", "getppid", "register_at_fork", "setitimer", "alarm", "mmap"}
-WATCHED = frozenset(CLOCKS | ENTROPY | THREADS | PROCESS_BOUND | {"fork_exec"})
-HARMLESS_CALLERS = tuple(watching.STDLIB + name for name in ("logging", "tempfile", "unittest", "doctest"))
+VOLATILE_EVENTS = {
+    "socket.connect",
+    "socket.bind",
+    "_thread.start_new_thread",
+    "_thread.start_joinable_thread",
+}
+EVENTS = (
+    {"open", "mmap.__new__", "sys.settrace", "object.__getattr__"} | VOLATILE_EVENTS | watching.SPAWN_EVENTS
+)
 DEBUGGERS = tuple(watching.STDLIB + name for name in ("doctest", "bdb", "threading"))
 SMALL_TEST_SECONDS = 0.05
 FINGERPRINT_SHARE = 2  # fingerprints may take this many times as long as the tests between them
@@ -35,9 +37,8 @@ class Survey:
         self.spec = spec
         self.recorder = recorder
         self.sources = watching.Sources(spec)
-        self.lines = watching.Lines(self.sources, self._on_project_call)
+        self.lines = Lines(spec["root"])
         self.project_state = state.State(spec)
-        self.outermost: FrameType | None = None
         self.forkable = Forkable()
         self.opened: set[str] = set()
         self.steps: list[Step] = []
@@ -47,6 +48,8 @@ class Survey:
         self.unfingerprinted = self.fingerprint_cost = 0.0
         self.clock = time.perf_counter
         watching.on_open(self.sources, self._on_open)
+        world.watch(spec["root"], self._notice)
+        watching.announce_spawns()
         sys.addaudithook(self._hear)
         self._begin(STARTUP)
 
@@ -78,6 +81,7 @@ class Survey:
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
         self._end(is_last=True)
+        self.lines.stop()
         self.recorder.log.emit("facts", {"steps": self.steps})
 
     def _begin(self, name: str) -> None:
@@ -87,7 +91,7 @@ class Survey:
                 name=name,
                 seconds=0,
                 lines={},
-                lambda_lines={},
+                entries={},
                 opened=[],
                 inspected=[],
                 forkable=self._can_fork(),
@@ -99,17 +103,21 @@ class Survey:
         )
         self.drew_entropy = False
         self.began = self.clock()
-        self.lines.start()
+        if not self.lines.is_tracing():
+            self.lines.stop()
+            self.lines.start()
         self.is_listening = True
 
     def _end(self, *, is_last: bool) -> None:
-        sys.setprofile(None)
         self.is_listening = False
         step = self.steps[-1]
         step["opaque"] |= not self.lines.is_tracing()
-        self.lines.stop()
         step["seconds"] = self.clock() - self.began
-        step["lines"], step["lambda_lines"] = _drain(self.lines.anywhere), _drain(self.lines.in_lambdas)
+        for path, run in self.lines.so_far().items():
+            step["volatile"] |= not run.lines.isdisjoint(world.lines_that_read_the_clock(path))
+            if file := self.sources.find(path):
+                step["lines"][file], step["entries"][file] = list(run.lines), list(run.entries)
+        self.lines.by_path.clear()
         self.unfingerprinted += step["seconds"]
         if is_last or self.drew_entropy or self.unfingerprinted * FINGERPRINT_SHARE >= self.fingerprint_cost:
             self._fingerprint(step)
@@ -142,19 +150,22 @@ class Survey:
             self.steps[-1]["inspected"].append(file)
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if not self.is_listening:
+        if event not in EVENTS or not self.is_listening:
             return
         if event == "open":
             if watching.outside_path(arguments[0], self.spec["scratch"]) and watching.is_inspection(
                 sys._getframe()
             ):
                 self.steps[-1]["volatile"] = True
+        elif event == "mmap.__new__":
+            self._notice("process")
         elif event in watching.SPAWN_EVENTS:
             self._on_spawn(sys._getframe())
-        elif event in ("socket.connect", "socket.bind"):
+        elif event in VOLATILE_EVENTS:
             self.steps[-1]["volatile"] = True
         elif event == "sys.settrace":
-            self.steps[-1]["opaque"] |= not next(watching.stack(sys._getframe())).startswith(DEBUGGERS)
+            caller = next(watching.stack(sys._getframe()), watching.PROBE)
+            self.steps[-1]["opaque"] |= not (caller.startswith(DEBUGGERS) or watching.is_tool(caller))
         elif event == "object.__getattr__" and arguments[1] == "__code__":
             self._on_code_read(arguments[0], next(watching.stack(sys._getframe())))
 
@@ -170,45 +181,8 @@ class Survey:
             self.steps[-1].update({"opaque": True, "volatile": True})
             self.forks_are_unsafe |= self.steps[-1]["name"] == STARTUP  # it may have seen any source file
 
-    def _on_project_call(self, frame: FrameType) -> None:
-        """Calls of built-ins are only watched below the project's code: watching pytest's would triple the time."""
-        if sys.getprofile() is None:
-            self.outermost = frame
-            sys.setprofile(self._on_builtin)
-
-    def _on_builtin(self, frame: FrameType, event: str, builtin: Any) -> None:
-        if frame is self.outermost and event == "return":
-            self.outermost = None
-            sys.setprofile(None)
-        if event != "c_call" or builtin.__name__ not in WATCHED:
-            return
-        name = builtin.__name__
-        if name == "fork_exec":
-            self._on_spawn(frame)
-        elif name in THREADS:
-            self.steps[-1]["volatile"] = True
-        elif _is_projects_call(frame, builtin, self.spec["root"]):
-            self.forks_are_unsafe |= name in PROCESS_BOUND
-            self.drew_entropy |= name in ENTROPY
-            self.steps[-1]["volatile"] |= name not in PROCESS_BOUND
-
-
-def _is_projects_call(frame: FrameType, builtin: Any, root: str) -> bool:
-    name, owner = builtin.__name__, builtin.__self__
-    if name == "time" and owner is not time:  # the time of day of a datetime
-        return False
-    if name == "seed" and frame.f_locals.get("a") is not None:
-        return False
-    if name in ("random", "getrandbits") and owner is not random.random.__self__:  # type: ignore[attr-defined]
-        return False  # a generator of its own: if unseeded, that was seen when it was made
-    caller = next(file for file in watching.stack(frame) if file != random.__file__)
-    is_harmless = caller.startswith(HARMLESS_CALLERS) or watching.is_tool(caller)
-    is_ours = frame.f_code.co_filename.startswith(watching.PROBE)
-    return not (is_harmless or is_ours or watching.is_library_import(frame, root))
-
-
-def _drain(lines: dict[str, set[int]]) -> dict[str, list[int]]:
-    drained = {file: list(numbers) for file, numbers in lines.items() if numbers}
-    for numbers in lines.values():
-        numbers.clear()
-    return drained
+    def _notice(self, kind: world.Kind) -> None:
+        if self.is_listening:
+            self.forks_are_unsafe |= kind == "process"
+            self.drew_entropy |= kind == "entropy"
+            self.steps[-1]["volatile"] |= kind != "process"

@@ -1,9 +1,8 @@
-"""What the baseline, the survey and a lead all need to notice: source files opened, lines run, the world touched."""
+"""What the baseline, the survey and a lead all need to notice: source files opened, and by whom."""
 
 import importlib.machinery
 import os
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
@@ -18,14 +17,11 @@ SPAWN_EVENTS = frozenset(
 )
 SYSTEM_FOLDERS = ("/dev/", "/proc/", "/sys/")
 
-Tracer = Callable[[FrameType, str, Any], Any]
-
 
 class Sources:
     """Maps any path of a source file, or of its cached bytecode, to its name in the project."""
 
     def __init__(self, spec: Spec) -> None:
-        self.root = spec["root"]
         self.by_path = {os.path.join(spec["root"], *file.split("/")): file for file in spec["sources"]}
         self.known: dict[str, str | None] = {}
 
@@ -50,6 +46,18 @@ def _real(path: str) -> str:
         return path
 
 
+def announce_spawns() -> None:
+    """multiprocessing starts a fresh Python in a way that raises no audit event."""
+    if helper := sys.modules.get("_posixsubprocess"):
+        start = helper.fork_exec
+
+        def fork_exec(*arguments: Any) -> Any:
+            sys.audit("os.spawn")
+            return start(*arguments)
+
+        vars(helper)["fork_exec"] = fork_exec
+
+
 def on_open(sources: Sources, callback: Callable[[str], None]) -> None:
     """Call back just before anything looks at a source file."""
 
@@ -67,59 +75,6 @@ def on_open(sources: Sources, callback: Callable[[str], None]) -> None:
 
     loader.path_stats = path_stats  # type: ignore[method-assign]
     sys.addaudithook(hear)
-
-
-class Lines:
-    """Records the source lines that run, in every thread."""
-
-    def __init__(self, sources: Sources, on_project_call: Callable[[FrameType], None] | None = None) -> None:
-        self.sources = sources
-        self.on_project_call = on_project_call
-        self.anywhere: dict[str, set[int]] = {}
-        self.in_lambdas: dict[str, set[int]] = {}
-        self.tracers: dict[str, tuple[Tracer | None, Tracer | None] | None] = {}
-
-    def start(self) -> None:
-        threading.settrace(self.on_call)
-        sys.settrace(self.on_call)
-
-    def stop(self) -> None:
-        threading.settrace(None)
-        sys.settrace(None)
-
-    def is_tracing(self) -> bool:
-        return sys.gettrace() == self.on_call
-
-    def on_call(self, frame: FrameType, event: str, argument: object) -> Tracer | None:
-        path = frame.f_code.co_filename
-        try:
-            tracers = self.tracers[path]
-        except KeyError:
-            tracers = self.tracers[path] = self._tracers(path)
-        if tracers is None:
-            return None
-        if self.on_project_call:
-            self.on_project_call(frame)
-        return tracers[frame.f_code.co_name == "<lambda>"]
-
-    def _tracers(self, path: str) -> tuple[Tracer | None, Tracer | None] | None:
-        if (file := self.sources.find(path)) is None:
-            return (None, None) if path.startswith((self.sources.root, "<doctest")) else None
-        add, add_lambda = (
-            self.anywhere.setdefault(file, set()).add,
-            self.in_lambdas.setdefault(file, set()).add,
-        )
-
-        def on_line(frame: FrameType, event: str, argument: object) -> Tracer:
-            add(frame.f_lineno)
-            return on_line
-
-        def on_lambda_line(frame: FrameType, event: str, argument: object) -> Tracer:
-            add(frame.f_lineno)
-            add_lambda(frame.f_lineno)
-            return on_lambda_line
-
-        return on_line, on_lambda_line
 
 
 def stack(frame: FrameType | None) -> Iterator[str]:

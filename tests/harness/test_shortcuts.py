@@ -1,0 +1,143 @@
+"""Generated mutants take the fast engine's shortcuts. Here each is given a chance to go wrong."""
+
+import threading
+
+import pytest
+
+from doubleunder import config, pipeline
+from doubleunder.engine import forks, plain, plan
+from doubleunder.report.progress import Progress
+from doubleunder.results import Scope
+from tests.harness.support import project, write
+
+SOURCE = """
+    import logging
+    import warnings
+
+    __all__ = ["double", "note", "remember", "recall", "modern", "late", "OPS"]
+    LIMIT = 5
+    OPS = {"next": lambda n: n + 1}
+    _seen = []
+
+    def double(n):
+        return n * 2
+
+    def note(n):  # only pytest's log handler turns a bad format into a failure
+        logging.warning("%d", n)
+
+    def remember(n):  # leaves state only when mutated
+        if n > LIMIT:
+            _seen.append(n)
+
+    def recall():
+        return _seen
+
+    def modern(old):  # only the project's filter turns this warning into a failure
+        if old is True:
+            warnings.warn(DeprecationWarning())
+
+    def late(n):
+        return -n
+
+    def unused():
+        return 1
+"""
+TESTS = """
+    import pytest
+
+    @pytest.mark.parametrize("n", range(3))
+    def test_double(n):
+        assert double(n) == n + n
+
+    def test_note():
+        note(1)
+
+    def test_remember():
+        remember(5)
+
+    def test_modern():
+        modern(False)
+
+    @pytest.mark.xfail
+    def test_expected_to_fail():
+        assert late(1) == 7
+
+    @pytest.mark.skip
+    def test_never_run():
+        assert late(1) == -1
+
+    def test_nothing_was_remembered():
+        assert recall() == []
+
+    def test_table():
+        assert OPS["next"](1) == 2
+"""
+STRICT = '[tool.doubleunder]\nsource = ["pkg"]\n[tool.pytest.ini_options]\nfilterwarnings = ["error"]\n'
+
+
+@pytest.fixture(autouse=True)
+def every_shortcut(monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setattr(plan, "WORTH_SKIPPING_SECONDS", 0)
+    monkeypatch.setattr(plan, "WORTH_SKIPPING_SHARE", 0)
+
+
+def cells(root, engine, **scope):
+    options = pipeline.Options(Scope(**scope), engine, jobs=2, fresh=True)
+    results = pipeline.run(config.load(root), options, Progress(), threading.Event())
+    return {(each.id, each.name): each.suites["tests"].result for each in results.mutants if each.suites}
+
+
+def test_the_engines_agree_on_every_generated_mutant(tmp_path):
+    root = project(tmp_path, SOURCE, TESTS, {}, **{"pyproject.toml": STRICT})
+    fast = cells(root, "fast")
+    assert fast == cells(root, "plain")
+    assert set(fast.values()) == {"caught", "missed", "unreached"}
+
+
+def test_an_ordinary_project_needs_no_slow_path(tmp_path, monkeypatch):
+    """The slow paths give the right verdicts too, so only this notices if the fast ones stop working."""
+    modes, outcomes = [], []
+    run, fork = plain.run, forks.Lead.fork
+
+    def noting_run(*arguments, **options):
+        modes.append(options.get("mode"))
+        return run(*arguments, **options)
+
+    def noting_fork(lead, trial, *arguments):
+        outcome = fork(lead, trial, *arguments)
+        outcomes.append((bool(trial["swap"]), bool(trial["glances"]), outcome.kind))
+        return outcome
+
+    monkeypatch.setattr(plain, "run", noting_run)
+    monkeypatch.setattr(forks.Lead, "fork", noting_fork)
+    tests = "def test_once():\n    assert double(3) == 6\ndef test_again():\n    assert double(4) == 8\n"
+    found = cells(project(tmp_path, "def double(n):\n    return n * 2\n", tests, {}), "fast")
+    assert modes == ["baseline"]
+    assert outcomes.count((True, True, "failed")) == len(found) > 0
+
+
+def test_a_test_is_not_called_without_the_hook_that_prepares_it(tmp_path):
+    conftest = """
+        import os
+
+        def pytest_runtest_setup():
+            os.environ["READY"] = "1"
+
+        def pytest_runtest_teardown():
+            del os.environ["READY"]
+    """
+    tests = """
+        import os
+
+        def test_guarded():
+            if double(3) != 6 and "READY" not in os.environ:
+                os._exit(1)
+
+        def test_last():
+            pass
+    """
+    root = write(
+        project(tmp_path, "def double(n):\n    return n * 2\n", tests, {}), {"conftest.py": conftest}
+    )
+    assert set(cells(root, "fast").values()) == {"missed"}
