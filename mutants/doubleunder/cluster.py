@@ -62,7 +62,8 @@ def run_shard(archive: bytes, options: Options, wanted: frozenset[str]) -> Resul
     _check(distributed.get_worker().address, environment(), wanted)
     with tempfile.TemporaryDirectory() as folder, _cancellation() as cancelled:
         with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-            tar.extractall(folder, filter="tar")
+            tar.extraction_filter = getattr(tarfile, "tar_filter", None)  # Python has it from 3.11.4
+            tar.extractall(folder)
         [root] = Path(folder).resolve().iterdir()
         return pipeline.run(config.load(root), options, Progress(), cancelled)
 

@@ -85,7 +85,7 @@ def _keys(table: type[Table], path: tuple[str | int, ...]) -> list[str]:
         kinds = [table.model_fields[step].annotation] if step in table.model_fields else []
         for kind in kinds:
             kinds += get_args(kind)
-        table = next((kind for kind in kinds if type(kind) is type(Table)), table)  # type: ignore[misc]
+        table = next((kind for kind in kinds if type(kind) is type(Table)), table)
     return list(table.model_fields)
 
 

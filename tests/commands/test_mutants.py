@@ -95,6 +95,10 @@ class TestAccept:
         shop.accept().write({EQUIVALENTS: shop.read(EQUIVALENTS).rstrip()})
         assert [entry["reason"] for entry in entries(shop.accept("0 → 1", "Second."))] == [REASON, "Second."]
 
+    def test_a_reason_typed_in_an_ascii_locale(self, shop):
+        undecoded = "égal".encode().decode("ascii", "surrogateescape")
+        assert entries(shop.accept(reason=undecoded))[0]["reason"] == "égal"
+
     def test_any_reason_can_be_read_back(self, shop):
         reason = "\"\"\" ''' \\ é\n\x1b[0m\x7f #"
         assert entries(shop.accept(reason=reason))[0]["reason"] == reason
@@ -105,6 +109,7 @@ class TestAccept:
             ("0 → 1", "No.", "was caught when it last ran"),
             ("sides swapped", "No.", "is hand-written"),
             (EQUIVALENT, " ", "--reason is empty"),
+            (EQUIVALENT, "\udce9gal", "--reason is not valid UTF-8"),
         ],
     )
     def test_refusals_leave_the_file_alone(self, green, name, reason, words):

@@ -58,6 +58,12 @@ def accept(mutant_id: str, reason: str, jobs: int) -> None:
     root = project_root()
     if not reason.strip():
         raise InputError("--reason is empty. Say why no test can tell this mutant from the real code.")
+    try:
+        reason = reason.encode(
+            errors="surrogateescape"
+        ).decode()  # an ASCII locale leaves other bytes undecoded
+    except UnicodeError as error:
+        raise InputError("--reason is not valid UTF-8.") from error
     with lock(root):
         _, mutant = _find(config.load(root), mutant_id, jobs)
         if mutant.claim is None:

@@ -64,4 +64,4 @@ def record(root: Path, entry: Entry) -> None:
     else:
         document["equivalent"].append(fields)
     mark = codecs.BOM_UTF8 if path.exists() and path.read_bytes().startswith(codecs.BOM_UTF8) else b""
-    write_whole(path, mark + with_line_ends_of(text, tomlkit.dumps(document)).encode(errors="replace"))
+    write_whole(path, mark + with_line_ends_of(text, tomlkit.dumps(document)).encode())
