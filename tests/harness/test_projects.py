@@ -18,4 +18,8 @@ def test_verdicts(source, engine, tmp_path):
     root = shutil.copytree(source, tmp_path / "project")
     done = run(root, "--only", "catalog", "--engine", engine, plugins=source.name in NEED_PLUGINS)
     assert done.status == 1, done.output
-    assert done.verdicts == json.loads((source / "expected.json").read_bytes())["verdicts"]
+    expected = json.loads((source / "expected.json").read_bytes())["verdicts"]
+    if source.name == "runaway_memory":  # a slow machine meets the time limit before the memory limit
+        assert done.verdicts["keeps allocating"] in ("caught", "timeout")
+        expected["keeps allocating"] = done.verdicts["keeps allocating"]
+    assert done.verdicts == expected

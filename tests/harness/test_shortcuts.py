@@ -106,7 +106,7 @@ def test_an_ordinary_project_needs_no_slow_path(tmp_path, monkeypatch):
 
     def noting_fork(lead, trial, *arguments):
         outcome = fork(lead, trial, *arguments)
-        outcomes.append((bool(trial["swap"]), bool(trial["glances"]), outcome.kind))
+        outcomes.append((bool(trial.swap), bool(trial.glances), outcome.kind))
         return outcome
 
     monkeypatch.setattr(plain, "run", noting_run)

@@ -43,7 +43,7 @@ class Bench:
         if not route.is_open(stop):
             return Outcome("void")
         try:
-            lead = self._lead_at(route, stop, frozenset(trial["forgiven"]), limits)
+            lead = self._lead_at(route, stop, trial.forgiven, limits)
         except LOST:
             route.lost_before.append(route.order[stop])
             self.dismiss()

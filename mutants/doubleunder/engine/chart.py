@@ -6,9 +6,13 @@ A set of steps is an integer: startup is bit 0, and test n is bit n + 1.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import median
 
 from doubleunder.mutant import Site
 from doubleunder.probe.protocol import SHUTDOWN, STARTUP, Step
+
+SLOW_SECONDS = 0.15
+SLOW_TIMES_MEDIAN = 20
 
 
 def members(steps: int) -> Iterator[int]:
@@ -30,6 +34,7 @@ class Chart:
     forkable: int
     plain: int  # small tests that leave no state, and can be glanced at
     opaque: int
+    slow: int  # tests that leave no state, and take far longer than most
     loud: int
     blocks: tuple[int, ...]  # runs of steps that are quiet together, but may not be one by one
     volatile: frozenset[str]  # test functions
@@ -76,18 +81,21 @@ def draw(steps: Sequence[Step]) -> Chart:
         if step["loud"] is not None:
             block = 0
 
-    loud_alone = loud | sum(blocks)
+    stateful = loud | sum(blocks)
+    seconds = tuple(step["seconds"] for step in steps)
+    usual = max(SLOW_SECONDS, SLOW_TIMES_MEDIAN * median(seconds))
     names = (STARTUP, *(step["name"] for step in steps[1:-1]), SHUTDOWN)
     return Chart(
         names=names,
-        seconds=tuple(step["seconds"] for step in steps),
+        seconds=seconds,
         lines=dict(lines),
         inspectors=dict(inspectors),
         opened={file: (number, safe) for number, step in enumerate(steps) for file, safe in step["opened"]},
         forkable=sum(1 << number for number, step in enumerate(steps[:-1]) if step["forkable"]),
         opaque=sum(1 << number for number, step in enumerate(steps) if step["opaque"]),
         plain=sum(1 << n for n, step in enumerate(steps) if step["plain"] and not step["volatile"])
-        & ~loud_alone,
+        & ~stateful,
+        slow=sum(1 << number for number, each in enumerate(seconds) if each > usual) & ~stateful,
         loud=loud,
         blocks=tuple(blocks),
         volatile=frozenset(

@@ -48,7 +48,7 @@ class Controls:
 def examine(
     trial: Run,
     control: Callable[[Outcome, frozenset[str], int], Outcome | None],
-    is_volatile: Callable[[str], bool],
+    may_be_chance: Callable[[Outcome, frozenset[str]], bool],
     flaky: frozenset[str],
 ) -> Finding:
     """`control` runs the failed trial's tests unmutated, so many times, and returns any failure."""
@@ -58,13 +58,13 @@ def examine(
         outcome = trial(forgiven)
         if outcome.kind in ("passed", "void"):
             return Finding(outcome, unsteady=unsteady)
-        volatile = is_volatile(outcome.step)
+        volatile = may_be_chance(outcome, forgiven)
         if failure := control(outcome, forgiven, VOLATILE_CONTROLS if volatile else 1):
             return Finding(
                 Outcome("void", failure.step, "the same run fails without the mutant"), failure, unsteady
             )
         repeats = (trial(forgiven) for _ in range(_trials_needed(outcome, volatile=volatile) - 1))
-        other = next((again for again in repeats if not _is_same_failure(outcome, again)), None)
+        other = next((again for again in repeats if not is_same_failure(outcome, again)), None)
         if other is None:
             return Finding(outcome, unsteady=unsteady)
         # The test that one run failed and the other got past.
@@ -74,7 +74,7 @@ def examine(
     return Finding(Outcome("void", detail="the suite gives a different result each time"), unsteady=unsteady)
 
 
-def _is_same_failure(one: Outcome, other: Outcome) -> bool:
+def is_same_failure(one: Outcome, other: Outcome) -> bool:
     """Parameters are left out, since their names and order can change from one collection to the next."""
     return other.kind not in ("passed", "void") and function_of(one.step) == function_of(other.step)
 

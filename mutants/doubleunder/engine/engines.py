@@ -3,6 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
+from importlib.metadata import entry_points
 from typing import Literal
 
 from doubleunder.engine import chart, plain, plan
@@ -64,8 +65,7 @@ class FastEngine(PlainEngine):
 
     def _survey(self, worker: int, baseline: Baseline) -> Outcome:
         route = Route(self._server(baseline), baseline.target, [], {None: 0})
-        trial = Trial(survey=True, tests=None, glances=0, forgiven=[], swap=None, unrun=None)
-        outcome = self.benches[worker].run(route, None, trial, {}, traced(baseline.limits))
+        outcome = self.benches[worker].run(route, None, Trial(survey=True), {}, traced(baseline.limits))
         # If pytest itself imports the subject, the fork server holds an installed copy that no edit reaches.
         opened = {file for step in outcome.facts.get("steps", ()) for file, _ in step["opened"]}
         return (
@@ -76,13 +76,8 @@ class FastEngine(PlainEngine):
 
     def _server(self, baseline: Baseline) -> ForkServer:
         scratch = str(self.workshop.scratch)
-        libraries = tuple(
-            sorted(
-                name
-                for name, file in baseline.modules.items()
-                if PRELOADABLE.fullmatch(name) and scratch not in file
-            )
-        )
+        installed = (name for name, file in baseline.modules.items() if scratch not in file)
+        libraries = tuple(sorted(filter(_can_preload, installed)))
         return self.servers.setdefault(libraries, ForkServer(self.workshop, libraries))
 
 
@@ -91,6 +86,12 @@ def start(name: EngineName, workshop: Workshop) -> Iterator[PlainEngine]:
     engine = FastEngine(workshop) if name == "fast" else PlainEngine(workshop)
     with contextlib.closing(engine):
         yield engine
+
+
+def _can_preload(module: str) -> bool:
+    if module == "hypothesis":
+        return not entry_points(group="hypothesis")  # its plugins load with it, and could import the subject
+    return bool(PRELOADABLE.fullmatch(module))
 
 
 def _is_whole(outcome: Outcome) -> bool:

@@ -1,18 +1,15 @@
 """The fast engine. Each shortcut that can't decide hands the mutant to a slower, more exact way of running it."""
 
-import marshal
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from doubleunder.engine import groups, plan, tripwire
 from doubleunder.engine.bench import Bench, Route
-from doubleunder.engine.chart import Chart, function_of
-from doubleunder.engine.confirm import examine
+from doubleunder.engine.chart import Chart
 from doubleunder.engine.matrix import Column
-from doubleunder.engine.outcome import Outcome
 from doubleunder.engine.plan import Attempt, Plan
+from doubleunder.engine.trials import Trials
 from doubleunder.mutant import Mutant, edited_files
-from doubleunder.probe.protocol import Trial
 
 FROM_THE_START = Plan((Attempt(None),), conclusive=True)
 TEXT_SUFFIXES = (".py", ".rst", ".md", ".txt", ".toml", ".cfg", ".ini")
@@ -31,6 +28,7 @@ class FastColumn:
         self.chart = chart
         self.route = route
         self.benches = benches
+        self.trials = [Trials(column, chart, route, bench) for bench in benches]
         self.workers = 1 if column.baseline.shares else 0
 
     def fill(self, mutants: Sequence[Mutant]) -> None:
@@ -64,7 +62,7 @@ class FastColumn:
 
         def work(worker: int, job: Job) -> Job | None:
             attempt, *rest = job.plan.attempts
-            outcome = self._examine(self.benches[worker], job.mutant, attempt)
+            outcome = self.trials[worker].examine(job.mutant, attempt)
             if outcome.kind == "void":
                 if attempt.stop is None:
                     undecided.append(job.mutant)
@@ -106,7 +104,7 @@ class FastColumn:
             else:
                 suspects.extend(batch)
                 return []
-            outcome = self._run(self.benches[worker], attempt, files, frozenset(self.column.flaky))
+            outcome = self.trials[worker].run(attempt, files, frozenset(self.column.flaky))
             if outcome.kind != "passed":
                 half = len(batch) // 2
                 return groups.pack(batch, set()) if batch is unseen else [batch[:half], batch[half:]]
@@ -122,53 +120,6 @@ class FastColumn:
                 part for parts in self.column.workshop.each(work, batches, self.workers) for part in parts
             ]
         return suspects
-
-    def _examine(self, bench: Bench, mutant: Mutant, attempt: Attempt) -> Outcome:
-        files = edited_files(self.column.sources, [mutant])
-
-        def control(failure: Outcome, forgiven: frozenset[str], times: int) -> Outcome | None:
-            same = replace(attempt, tests=self._tests_until(attempt, failure), swaps=False)
-            run = lambda: self._run(bench, same, {}, forgiven)  # noqa: E731
-            return self.column.controls.failure(
-                (same, forgiven), run, times, anew=self.column.baseline.shares
-            )
-
-        finding = examine(
-            lambda forgiven: self._run(bench, attempt, files, forgiven, mutant),
-            control,
-            self.column.is_volatile,
-            frozenset(self.column.flaky),
-        )
-        self.column.unsteady |= finding.unsteady
-        return finding.outcome
-
-    def _tests_until(self, attempt: Attempt, failure: Outcome) -> tuple[int, ...] | None:
-        """The control need go no further than the trial did."""
-        first = attempt.stop if isinstance(attempt.stop, int) else 0
-        tests = (attempt.tests or range(first, len(self.chart.names) - 2))[: failure.steps_begun]
-        is_known = tests and function_of(self.chart.names[tests[-1] + 1]) == function_of(failure.step)
-        if is_known and (attempt.swaps or attempt.glances):
-            return tuple(tests)
-        return attempt.tests if attempt.swaps else None
-
-    def _run(
-        self,
-        bench: Bench,
-        attempt: Attempt,
-        files: Mapping[str, bytes],
-        forgiven: frozenset[str],
-        mutant: Mutant | None = None,
-    ) -> Outcome:
-        tests = None if attempt.tests is None else list(attempt.tests)
-        glances = self.chart.plain >> 1 if attempt.glances else 0
-        trial = Trial(
-            survey=False, tests=tests, glances=glances, forgiven=sorted(forgiven), swap=None, unrun=None
-        )
-        if mutant and attempt.swaps:
-            [site] = mutant.sites
-            trial["swap"] = site.file, marshal.dumps(self.column.effects(site.file).swap(mutant.edits))
-            trial["unrun"] = site.first, site.last, site.in_lambda
-        return bench.run(self.route, attempt.stop, trial, files, self.column.baseline.limits)
 
     def _texts(self) -> Iterator[str]:
         project, opened = self.column.workshop.pristine, self.column.baseline.opened

@@ -78,7 +78,7 @@ class Lead:
         log, pid = self.sandbox.log, self.process.pid
         log.write_bytes(b"")
         with self.sandbox.edited(files):
-            send(self.channel, ("fork", trial))
+            send(self.channel, ("fork", trial.flat()))
             child = receive(self.channel)
             try:
                 overrun = supervise(self._has_answered, lambda: family(pid), log, limits, self.cancelled)

@@ -69,5 +69,8 @@ class Column:
             return self.controls.failure(key, lambda: run({}, forgiven), times, anew=self.baseline.shares)
 
         return examine(
-            lambda forgiven: run(files, forgiven), control, self.is_volatile, frozenset(self.flaky)
+            lambda forgiven: run(files, forgiven),
+            control,
+            lambda failure, _: self.is_volatile(failure.step),
+            frozenset(self.flaky),
         )

@@ -46,6 +46,8 @@ def read_outcome(log: Path, status: int, overrun: Overrun | None) -> Outcome:
             failure = values[1]
             break
 
+    if "undecided" in kinds and failure is None:
+        return Outcome("void", step, "a shortcut did not hold")
     if failure is None and overrun is None and status == 0 and "finished" in kinds:
         return Outcome("passed", step, "", begun, facts)
     if shutil.disk_usage(log).free < MIN_FREE_BYTES:

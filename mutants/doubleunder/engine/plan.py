@@ -1,6 +1,6 @@
 """For one mutant and one suite: where to fork, and which tests may be passed over. Pure.
 
-Tests always run in their own order. One is passed over only if it neither reaches the mutant nor leaves any state.
+Tests always run in their own order, and one that leaves state is never passed over on the way to another.
 """
 
 from dataclasses import dataclass
@@ -10,9 +10,9 @@ from doubleunder.engine.chart import Chart, members
 from doubleunder.mutant import Mutant
 from doubleunder.probe.protocol import Stop
 
-# Passing over tests has to be checked by a later run, which is only worth it if they take this long when surveyed.
+# A shortened trial has to be checked by a later run, so it must save this much of the surveyed time.
 WORTH_SKIPPING_SECONDS = 0.15
-WORTH_SKIPPING_SHARE = 0.3
+WORTH_SKIPPING_SHARE = 0.1
 FEW_TESTS_SHARE = 0.05
 
 
@@ -22,6 +22,7 @@ class Attempt:
     tests: tuple[int, ...] | None = None  # None runs everything from the stop to the end of the session
     swaps: bool = False
     glances: bool = False
+    watches_state: bool = False  # it relies on the mutant leaving no state for the tests that it passes over
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,6 @@ def plan(chart: Chart, mutant: Mutant, *, is_unread: bool) -> Plan | None:
         return Plan((), conclusive=False)
 
     site, *other_sites = mutant.sites
-    wanted = seen | (chart.opaque & chart.loud)
     outside_tests = (seen | chart.opaque) & ~chart.tests
     if (
         other_sites
@@ -51,6 +51,7 @@ def plan(chart: Chart, mutant: Mutant, *, is_unread: bool) -> Plan | None:
     ):
         return _from_import(chart, mutant)
 
+    wanted = seen | (chart.opaque & chart.loud)
     attempts, covered, conclusive = [], 0, False
     for steps in (wanted, 0 if seen and _can_wait(chart, mutant) else chart.opaque):
         if steps := steps & ~covered:
@@ -59,39 +60,15 @@ def plan(chart: Chart, mutant: Mutant, *, is_unread: bool) -> Plan | None:
                 return _from_import(chart, mutant)
             rest = chart.tests >> start << start
             # State that the mutant had a hand in can fail any later test.
-            chosen = rest if steps & chart.loud else _with_state(chart, steps) & rest
-            tests = _shortened(chart, mutant, rest, chosen)
-            attempts.append(Attempt(start - 1, tests, swaps=True, glances=tests is not None))
-            covered |= rest if tests is None else chosen
-            conclusive |= tests is None and not wanted & ~rest
+            chosen = rest if steps & chart.loud else with_state(chart, steps) & rest
+            parts = _shortened(chart, mutant, rest, chosen)
+            attempts += [
+                Attempt(start - 1, numbers(part), swaps=True, glances=True, watches_state=chosen != rest)
+                for part in parts
+            ] or [Attempt(start - 1, swaps=True)]
+            covered |= chosen if parts else rest
+            conclusive |= not parts and not wanted & ~rest
     return Plan(tuple(attempts), conclusive and not mutant.shifts_lines)
-
-
-def _can_wait(chart: Chart, mutant: Mutant) -> bool:
-    """Whether tests that start processes can be left to the later check, as they are a small part of the suite."""
-    return (
-        mutant.origin == "generated" and chart.opaque.bit_count() < FEW_TESTS_SHARE * chart.tests.bit_count()
-    )
-
-
-def _from_import(chart: Chart, mutant: Mutant) -> Plan:
-    stop = before_opening(chart, {site.file for site in mutant.sites}).stop
-    rest = chart.tests >> stop + 1 << stop + 1 if isinstance(stop, int) else chart.tests
-    tests = None if stop is None else _shortened(chart, mutant, rest, rest)
-    return Plan((Attempt(stop, tests, glances=tests is not None),), conclusive=tests is None)
-
-
-def _shortened(chart: Chart, mutant: Mutant, rest: int, chosen: int) -> tuple[int, ...] | None:
-    """The chosen tests, or None if pytest might as well run all the rest."""
-    in_full = chosen & ~chart.plain
-    if mutant.origin == "catalog" or not _worth_skipping(chart, rest & ~in_full, in_full):
-        return None
-    return _numbers(chosen)
-
-
-@lru_cache(maxsize=1024)  # mutants of one statement share the answer
-def _numbers(steps: int) -> tuple[int, ...]:
-    return tuple(step - 1 for step in members(steps))
 
 
 def before_opening(chart: Chart, files: set[str]) -> Attempt:
@@ -102,8 +79,7 @@ def before_opening(chart: Chart, files: set[str]) -> Attempt:
         stop = file if is_safe and step == 0 else stop
         if file in files:
             break
-    # A child process opens files unseen.
-    first = min(first, next(members(chart.opaque), first))
+    first = min(first, next(members(chart.opaque), first))  # a child process opens files unseen
     start = (chart.forkable & ((2 << first) - 1)).bit_length() - 1
     return Attempt(start - 1 if start >= 1 else stop)
 
@@ -114,7 +90,8 @@ def order(chart: Chart) -> dict[Stop, int]:
     return {stop: place for place, stop in enumerate(stops)}
 
 
-def _with_state(chart: Chart, steps: int) -> int:
+def with_state(chart: Chart, steps: int) -> int:
+    """These steps, and the earlier ones that they may depend on."""
     chosen = steps | (chart.loud & ((1 << steps.bit_length()) - 1))
     for block in chart.blocks:
         if block & steps:
@@ -122,9 +99,43 @@ def _with_state(chart: Chart, steps: int) -> int:
     return chosen
 
 
+def tests_from(chart: Chart, stop: Stop) -> int:
+    return chart.tests >> stop + 1 << stop + 1 if isinstance(stop, int) else chart.tests
+
+
+@lru_cache(maxsize=1024)  # mutants of one statement share the answer
+def numbers(steps: int) -> tuple[int, ...]:
+    return tuple(step - 1 for step in members(steps))
+
+
+def _can_wait(chart: Chart, mutant: Mutant) -> bool:
+    """Whether the tests that start processes are few enough to be left to the later check."""
+    is_few = chart.opaque.bit_count() < FEW_TESTS_SHARE * chart.tests.bit_count()
+    return mutant.origin == "generated" and is_few
+
+
+def _from_import(chart: Chart, mutant: Mutant) -> Plan:
+    whole = before_opening(chart, {site.file for site in mutant.sites})
+    rest = tests_from(chart, whole.stop)
+    if parts := [] if whole.stop is None else _shortened(chart, mutant, rest, rest):
+        return Plan(
+            tuple(Attempt(whole.stop, numbers(part), glances=True) for part in parts), conclusive=False
+        )
+    return Plan((whole,), conclusive=True)
+
+
+def _shortened(chart: Chart, mutant: Mutant, rest: int, chosen: int) -> list[int]:
+    """The chosen tests, with the slow ones apart. Empty if pytest might as well run all the rest."""
+    slow = chosen & chart.slow
+    quick = chosen & ~slow
+    slow &= (1 << quick.bit_length()) - 1  # the others are in nobody's way
+    in_full = chosen & ~chart.plain
+    if mutant.origin == "catalog" or not _worth_skipping(chart, rest & ~in_full, in_full):
+        return []
+    return [chosen & ~slow, with_state(chart, slow) & rest] if slow else [chosen]
+
+
 def _worth_skipping(chart: Chart, skipped: int, run: int) -> bool:
-    enough = max(
-        WORTH_SKIPPING_SECONDS, WORTH_SKIPPING_SHARE * sum(chart.seconds[step] for step in members(run))
-    )
-    saved = 0.0
+    running = sum(chart.seconds[step] for step in members(run))
+    enough, saved = max(WORTH_SKIPPING_SECONDS, WORTH_SKIPPING_SHARE * running), 0.0
     return any((saved := saved + chart.seconds[step]) > enough for step in members(skipped))

@@ -74,7 +74,9 @@ class _Visitor(cst.CSTVisitor):
 
     def _render(self, node: cst.CSTNode) -> str:
         """With the indentation of the blocks around it, which `code_for_node` leaves out."""
-        state = CodegenState(self.module.default_indent, self.module.default_newline, None, list(self.indents))
+        state = CodegenState(
+            self.module.default_indent, self.module.default_newline, None, list(self.indents)
+        )
         node._codegen(state)
         return "".join(state.tokens)
 

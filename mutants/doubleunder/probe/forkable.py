@@ -46,6 +46,9 @@ class Forkable:
         self.wide_fixtures = {each: ends for each, ends in self.wide_fixtures.items() if each.cached_result}
         return self.wide_fixtures
 
+    def fixture_values(self) -> list[object]:
+        return [fixture.cached_result[0] for fixture in self.live_fixtures()]
+
     def __bool__(self) -> bool:
         """A fork's teardown would destroy what this process still needs, so a pending one rules it out."""
         if self.own_files is None or has_threads() or has_children() or any(self.live_fixtures().values()):

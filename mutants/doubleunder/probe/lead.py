@@ -20,8 +20,9 @@ import pytest
 from . import glance, system, watching
 from .forkable import Forkable, has_children
 from .lines import Lines, Run
-from .protocol import Spec, Stop, Trial, receive, send
+from .protocol import Spec, Stop, Swap, Trial, receive, send
 from .recorder import Recorder
+from .state import State
 from .swap import LiveCode
 from .trim import trim
 
@@ -38,12 +39,14 @@ class Lead:
         self.opened: set[str] = set()
         self.target: Stop = None
         self.next_test = 0
+        self.state = State(spec)
+        self.quiet_state: int | None = None
         self.trial: Trial | None = None  # set in a fork
 
     def start(self) -> list[object]:
         """Wait before pytest starts. Returns the plugins to run it with."""
         self._wait()
-        if self.trial and self.trial["survey"]:
+        if self.trial and self.trial.survey:
             self.spec["mode"] = "survey"
             self.recorder.stops_at_failure = False
         if self.trial:
@@ -72,7 +75,7 @@ class Lead:
         ]:
             if not self.trial:
                 os._exit(0)
-            self.trial["tests"] = None
+            self.trial = self.trial._replace(tests=None)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
@@ -80,9 +83,9 @@ class Lead:
             if self.next_test == self.target:
                 self._arrive()
             self.next_test += 1
-        if self.trial and (numbers := self.trial["tests"]) is not None:
-            self.trial["tests"] = None
-            self._run_only(item.session, numbers, self.trial)
+        if self.trial and (numbers := self.trial.tests) is not None:
+            trial, self.trial = self.trial, self.trial._replace(tests=None)
+            self._run_only(item.session, numbers, trial)
         result = yield
         if self.recorder.failed:
             self._leave(item.session)
@@ -93,20 +96,46 @@ class Lead:
             self.recorder.pytest_collectreport(report)
             self._leave(self.recorder.session)
 
-    def _run_only(self, session: pytest.Session, numbers: list[int], trial: Trial) -> NoReturn:
+    def pytest_internalerror(self) -> None:
+        """It may be our doing, so leave it to a session that nothing was taken out of."""
+        self._give_up()
+
+    def _run_only(self, session: pytest.Session, numbers: tuple[int, ...], trial: Trial) -> NoReturn:
         items: list[Any] = [session.items[number] for number in numbers]
+        loud = trial.may_leave_state
         try:
             for number, item, following in zip(numbers, items, [*items[1:], None], strict=True):
-                if trial["glances"] >> number & 1:
+                if loud is not None:
+                    self._check_state(is_next_loud=bool(loud >> number & 1))
+                if trial.glances >> number & 1:
                     self.recorder.glance(item.nodeid)
                     if glance.passes(item) and following:  # a control ends with the test that failed
                         continue
                 session._setupstate.teardown_exact(item)
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+            if loud is not None:
+                self._check_state(is_next_loud=True)
             session._setupstate.teardown_exact(None)
-            self.recorder.log.emit("finished")
-        finally:
-            os._exit(0)
+        except BaseException:
+            self._give_up()
+        self.recorder.log.emit("finished")
+        os._exit(0)
+
+    def _check_state(self, *, is_next_loud: bool) -> None:
+        """Each stretch of tests that left no state in the survey must leave none with the mutant."""
+        if is_next_loud:
+            if self.quiet_state is not None and self.quiet_state != self._fingerprint():
+                self._give_up()
+            self.quiet_state = None
+        elif self.quiet_state is None:
+            self.quiet_state = self._fingerprint()
+
+    def _fingerprint(self) -> int:
+        return self.state.fingerprint(self.forkable.fixture_values())
+
+    def _give_up(self) -> NoReturn:
+        self.recorder.log.emit("undecided")
+        os._exit(0)
 
     def _leave(self, session: pytest.Session) -> NoReturn:
         """The outcome is settled, but fixtures still clean up after themselves."""
@@ -119,7 +148,9 @@ class Lead:
         was_tracing = self.lines.is_tracing()
         self.lines.stop()
         self.has_run = {self.sources.find(path): run for path, run in self.lines.so_far().items()}
-        live = LiveCode(self.sources) if isinstance(self.target, int) else None
+        live = None
+        if isinstance(self.target, int):
+            live, self.quiet_state = LiveCode(self.sources), self._fingerprint()
         send(self.channel, bool(self.forkable) and was_tracing)
         self._wait(live)
 
@@ -140,7 +171,7 @@ class Lead:
                 self._attend(pid)
             else:
                 random.setstate(chance)  # a fork reseeds it
-                self._become(argument, live)
+                self._become(Trial.of(argument), live)
                 return
 
     def _attend(self, pid: int) -> None:
@@ -157,18 +188,17 @@ class Lead:
         self.channel.close()
         self.trial = trial
         self.recorder.log.owner = os.getpid()
-        self.recorder.forgiven = set(trial["forgiven"])
-        if trial["swap"] and not (live and self._has_not_run(trial) and live.swap(*trial["swap"])):
-            self.recorder.log.emit("refused")
-            os._exit(0)
+        self.recorder.forgiven = set(trial.forgiven)
+        if (swap := trial.swap) and not (
+            live and self._has_not_run(swap) and live.swap(swap.file, swap.code)
+        ):
+            self._give_up()
         self.recorder.log.emit("ready")
 
-    def _has_not_run(self, trial: Trial) -> bool:
+    def _has_not_run(self, swap: Swap) -> bool:
         """The survey says so, but this run is the one that counts."""
-        assert trial["swap"] and trial["unrun"]
-        first, last, in_lambda = trial["unrun"]
-        run = self.has_run.get(trial["swap"][0])
-        return run is None or (run.entries if in_lambda else run.lines).isdisjoint(range(first, last + 1))
+        run = self.has_run.get(swap.file)
+        return run is None or (run.entries if swap.in_lambda else run.lines).isdisjoint(swap.lines)
 
 
 def exit_as_python_would() -> NoReturn:

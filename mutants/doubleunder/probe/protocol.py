@@ -4,7 +4,7 @@ import json
 import os
 import pickle
 import socket
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 LOG_FAILED = 86  # a worker's exit status when it can't record what happened
 STARTUP = "(collection)"
@@ -31,17 +31,30 @@ class Spec(TypedDict):
     functions: list[str]  # for a lead: the survey's tests, without their parameters
 
 
-class Trial(TypedDict):
-    """A fork of a waiting lead. The edit, if any, is already on disk."""
+class Swap(NamedTuple):
+    file: str
+    code: bytes  # marshalled pairs of old and new
+    lines: range  # that the lead must not have run
+    in_lambda: bool
 
-    survey: bool
-    tests: list[int] | None  # None runs everything that is left, to the end of the session
-    glances: int  # a bit for each test that pytest need only run if a direct call of it fails
-    forgiven: list[str]
-    swap: tuple[str, bytes] | None  # a file, and marshalled pairs of old and new code
-    unrun: (
-        tuple[int, int, bool] | None
-    )  # lines of that file that the lead must not have run; in lambdas only?
+
+class Trial(NamedTuple):
+    """A fork of a waiting lead. The edit, if any, is already on disk. A set of tests is an integer's bits."""
+
+    tests: tuple[int, ...] | None = None  # None runs everything that is left, to the end of the session
+    glances: int = 0  # tests that pytest need only run if a direct call fails
+    may_leave_state: int | None = None  # if any other test does, the trial can't decide
+    forgiven: frozenset[str] = frozenset()
+    swap: Swap | None = None
+    survey: bool = False
+
+    def flat(self) -> tuple[Any, ...]:
+        return tuple(self._replace(swap=self.swap and tuple(self.swap)))  # type: ignore[arg-type]
+
+    @classmethod
+    def of(cls, flat: tuple[Any, ...]) -> "Trial":
+        trial = cls(*flat)
+        return trial._replace(swap=trial.swap and Swap(*trial.swap))
 
 
 class Step(TypedDict):

@@ -22,7 +22,9 @@ def main(fd: str, *libraries: str) -> None:
     system.die_with_parent()
     controller = socket.socket(fileno=int(fd))
     for library in libraries:
-        importlib.import_module(library)
+        module = importlib.import_module(library)
+        if library == "hypothesis":  # or pytest would warn that it came too late to rewrite its asserts
+            module.__doc__ = f"{module.__doc__} PYTEST_DONT_REWRITE"
     gc.collect()
     gc.freeze()
     while fds := socket.recv_fds(controller, 1, 1)[1]:

@@ -35,6 +35,7 @@ TOOLS = ("_pytest.", "pluggy.", "hypothesis.", f"{__package__}.")
 class State:
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
+        self.sources = set(spec["sources"])
         self.module_count = 0
         self.modules: dict[str, ModuleType] = {}
         self.graph: Graph | None = None
@@ -53,8 +54,10 @@ class State:
         roots = [*map(sys.modules.get, self.modules), *(each for each in fixture_values if each is not None)]
         if self.graph is None or not self.graph.is_unchanged(roots):
             self.graph = Graph(roots, set(self.modules))
+        # A trial's own edit is not state.
+        files = tuple(entry for entry in tree.scan(root).items() if entry[0] not in self.sources)
         temporary = [name for name in os.listdir(self.spec["tmp"]) if not name.startswith("pytest-of-")]
-        return hash((self.graph.fingerprint, tuple(tree.scan(root).items()), tuple(temporary), _settings()))
+        return hash((self.graph.fingerprint, files, tuple(temporary), _settings()))
 
 
 def chance() -> int:
@@ -73,6 +76,7 @@ class Graph:
     def __init__(self, roots: list[object], own_modules: set[str]) -> None:
         self.own_modules = own_modules
         self.holders: list[object] = []
+        self.functions: list[object] = []  # apart, as swapping their code changes no state
         self.dicts: list[Iterable[object]] = []
         self.opaque: list[object] = []
         marks: list[object] = []
@@ -97,7 +101,8 @@ class Graph:
         return same and list(map(_hidden_value, self.opaque)) == self.values
 
     def _contents(self, roots: list[object]) -> list[object]:
-        return [*roots, *gc.get_referents(*self.holders, *self.dicts), *chain.from_iterable(self.dicts)]
+        defaults = map(operator.attrgetter("__defaults__", "__kwdefaults__"), self.functions)
+        return [*roots, *gc.get_referents(*self.holders, *self.dicts), *chain(*self.dicts, *defaults)]
 
     def _parts(self, thing: Any) -> Iterable[object]:
         kind = type(thing)
@@ -107,7 +112,7 @@ class Graph:
             self.dicts.append(thing)
             return [part for item in list(thing.items()) for part in item]
         if kind is FunctionType:
-            self.holders.append(thing)
+            self.functions.append(thing)
             return [
                 thing.__defaults__,
                 thing.__kwdefaults__,

@@ -4,6 +4,7 @@ import contextlib
 import linecache
 import os
 import sys
+import sysconfig
 import time
 from collections.abc import Generator
 from types import FrameType
@@ -28,6 +29,7 @@ EVENTS = (
     {"open", "mmap.__new__", "sys.settrace", "object.__getattr__"} | VOLATILE_EVENTS | watching.SPAWN_EVENTS
 )
 DEBUGGERS = tuple(watching.STDLIB + name for name in ("doctest", "bdb", "threading"))
+INSTALLED = tuple(os.path.realpath(sysconfig.get_path(name)) + os.sep for name in ("stdlib", "purelib"))
 SMALL_TEST_SECONDS = 0.05
 FINGERPRINT_SHARE = 2  # fingerprints may take this many times as long as the tests between them
 
@@ -126,7 +128,7 @@ class Survey:
         began, earlier, earlier_chance = self.clock(), self.state, self.chance
         self.state += 1  # if it can't be taken, it has changed
         with contextlib.suppress(Exception):
-            fixtures = [fixture.cached_result[0] for fixture in self.forkable.live_fixtures()]
+            fixtures = self.forkable.fixture_values()
             self.state, self.chance = self.project_state.fingerprint(fixtures), state.chance()
         drew = self.chance != earlier_chance and step["name"] != STARTUP
         step["loud"] = self.state != earlier or drew
@@ -153,9 +155,8 @@ class Survey:
         if event not in EVENTS or not self.is_listening:
             return
         if event == "open":
-            if watching.outside_path(arguments[0], self.spec["scratch"]) and watching.is_inspection(
-                sys._getframe()
-            ):
+            path = watching.outside_path(arguments[0], self.spec["scratch"])
+            if path and not path.startswith(INSTALLED) and watching.is_inspection(sys._getframe()):
                 self.steps[-1]["volatile"] = True
         elif event == "mmap.__new__":
             self._notice("process")

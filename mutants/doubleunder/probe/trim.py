@@ -21,8 +21,8 @@ def _drop_reporting(config: pytest.Config) -> None:
         return excinfo.typename
 
     config.option.no_summary = True
-    for node in (pytest.Item, pytest.Collector):
-        node._repr_failure_py = type_name  # type: ignore[method-assign, assignment]
+    pytest.Item._repr_failure_py = type_name  # type: ignore[method-assign, assignment]
+    pytest.Collector.repr_failure = type_name  # type: ignore[method-assign, assignment]
     hooks = config.hook
     for plugin in map(config.pluginmanager.get_plugin, ("terminalreporter", "lfplugin", "nfplugin")):
         for hook in (

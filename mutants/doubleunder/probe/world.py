@@ -33,7 +33,8 @@ class Spy:
 
     def __init__(self, function: Any, tell: Callable[[FrameType], None]) -> None:
         self.__wrapped__, self.tell = function, tell
-        self.__name__ = self.__qualname__ = function.__name__
+        self.__name__: str = function.__name__
+        self.__qualname__ = self.__name__
         self.__module__ = function.__module__
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:

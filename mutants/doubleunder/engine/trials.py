@@ -1,0 +1,92 @@
+"""One attempt on one mutant, with the controls and repeats that a failure needs before it counts."""
+
+import marshal
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from doubleunder.engine import plan
+from doubleunder.engine.bench import Bench, Route
+from doubleunder.engine.chart import Chart, function_of
+from doubleunder.engine.confirm import VOLATILE_CONTROLS, VOLATILE_TRIALS, examine, is_same_failure
+from doubleunder.engine.matrix import Column
+from doubleunder.engine.outcome import Outcome
+from doubleunder.engine.plan import Attempt
+from doubleunder.mutant import Mutant, edited_files
+from doubleunder.probe.protocol import Swap, Trial
+
+Forgiven = frozenset[str]
+
+
+@dataclass(frozen=True)
+class Trials:
+    column: Column
+    chart: Chart
+    route: Route
+    bench: Bench
+
+    def examine(self, mutant: Mutant, attempt: Attempt) -> Outcome:
+        files = edited_files(self.column.sources, [mutant])
+
+        def control(failure: Outcome, forgiven: Forgiven, times: int) -> Outcome | None:
+            """It need go no further than the trial did."""
+            tests = self._tests_until(attempt, failure) if attempt.swaps or attempt.glances else None
+            otherwise = attempt.tests if attempt.swaps else None
+            return self._control(replace(attempt, tests=tests or otherwise), forgiven, times)
+
+        def may_be_chance(failure: Outcome, forgiven: Forgiven) -> bool:
+            """Repeating the one test is quicker than repeating all that came before it."""
+            if not self.column.is_volatile(failure.step):
+                return False
+            brief = self._brief(attempt, failure)
+            if brief is None or self._control(brief, forgiven, VOLATILE_CONTROLS):
+                return True
+            repeats = (self.run(brief, files, forgiven, mutant) for _ in range(VOLATILE_TRIALS - 1))
+            return not all(is_same_failure(failure, again) for again in repeats)
+
+        finding = examine(
+            lambda forgiven: self.run(attempt, files, forgiven, mutant),
+            control,
+            may_be_chance,
+            frozenset(self.column.flaky),
+        )
+        self.column.unsteady |= finding.unsteady
+        return finding.outcome
+
+    def run(
+        self, attempt: Attempt, files: Mapping[str, bytes], forgiven: Forgiven, mutant: Mutant | None = None
+    ) -> Outcome:
+        trial = Trial(
+            tests=attempt.tests,
+            glances=self.chart.plain >> 1 if attempt.glances else 0,
+            may_leave_state=self.chart.loud >> 1 if attempt.watches_state else None,
+            forgiven=forgiven,
+        )
+        if mutant and attempt.swaps:
+            [site] = mutant.sites
+            code = marshal.dumps(self.column.effects(site.file).swap(mutant.edits))
+            trial = trial._replace(swap=Swap(site.file, code, site.lines, site.in_lambda))
+        return self.bench.run(self.route, attempt.stop, trial, files, self.column.baseline.limits)
+
+    def _control(self, attempt: Attempt, forgiven: Forgiven, times: int) -> Outcome | None:
+        same, shares = replace(attempt, swaps=False, watches_state=False), self.column.baseline.shares
+        return self.column.controls.failure(
+            (same, forgiven), lambda: self.run(same, {}, forgiven), times, anew=shares
+        )
+
+    def _tests_until(self, attempt: Attempt, failure: Outcome) -> tuple[int, ...] | None:
+        """None if it failed outside a test, or the mutant changed what is collected."""
+        tests = (attempt.tests or plan.numbers(plan.tests_from(self.chart, attempt.stop)))[
+            : failure.steps_begun
+        ]
+        is_known = tests and function_of(self.chart.names[tests[-1] + 1]) == function_of(failure.step)
+        return tests if is_known else None
+
+    def _brief(self, attempt: Attempt, failure: Outcome) -> Attempt | None:
+        tests = self._tests_until(attempt, failure)
+        if tests is None or attempt.stop is None or failure.kind != "failed":
+            return None
+        failed = 2 << tests[-1]
+        steps = (
+            plan.with_state(self.chart, failed) & plan.tests_from(self.chart, attempt.stop) & (2 * failed - 1)
+        )
+        return Attempt(attempt.stop, plan.numbers(steps), attempt.swaps)
