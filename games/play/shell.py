@@ -1,7 +1,7 @@
 """The loop that both games run in. It owns the clock, the speaker, the best scores, pause and mute."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 import pygame
 from pygame.event import Event
@@ -30,18 +30,18 @@ class Game(Protocol):
     def advance(self, dt: float) -> tuple[Self, list[Note]]: ...
 
 
-G = TypeVar("G", bound=Game)
-Draw = Callable[[pygame.Surface, G, Switches, int], None]  # the last is the best score
+class Draw(Protocol):
+    def __call__(self, surface: pygame.Surface, game: Any, switches: Switches, best: int, /) -> None: ...
 
 
-def play(title: str, game: G, draw: Draw[G]) -> None:
+def play(title: str, game: Game, draw: Draw) -> None:
     """Open a window and play in real time until it is closed."""
     with window(title):
         loop(game, draw, Speaker().play, BestScores(default_path()), _real_time())
 
 
 def loop(
-    game: G, draw: Draw[G], sound: Callable[[Note], None], scores: BestScores, frames: Iterable[float]
+    game: Game, draw: Draw, sound: Callable[[Note], None], scores: BestScores, frames: Iterable[float]
 ) -> None:
     """Play a frame for each of `frames`, which gives the seconds since the one before."""
     switches = Switches()

@@ -50,15 +50,22 @@ class Baseline:
 def measure_all(
     workshop: Workshop, targets: Sequence[Target], announce: Callable[[Baseline], None]
 ) -> list[Baseline]:
-    runs = workshop.each(lambda _, target: _run(workshop, target), targets)
-    baselines = []
-    for target, (outcome, output) in zip(targets, runs, strict=True):
-        if outcome.kind != "passed" and outcome.facts.get("shares") and min(len(targets), workshop.jobs) > 1:
-            with workshop.alone(if_shared=True):  # it may have collided with another suite
-                outcome, output = _run(workshop, target)
-        baselines.append(_check(workshop, target, outcome, output))
-        announce(baselines[-1])
-    return baselines
+    def measure(target: Target, *, has_company: bool) -> Baseline | None:
+        outcome, output = _run(workshop, target)
+        if has_company and outcome.kind != "passed" and outcome.facts.get("shares"):
+            return None  # it may have collided with another suite
+        announce(baseline := _check(workshop, target, outcome, output))
+        return baseline
+
+    def measure_alone(target: Target) -> Baseline:
+        with workshop.alone(if_shared=True):
+            baseline = measure(target, has_company=False)
+        assert baseline
+        return baseline
+
+    has_company = min(len(targets), workshop.jobs) > 1
+    first_tries = workshop.each(lambda _, target: measure(target, has_company=has_company), targets)
+    return [baseline or measure_alone(target) for target, baseline in zip(targets, first_tries, strict=True)]
 
 
 def _run(workshop: Workshop, target: Target) -> tuple[Outcome, str]:

@@ -1,6 +1,7 @@
 """When a failure counts as a catch: the same run passes unmutated, and chance can't explain it."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
@@ -27,22 +28,22 @@ class Controls:
     """Remembers how often each unmutated run has passed, or how it failed."""
 
     def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.passes: dict[Hashable, int] = {}
+        self.locks: dict[Hashable, threading.Lock] = {}
+        self.passes = Counter[Hashable]()
         self.failures: dict[Hashable, Outcome] = {}
 
     def failure(self, key: Hashable, run: Callable[[], Outcome], times: int, *, anew: bool) -> Outcome | None:
         """`anew` runs it at least once now, for a test that looks at a world that may have changed."""
-        while key not in self.failures and (anew or self.passes.get(key, 0) < times):
-            anew, outcome = False, run()
-            if outcome.kind == "void":
-                return outcome
-            with self.lock:
+        with self.locks.setdefault(key, threading.Lock()):
+            while key not in self.failures and (anew or self.passes[key] < times):
+                anew, outcome = False, run()
+                if outcome.kind == "void":
+                    return outcome
                 if outcome.kind == "passed":
-                    self.passes[key] = self.passes.get(key, 0) + 1
+                    self.passes[key] += 1
                 else:
                     self.failures[key] = outcome
-        return self.failures.get(key)
+            return self.failures.get(key)
 
 
 def examine(

@@ -22,6 +22,7 @@ class Attempt:
     tests: tuple[int, ...] | None = None  # None runs everything from the stop to the end of the session
     swaps: bool = False
     glances: bool = False
+    twice: bool = False
     watches_state: bool = False  # it relies on the mutant leaving no state for the tests that it passes over
 
 

@@ -28,7 +28,10 @@ class Trials:
         files = edited_files(self.column.sources, [mutant])
 
         def control(failure: Outcome, forgiven: Forgiven, times: int) -> Outcome | None:
-            """It need go no further than the trial did."""
+            # Collecting again costs more than running on, so try one control for all failures first.
+            is_shared = attempt.glances and isinstance(attempt.stop, str) and times == 1
+            if is_shared and not self._control(replace(attempt, twice=True), forgiven, times):
+                return None
             tests = self._tests_until(attempt, failure) if attempt.swaps or attempt.glances else None
             otherwise = attempt.tests if attempt.swaps else None
             return self._control(replace(attempt, tests=tests or otherwise), forgiven, times)
@@ -60,6 +63,7 @@ class Trials:
             glances=self.chart.plain >> 1 if attempt.glances else 0,
             may_leave_state=self.chart.loud >> 1 if attempt.watches_state else None,
             forgiven=forgiven,
+            twice=attempt.twice,
         )
         if mutant and attempt.swaps:
             [site] = mutant.sites

@@ -56,6 +56,9 @@ def gather(config: Config, project: Project, scope: Scope, generate: Generator) 
     generated = generate([(owners[file].name, source(file)) for file in files])
     mutants = [*written, *(mutant for batch in generated for mutant in batch.mutants)]
 
+    if len({mutant.id for mutant in mutants}) < len(mutants):
+        raise InputError("Two mutants share an id, against long odds. Run each subject or folder on its own.")
+
     claims = {mutant.id: mutant.claim for mutant in mutants if mutant.claim}
     exemptions = equivalents.exemptions(entries.entries, claims)
     unmatched = tuple(

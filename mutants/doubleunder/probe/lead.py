@@ -109,7 +109,8 @@ class Lead:
                     self._check_state(is_next_loud=bool(loud >> number & 1))
                 if trial.glances >> number & 1:
                     self.recorder.glance(item.nodeid)
-                    if glance.passes(item) and following:  # a control ends with the test that failed
+                    # A control ends with the test that failed, so pytest always runs the last.
+                    if glance.passes(item) and following and not trial.twice:
                         continue
                 session._setupstate.teardown_exact(item)
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
