@@ -14,6 +14,9 @@ test: $(READY)
 play: $(READY)
 	$(BIN)/python -m games $(or $(GAME),ropejump)
 
+bench: $(READY)
+	$(BIN)/python -m tests.benchmarks.speed $(ARGS)
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -141,3 +141,29 @@ def test_a_test_is_not_called_without_the_hook_that_prepares_it(tmp_path):
         project(tmp_path, "def double(n):\n    return n * 2\n", tests, {}), {"conftest.py": conftest}
     )
     assert set(cells(root, "fast").values()) == {"missed"}
+
+
+@pytest.mark.parametrize("fixture", ["", "picky"])
+def test_a_mutant_is_not_caught_by_running_a_test_twice(tmp_path, fixture):
+    source = """
+        _busy = {}
+
+        def enter():
+            assert not _busy.get(0)
+            _busy[0] = True
+            _busy.pop(0, None)
+    """
+    tests = f"""
+        import pytest
+
+        @pytest.fixture
+        def picky(request):  # fails after the test has run, unless pytest ran it
+            yield
+            assert hasattr(request.node, "seen")
+
+        def test_once({fixture}):
+            enter()
+    """
+    conftest = "def pytest_runtest_makereport(item):\n    item.seen = True\n"
+    root = write(project(tmp_path, source, tests, {}), {"conftest.py": conftest})
+    assert {result for (_, name), result in cells(root, "fast").items() if name == "0 → 1"} == {"missed"}

@@ -28,7 +28,8 @@ class FastColumn:
         self.chart = chart
         self.route = route
         self.benches = benches
-        self.trials = [Trials(column, chart, route, bench) for bench in benches]
+        misleading: set[int] = set()
+        self.trials = [Trials(column, chart, route, bench, misleading) for bench in benches]
         self.workers = 1 if column.baseline.shares else 0
 
     def fill(self, mutants: Sequence[Mutant]) -> None:

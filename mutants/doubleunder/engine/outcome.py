@@ -26,6 +26,7 @@ class Outcome:
     step: str = STARTUP
     detail: str = ""
     steps_begun: int = 0
+    misleading: int | None = field(default=None, kw_only=True)  # a test that must not be glanced at
     facts: dict[str, Any] = field(default_factory=dict)
     opened: frozenset[str] | None = None  # project files; None if unknown
 
@@ -47,7 +48,8 @@ def read_outcome(log: Path, status: int, overrun: Overrun | None) -> Outcome:
             break
 
     if "undecided" in kinds and failure is None:
-        return Outcome("void", step, "a shortcut did not hold")
+        misleading = next(event[1] for event in events if event[0] == "undecided")
+        return Outcome("void", step, "a shortcut did not hold", misleading=misleading)
     if failure is None and overrun is None and status == 0 and "finished" in kinds:
         return Outcome("passed", step, "", begun, facts)
     if shutil.disk_usage(log).free < MIN_FREE_BYTES:

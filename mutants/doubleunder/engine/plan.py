@@ -22,7 +22,7 @@ class Attempt:
     tests: tuple[int, ...] | None = None  # None runs everything from the stop to the end of the session
     swaps: bool = False
     glances: bool = False
-    twice: bool = False
+    twice: int = 0  # as in a trial
     watches_state: bool = False  # it relies on the mutant leaving no state for the tests that it passes over
 
 

@@ -23,6 +23,7 @@ class Trials:
     chart: Chart
     route: Route
     bench: Bench
+    misleading: set[int]  # tests that are no longer glanced at, on any bench
 
     def examine(self, mutant: Mutant, attempt: Attempt) -> Outcome:
         files = edited_files(self.column.sources, [mutant])
@@ -30,11 +31,14 @@ class Trials:
         def control(failure: Outcome, forgiven: Forgiven, times: int) -> Outcome | None:
             # Collecting again costs more than running on, so try one control for all failures first.
             is_shared = attempt.glances and isinstance(attempt.stop, str) and times == 1
-            if is_shared and not self._control(replace(attempt, twice=True), forgiven, times):
+            if is_shared and not self._control(
+                replace(attempt, twice=self.chart.tests >> 1), forgiven, times
+            ):
                 return None
             tests = self._tests_until(attempt, failure) if attempt.swaps or attempt.glances else None
             otherwise = attempt.tests if attempt.swaps else None
-            return self._control(replace(attempt, tests=tests or otherwise), forgiven, times)
+            twice = 1 << tests[-1] if tests else self.chart.tests >> 1
+            return self._control(replace(attempt, tests=tests or otherwise, twice=twice), forgiven, times)
 
         def may_be_chance(failure: Outcome, forgiven: Forgiven) -> bool:
             """Repeating the one test is quicker than repeating all that came before it."""
@@ -60,7 +64,6 @@ class Trials:
     ) -> Outcome:
         trial = Trial(
             tests=attempt.tests,
-            glances=self.chart.plain >> 1 if attempt.glances else 0,
             may_leave_state=self.chart.loud >> 1 if attempt.watches_state else None,
             forgiven=forgiven,
             twice=attempt.twice,
@@ -69,7 +72,15 @@ class Trials:
             [site] = mutant.sites
             code = marshal.dumps(self.column.effects(site.file).swap(mutant.edits))
             trial = trial._replace(swap=Swap(site.file, code, site.lines, site.in_lambda))
-        return self.bench.run(self.route, attempt.stop, trial, files, self.column.baseline.limits)
+        while True:
+            if attempt.glances:
+                trial = trial._replace(
+                    glances=self.chart.plain >> 1 & ~sum(1 << n for n in list(self.misleading))
+                )
+            outcome = self.bench.run(self.route, attempt.stop, trial, files, self.column.baseline.limits)
+            if outcome.misleading is None:
+                return outcome
+            self.misleading.add(outcome.misleading)
 
     def _control(self, attempt: Attempt, forgiven: Forgiven, times: int) -> Outcome | None:
         same, shares = replace(attempt, swaps=False, watches_state=False), self.column.baseline.shares

@@ -46,10 +46,11 @@ def can_glance(item: Any) -> bool:
     )
 
 
-def passes(item: Any) -> bool:
+def failure(item: Any) -> str | None:
+    """The name of what it raised."""
     try:
         if not _is_unmarked(item):  # a mutant that acts during collection may have skipped it
-            return False
+            return "a mark"
         definitions = item._fixtureinfo.name2fixturedefs
         if all(
             name in definitions and definitions[name][-1].func.__name__ == PARAMETER
@@ -58,9 +59,9 @@ def passes(item: Any) -> bool:
             _call(item, item.callspec.params if item.fixturenames else {})
         else:
             _call_with_fixtures(item)
-    except BaseException:
-        return False
-    return True
+    except BaseException as error:
+        return type(error).__name__
+    return None
 
 
 def _call_with_fixtures(item: Any) -> None:

@@ -13,15 +13,16 @@ import signal
 import socket
 import threading
 from collections.abc import Generator
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import pytest
 
-from . import glance, system, watching
+from . import system, watching
 from .forkable import Forkable, has_children
 from .lines import Lines, Run
 from .protocol import Spec, Stop, Swap, Trial, receive, send
 from .recorder import Recorder
+from .shortened import Shortened
 from .state import State
 from .swap import LiveCode
 from .trim import trim
@@ -85,7 +86,7 @@ class Lead:
             self.next_test += 1
         if self.trial and (numbers := self.trial.tests) is not None:
             trial, self.trial = self.trial, self.trial._replace(tests=None)
-            self._run_only(item.session, numbers, trial)
+            Shortened(trial, self.recorder, self._fingerprint, self.quiet_state).run(item.session, numbers)
         result = yield
         if self.recorder.failed:
             self._leave(item.session)
@@ -98,45 +99,10 @@ class Lead:
 
     def pytest_internalerror(self) -> None:
         """It may be our doing, so leave it to a session that nothing was taken out of."""
-        self._give_up()
-
-    def _run_only(self, session: pytest.Session, numbers: tuple[int, ...], trial: Trial) -> NoReturn:
-        items: list[Any] = [session.items[number] for number in numbers]
-        loud = trial.may_leave_state
-        try:
-            for number, item, following in zip(numbers, items, [*items[1:], None], strict=True):
-                if loud is not None:
-                    self._check_state(is_next_loud=bool(loud >> number & 1))
-                if trial.glances >> number & 1:
-                    self.recorder.glance(item.nodeid)
-                    # A control ends with the test that failed, so pytest always runs the last.
-                    if glance.passes(item) and following and not trial.twice:
-                        continue
-                session._setupstate.teardown_exact(item)
-                item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-            if loud is not None:
-                self._check_state(is_next_loud=True)
-            session._setupstate.teardown_exact(None)
-        except BaseException:
-            self._give_up()
-        self.recorder.log.emit("finished")
-        os._exit(0)
-
-    def _check_state(self, *, is_next_loud: bool) -> None:
-        """Each stretch of tests that left no state in the survey must leave none with the mutant."""
-        if is_next_loud:
-            if self.quiet_state is not None and self.quiet_state != self._fingerprint():
-                self._give_up()
-            self.quiet_state = None
-        elif self.quiet_state is None:
-            self.quiet_state = self._fingerprint()
+        self.recorder.give_up()
 
     def _fingerprint(self) -> int:
         return self.state.fingerprint(self.forkable.fixture_values())
-
-    def _give_up(self) -> NoReturn:
-        self.recorder.log.emit("undecided")
-        os._exit(0)
 
     def _leave(self, session: pytest.Session) -> NoReturn:
         """The outcome is settled, but fixtures still clean up after themselves."""
@@ -193,7 +159,7 @@ class Lead:
         if (swap := trial.swap) and not (
             live and self._has_not_run(swap) and live.swap(swap.file, swap.code)
         ):
-            self._give_up()
+            self.recorder.give_up()
         self.recorder.log.emit("ready")
 
     def _has_not_run(self, swap: Swap) -> bool:

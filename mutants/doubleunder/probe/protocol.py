@@ -47,7 +47,7 @@ class Trial(NamedTuple):
     forgiven: frozenset[str] = frozenset()
     swap: Swap | None = None
     survey: bool = False
-    twice: bool = False  # pytest runs each test after its glance, so this one control serves any trial
+    twice: int = 0  # in a control: tests that pytest runs after their glance, as it would if that failed
 
     def flat(self) -> tuple[Any, ...]:
         return tuple(self._replace(swap=self.swap and tuple(self.swap)))  # type: ignore[arg-type]

@@ -1,8 +1,9 @@
 """Turns a pytest session into events."""
 
 import errno
+import os
 from collections.abc import Generator, Iterable
-from typing import Any
+from typing import Any, NoReturn
 
 import pytest
 
@@ -21,6 +22,7 @@ class Recorder:
         self.session: pytest.Session | None = None
         self.step = STARTUP
         self.cause = "failed"
+        self.expected: tuple[int, str] | None = None  # a test, and what a glance at it raised
         self.failed = self.forgave = self.ran_every_test = self.has_glanced = False
 
     def name(self, nodeid: str) -> str:
@@ -30,10 +32,17 @@ class Recorder:
         if self.step in self.forgiven:
             self.forgave = True
             return
-        self.failed = True
+        if self.expected and self.expected[1] != detail:
+            self.give_up(misleading=self.expected[0])
+        self.failed, self.expected = True, None
         self.log.emit("failed", self.step, detail.replace(self.root, ".")[:DETAIL_WIDTH])
         if self.session and self.stops_at_failure:
             self.session.shouldfail = "the first failure decides"
+
+    def give_up(self, misleading: int | None = None) -> NoReturn:
+        """This trial can't decide. `misleading` is a test that a glance and pytest disagreed on."""
+        self.log.emit("undecided", misleading)
+        os._exit(0)
 
     def finish(self, status: int) -> None:
         expected: Iterable[int] = (*GREEN, pytest.ExitCode.TESTS_FAILED) if self.forgave else GREEN
@@ -69,15 +78,17 @@ class Recorder:
             self.log.emit("began", step)
         self.step, self.cause, self.has_glanced = step, "failed", False
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[Any]) -> None:
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[Any]) -> Generator[None, object, object]:
+        report = yield  # a unittest case's exception is only filled in here
         if call.excinfo:
             self.cause = call.excinfo.typename
-            if isinstance(call.excinfo.value, OSError) and call.excinfo.value.errno in (
+            if isinstance(error := call.excinfo.value, OSError) and error.errno in (
                 errno.ENOSPC,
                 errno.EDQUOT,
             ):
                 self.log.emit("disk-full")
+        return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed:  # a subtest's report comes here too, apart from its test's

@@ -1,0 +1,60 @@
+"""Runs some of a collected session's tests, and gives up as soon as an assumption behind that choice fails."""
+
+import os
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import pytest
+
+from . import glance
+from .protocol import Trial
+from .recorder import Recorder
+
+
+class Shortened:
+    def __init__(
+        self, trial: Trial, recorder: Recorder, fingerprint: Callable[[], int], state: int | None
+    ) -> None:
+        self.trial = trial
+        self.recorder = recorder
+        self.fingerprint = fingerprint
+        self.state = state  # as it was when this stretch of quiet tests began
+
+    def run(self, session: pytest.Session, numbers: tuple[int, ...]) -> NoReturn:
+        items = [session.items[number] for number in numbers]
+        loud = self.trial.may_leave_state
+        try:
+            for number, item, following in zip(numbers, items, [*items[1:], None], strict=True):
+                if loud is not None:
+                    self._check_state(is_next_loud=bool(loud >> number & 1))
+                self._run_test(number, item, following)
+            if loud is not None:
+                self._check_state(is_next_loud=True)
+            session._setupstate.teardown_exact(None)
+        except BaseException:
+            self.recorder.give_up()
+        self.recorder.log.emit("finished")
+        os._exit(0)
+
+    def _run_test(self, number: int, item: Any, following: Any) -> None:
+        raised = None
+        if self.trial.glances >> number & 1:
+            self.recorder.glance(item.nodeid)
+            raised = glance.failure(item)
+            if raised is None and not self.trial.twice >> number & 1:
+                return
+        # Running a test a second time is only harmless if pytest finds just what the glance found.
+        self.recorder.expected = (number, raised) if raised and not self.trial.twice else None
+        item.session._setupstate.teardown_exact(item)
+        item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+        if self.recorder.expected:
+            self.recorder.give_up(misleading=number)
+
+    def _check_state(self, *, is_next_loud: bool) -> None:
+        """Each stretch of tests that left no state in the survey must leave none with the mutant."""
+        if is_next_loud:
+            if self.state is not None and self.state != self.fingerprint():
+                self.recorder.give_up()
+            self.state = None
+        elif self.state is None:
+            self.state = self.fingerprint()
