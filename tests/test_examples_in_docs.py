@@ -10,7 +10,9 @@ ROOT = Path(__file__).parents[1]
 
 
 def with_examples(pattern):
-    return [path.relative_to(ROOT) for path in sorted(ROOT.glob(pattern)) if ">>> " in path.read_text("utf-8")]
+    return [
+        path.relative_to(ROOT) for path in sorted(ROOT.glob(pattern)) if ">>> " in path.read_text("utf-8")
+    ]
 
 
 @pytest.mark.parametrize("page", with_examples("docs/*.md"), ids=str)

@@ -12,6 +12,7 @@ from typing import Any, Literal
 import click
 
 from doubleunder.commands import gating, mutants, review
+from doubleunder.engine.processes import no_strays
 from doubleunder.errors import DoubleunderError, Exit
 from doubleunder.pipeline import Options
 from doubleunder.report.terminal import printable
@@ -172,7 +173,9 @@ def main() -> None:
             signal.signal(number, _interrupt)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(execute(sys.argv[1:]))
+    with no_strays():
+        status = execute(sys.argv[1:])
+    sys.exit(status)
 
 
 def execute(arguments: Sequence[str]) -> int:

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -16,6 +16,7 @@ import psutil
 
 from doubleunder import probe
 from doubleunder.engine.outcome import Overrun
+from doubleunder.probe.system import adopt_orphans
 
 PROBE = Path(probe.__file__).parent
 TICK_SECONDS = 0.25
@@ -66,9 +67,20 @@ class Guarded:
     def close(self) -> int:
         assert self.guard.stdin
         self.guard.stdin.close()
-        if self.guard.wait() < 0:  # the guard was killed before it could clear up
-            end_group(self.guard.pid)
-        return self.guard.returncode
+        return self.guard.wait()
+
+
+@contextlib.contextmanager
+def no_strays() -> Iterator[None]:
+    """If a guard is itself killed, what it guarded comes to this process, and is ended here."""
+    inherited = family(os.getpid())  # such as a shell's `tee`, which is not ours to end
+    adopt_orphans()
+    try:
+        yield
+    finally:
+        for child in set(psutil.Process().children()) - set(inherited):
+            end_descendants(child.pid)
+            end_all([child])
 
 
 def end_group(leader: int) -> None:

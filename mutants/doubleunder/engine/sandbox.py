@@ -57,26 +57,20 @@ class Sandbox:
         self.watch.drain()
         yield
         activity = self.watch.drain()
-        names = (
-            None
-            if activity.opened is None
-            else (name.removeprefix(f"{self.project}/") for name in activity.opened)
-        )
-        self.opened = None if names is None else frozenset(names)
-        if activity.changed:
-            self._rewind()
-        else:
-            for file in files:
-                self._restore(f"{self.project}/{file}")
+        prefix = f"{self.project}/"
+        names = (name.removeprefix(prefix) for name in activity.opened or ())
+        self.opened = None if activity.opened is None else frozenset(names)
+        edited = {prefix + file for file in files}
+        self._rewind(None if activity.changed is None else activity.changed | edited)
         self.watch.drain()
 
     def mark(self) -> bool:
         """Keep what a lead has written so far. False if that is too much to put back after each trial."""
-        return not self.watch.drain().changed or self._save({})
+        return self.watch.drain().changed == set() or self._save({})
 
     def reset(self) -> None:
         self.saved = dict(self.initial)
-        self._rewind()
+        self._rewind(None)
         self.watch.drain()
 
     def close(self) -> None:
@@ -102,23 +96,36 @@ class Sandbox:
         self.watch.drain()
         return True
 
-    def _rewind(self) -> None:
+    def _rewind(self, changed: set[str] | None) -> None:
+        """Looks only at what is known to have changed, as a scan of everything takes longer than a trial."""
         try:
-            now = tree.scan(str(self.area))
+            now, saved = self._compare(changed)
         except PermissionError:
             _unlock(self.area)
-            now = tree.scan(str(self.area))
+            now, saved = self._compare(None)
         for name, signature in now.items():
             kept = self.saved.get(name)
             if kept is None or stat.S_IFMT(kept.signature[0]) != stat.S_IFMT(signature[0]):
                 remove(self.area / name)
-        for name, entry in self.saved.items():
-            if now.get(name) != entry.signature:
+        for name in saved:
+            if now.get(name) != self.saved[name].signature:
                 self._restore(name)
-        for name in {name for name in now if name.endswith(".py") and name not in self.initial}:
-            remove(
-                (self.area / name).parent / "__pycache__"
-            )  # a test wrote this module, and may write another
+        # A test wrote these modules, and may write others of the same size in the same second.
+        for name in {name for name in changed or now if name.endswith(".py") and name not in self.initial}:
+            remove((self.area / name).parent / "__pycache__")
+
+    def _compare(self, changed: set[str] | None) -> tuple[dict[str, tree.Signature], list[str]]:
+        """What is there now, and the names of what should be. Parents come first."""
+        if changed is None or any(self._is_saved_folder(name) for name in changed):
+            return tree.scan(str(self.area)), list(self.saved)
+        now = {}
+        for name in sorted(changed):
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                now[name] = tree.signature(os.lstat(f"{self.area}/{name}"))
+        return now, [name for name in changed if name in self.saved]
+
+    def _is_saved_folder(self, name: str) -> bool:
+        return not name or (name in self.saved and self.saved[name].content is None)
 
     def _restore(self, name: str) -> None:
         entry, path = self.saved[name], self.area / name

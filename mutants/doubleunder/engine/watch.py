@@ -4,8 +4,8 @@ import ctypes
 import os
 import struct
 import sys
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 OPENED = 0x20
 CHANGED = (
@@ -15,10 +15,11 @@ OVERFLOWED = 0x4000
 HEADER = struct.Struct("iIII")
 
 
-@dataclass
-class Activity:
-    changed: bool = False
-    opened: set[str] | None = field(default_factory=set)  # None if unknown, so possibly anything
+class Activity(NamedTuple):
+    """Paths below the folder. None if unknown, so possibly any."""
+
+    changed: set[str] | None
+    opened: set[str] | None
 
 
 class Watch:
@@ -39,17 +40,14 @@ class Watch:
 
     def drain(self) -> Activity:
         """What has happened since the last call."""
-        if self.fd < 0:
-            return Activity(changed=True, opened=None)
-        activity = Activity()
-        for handle, kind, name in self._events():
-            if kind & OVERFLOWED:
-                activity = Activity(changed=True, opened=None)
-            elif kind & CHANGED:
-                activity.changed |= name != "__pycache__"
-            elif kind & OPENED and activity.opened is not None:
-                activity.opened.add(f"{self.folders[handle]}/{name}")
-        return activity
+        events = self._events() if self.fd >= 0 else None
+        if events is None or any(kind & OVERFLOWED for _, kind, _ in events):
+            return Activity(None, None)
+        changed, opened = set[str](), set[str]()
+        for handle, kind, name in events:
+            if kind & (CHANGED | OPENED) and name != "__pycache__":
+                (changed if kind & CHANGED else opened).add(f"{self.folders[handle]}/{name}".strip("/"))
+        return Activity(changed, opened)
 
     def close(self) -> None:
         if self.fd >= 0:

@@ -26,7 +26,10 @@ def end_descendants() -> None:
 def main() -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # so that daemons stay our descendants
-    command = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL, close_fds=False)
+    # In a session of its own, so that a test that signals its process group spares us.
+    command = subprocess.Popen(
+        sys.argv[1:], stdin=subprocess.DEVNULL, close_fds=False, start_new_session=True
+    )
 
     def end_with_controller() -> None:
         os.read(0, 1)

@@ -19,7 +19,6 @@ PRELOADED = (steady, survey)
 
 
 def main(fd: str, *libraries: str) -> None:
-    system.die_with_parent()
     controller = socket.socket(fileno=int(fd))
     for library in libraries:
         module = importlib.import_module(library)
