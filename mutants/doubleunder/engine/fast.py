@@ -85,41 +85,32 @@ class FastColumn:
 
     def _run_together(self, unseen: list[Mutant], doubtful: list[Job], unread: set[str]) -> list[Mutant]:
         """Check with whole runs, edited on disk. Returns the mutants that may be caught after all."""
-        sources = self.column.sources
+        sources, workshop = self.column.sources, self.column.workshop
         opened = {job.mutant.id: job.opened for job in doubtful}
-        batches = groups.pack(
-            sorted((job.mutant for job in doubtful), key=lambda mutant: mutant.edits), unread
-        )
-        batches += [unseen] if unseen else []
+        survivors = sorted((job.mutant for job in doubtful), key=lambda mutant: mutant.edits)
+        batches = groups.pack(survivors, unread) + ([unseen] if unseen else [])
         # One stop for all, so that no lead has to start again.
-        attempt = self._before_opening(
-            {site.file for batch in batches for each in batch for site in each.sites}
-        )
+        attempt = self._before_opening({site.file for each in survivors + unseen for site in each.sites})
         suspects: list[Mutant] = []
 
         def work(worker: int, batch: list[Mutant]) -> list[list[Mutant]]:
-            if batch is unseen:
-                files = tripwire.trapped_files(sources, (site for mutant in batch for site in mutant.sites))
-            elif len(batch) > 1:
-                files = edited_files(sources, batch)
-            else:
+            if len(batch) == 1:
                 suspects.extend(batch)
                 return []
+            if batch[0].id in opened:
+                files = edited_files(sources, batch)
+            else:
+                files = tripwire.trapped_files(sources, (site for mutant in batch for site in mutant.sites))
             outcome = self.trials[worker].run(attempt, files, frozenset(self.column.flaky))
             if outcome.kind != "passed":
-                half = len(batch) // 2
-                return groups.pack(batch, set()) if batch is unseen else [batch[:half], batch[half:]]
+                return [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
             for mutant in batch:
-                self.column.settle(
-                    mutant,
-                    replace(outcome, opened=_union(opened.get(mutant.id, frozenset()), outcome.opened)),
-                )
+                read = _union(opened.get(mutant.id, frozenset()), outcome.opened)
+                self.column.settle(mutant, replace(outcome, opened=read))
             return []
 
         while batches:
-            batches = [
-                part for parts in self.column.workshop.each(work, batches, self.workers) for part in parts
-            ]
+            batches = [part for parts in workshop.each(work, batches, self.workers) for part in parts]
         return suspects
 
     def _texts(self) -> Iterator[str]:

@@ -13,7 +13,6 @@ from doubleunder.probe.protocol import Stop
 # A shortened trial has to be checked by a later run, so it must save this much of the surveyed time.
 WORTH_SKIPPING_SECONDS = 0.15
 WORTH_SKIPPING_SHARE = 0.1
-FEW_TESTS_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ def plan(chart: Chart, mutant: Mutant, *, is_unread: bool) -> Plan | None:
 
     wanted = seen | (chart.opaque & chart.loud)
     attempts, covered, conclusive = [], 0, False
-    for steps in (wanted, 0 if seen and _can_wait(chart, mutant) else chart.opaque):
+    for steps in (wanted, chart.opaque):
         if steps := steps & ~covered:
             start = (chart.forkable & (steps ^ (steps - 1))).bit_length() - 1
             if start < 1:
@@ -107,12 +106,6 @@ def tests_from(chart: Chart, stop: Stop) -> int:
 @lru_cache(maxsize=1024)  # mutants of one statement share the answer
 def numbers(steps: int) -> tuple[int, ...]:
     return tuple(step - 1 for step in members(steps))
-
-
-def _can_wait(chart: Chart, mutant: Mutant) -> bool:
-    """Whether the tests that start processes are few enough to be left to the later check."""
-    is_few = chart.opaque.bit_count() < FEW_TESTS_SHARE * chart.tests.bit_count()
-    return mutant.origin == "generated" and is_few
 
 
 def _from_import(chart: Chart, mutant: Mutant) -> Plan:

@@ -22,7 +22,7 @@ class Recorder:
         self.session: pytest.Session | None = None
         self.step = STARTUP
         self.cause = "failed"
-        self.expected: tuple[int, str] | None = None  # a test, and what a glance at it raised
+        self.expected: tuple[int, str | None] | None = None  # a test, and what a glance at it raised
         self.failed = self.forgave = self.ran_every_test = self.has_glanced = False
 
     def name(self, nodeid: str) -> str:

@@ -22,9 +22,11 @@ class Shortened:
 
     def run(self, session: pytest.Session, numbers: tuple[int, ...]) -> NoReturn:
         items = [session.items[number] for number in numbers]
+        # With no next test, pytest would tear down every fixture, which looks like a change of state.
+        [after, *_] = [*session.items[numbers[-1] + 1 :], None]
         loud = self.trial.may_leave_state
         try:
-            for number, item, following in zip(numbers, items, [*items[1:], None], strict=True):
+            for number, item, following in zip(numbers, items, [*items[1:], after], strict=True):
                 if loud is not None:
                     self._check_state(is_next_loud=bool(loud >> number & 1))
                 self._run_test(number, item, following)
@@ -37,18 +39,22 @@ class Shortened:
         os._exit(0)
 
     def _run_test(self, number: int, item: Any, following: Any) -> None:
+        is_glanced, is_control = self.trial.glances >> number & 1, bool(self.trial.twice)
         raised = None
-        if self.trial.glances >> number & 1:
+        if is_glanced:
             self.recorder.glance(item.nodeid)
             raised = glance.failure(item)
             if raised is None and not self.trial.twice >> number & 1:
                 return
-        # Running a test a second time is only harmless if pytest finds just what the glance found.
-        self.recorder.expected = (number, raised) if raised and not self.trial.twice else None
+        # A second run is only harmless if pytest finds just what the glance found. In a control,
+        # a glance that fails is left for pytest to judge.
+        must_agree = is_glanced and not (is_control and raised)
+        self.recorder.expected = (number, raised) if must_agree else None
         item.session._setupstate.teardown_exact(item)
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-        if self.recorder.expected:
+        if self.recorder.expected and raised:
             self.recorder.give_up(misleading=number)
+        self.recorder.expected = None
 
     def _check_state(self, *, is_next_loud: bool) -> None:
         """Each stretch of tests that left no state in the survey must leave none with the mutant."""

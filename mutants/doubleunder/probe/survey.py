@@ -2,6 +2,7 @@
 
 import contextlib
 import linecache
+import math
 import os
 import sys
 import sysconfig
@@ -31,7 +32,8 @@ EVENTS = (
 DEBUGGERS = tuple(watching.STDLIB + name for name in ("doctest", "bdb", "threading"))
 INSTALLED = tuple(os.path.realpath(sysconfig.get_path(name)) + os.sep for name in ("stdlib", "purelib"))
 SMALL_TEST_SECONDS = 0.05
-FINGERPRINT_SHARE = 2  # fingerprints may take this many times as long as the tests between them
+FIRST_FINGERPRINTS = 5  # always taken, to learn what one costs
+FINGERPRINT_SHARE = 4  # fingerprints may take this many times as long as the tests between them
 
 
 class Survey:
@@ -47,7 +49,7 @@ class Survey:
         self.forks_are_unsafe = False  # from here on
         self.stored_entropy = self.drew_entropy = self.is_listening = False
         self.state = self.chance = 0
-        self.unfingerprinted = self.fingerprint_cost = 0.0
+        self.unfingerprinted, self.fingerprint_cost = 0.0, math.inf
         self.clock = time.perf_counter
         watching.on_open(self.sources, self._on_open)
         world.watch(spec["root"], self._notice)
@@ -121,7 +123,11 @@ class Survey:
                 step["lines"][file], step["entries"][file] = list(run.lines), list(run.entries)
         self.lines.by_path.clear()
         self.unfingerprinted += step["seconds"]
-        if is_last or self.drew_entropy or self.unfingerprinted * FINGERPRINT_SHARE >= self.fingerprint_cost:
+        is_due = (
+            len(self.steps) <= FIRST_FINGERPRINTS
+            or self.unfingerprinted * FINGERPRINT_SHARE >= self.fingerprint_cost
+        )
+        if is_last or is_due or self.drew_entropy:
             self._fingerprint(step)
 
     def _fingerprint(self, step: Step) -> None:
@@ -134,10 +140,8 @@ class Survey:
         step["loud"] = self.state != earlier or drew
         step["volatile"] |= drew
         self.stored_entropy |= self.drew_entropy and self.state != earlier
-        self.unfingerprinted, self.fingerprint_cost = (
-            0,
-            min(self.fingerprint_cost * 2 + 0.001, self.clock() - began),
-        )
+        # The least, since the slower walk after a change is soon over.
+        self.unfingerprinted, self.fingerprint_cost = 0, min(self.fingerprint_cost, self.clock() - began)
 
     def _can_fork(self) -> bool:
         return not self.forks_are_unsafe and bool(self.forkable)

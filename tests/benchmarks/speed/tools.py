@@ -43,4 +43,5 @@ def mutmut(programs, project):
 def irradiate(programs, project):
     command = [programs / "irradiate", "run", "--pytest-args=--tb=no"]
     usage = measure(command, project, statuses=(0, 1), PYTHONPATH="src")
-    return usage, int(re.findall(r"(\d+) mutants", usage.output)[-1])
+    listing = subprocess.run([command[0], "results"], cwd=project, capture_output=True, text=True)
+    return usage, int(re.findall(r"Total: (\d+)", listing.stdout + listing.stderr)[-1])
