@@ -112,9 +112,12 @@ def test_an_ordinary_project_needs_no_slow_path(tmp_path, monkeypatch):
     monkeypatch.setattr(plain, "run", noting_run)
     monkeypatch.setattr(forks.Lead, "fork", noting_fork)
     tests = "def test_once():\n    assert double(3) == 6\ndef test_again():\n    assert double(4) == 8\n"
-    found = cells(project(tmp_path, "def double(n):\n    return n * 2\n", tests, {}), "fast")
+    tests += "def test_child():\n    __import__('os').system('true')\n"
+    found = cells(project(tmp_path, "def double(n):\n    return max(n * 2, 0)\n", tests, {}), "fast")
     assert modes == ["baseline"]
-    assert outcomes.count((True, True, "failed")) == len(found) > 0
+    assert outcomes.count((True, True, "failed")) == list(found.values()).count("caught") > 0
+    assert "missed" in found.values()
+    assert "void" not in {kind for _, _, kind in outcomes}
 
 
 def test_a_test_is_not_called_without_the_hook_that_prepares_it(tmp_path):

@@ -55,7 +55,8 @@ def plan(chart: Chart, mutant: Mutant, *, is_unread: bool) -> Plan | None:
     attempts, covered, conclusive = [], 0, False
     for steps in (wanted, chart.opaque):
         if steps := steps & ~covered:
-            start = (chart.forkable & (steps ^ (steps - 1))).bit_length() - 1
+            first = steps | seen  # a lead that has run the unmutated lines is no place to start
+            start = (chart.forkable & (first ^ (first - 1))).bit_length() - 1
             if start < 1:
                 return _from_import(chart, mutant)
             rest = chart.tests >> start << start
