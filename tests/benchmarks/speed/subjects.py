@@ -12,7 +12,8 @@ CHECKOUT = Path(__file__).parents[3]
 RELEASES = {"isodate": "0.7.2", "cachetools": "8.0.5", "semver": "3.2.2"}
 GAMES = ("ropejump", "jumprope", "hopscotch")
 # mutmut can't run semver's suite as it is, so every tool gets this one.
-SEMVER_OPTIONS = "--import-mode=importlib --deselect tests/test_pysemver-cli.py::test_main_file_should_run_package_directly"
+SEMVER_CHILD_TEST = "tests/test_pysemver-cli.py::test_main_file_should_run_package_directly"
+SEMVER_OPTIONS = f"--import-mode=importlib --deselect {SEMVER_CHILD_TEST}"
 
 
 def release(name, work):
