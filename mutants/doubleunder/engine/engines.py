@@ -20,7 +20,7 @@ from doubleunder.probe.protocol import Trial
 
 EngineName = Literal["fast", "plain"]
 # Slow to import, and the same however early they are imported.
-PRELOADABLE = re.compile(r"(numpy|scipy|pandas)(\.[a-z]\w*)?")
+PRELOADABLE = re.compile(r"(numpy|scipy|pandas)(\.[a-z]\w*)?|asyncio|unittest\.mock")
 
 
 class PlainEngine:

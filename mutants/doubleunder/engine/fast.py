@@ -39,8 +39,9 @@ class FastColumn:
         plans = [(mutant, self._plan(mutant, is_unread=mutant.id in unread)) for mutant in mutants]
         unseen = [mutant for mutant, planned in plans if planned is None]
         doubtful, undecided = self._run_alone([Job(mutant, planned) for mutant, planned in plans if planned])
-        suspects = self._run_together(unseen, doubtful, unread)
-        _, more = self._run_alone([Job(mutant, self._whole(mutant)) for mutant in suspects])
+        batches, loners = self._arrange(doubtful, unread)
+        suspects = self._run_together(batches, unseen, doubtful)
+        _, more = self._run_alone([*loners, *(Job(mutant, self._whole(mutant)) for mutant in suspects)])
         for bench in self.benches:
             bench.dismiss()
         self.column.run_plain([*undecided, *more])
@@ -83,14 +84,31 @@ class FastColumn:
             jobs = [job for job in self.column.workshop.each(work, ready, self.workers) if job]
         return doubtful, undecided
 
-    def _run_together(self, unseen: list[Mutant], doubtful: list[Job], unread: set[str]) -> list[Mutant]:
+    def _arrange(self, doubtful: list[Job], unread: set[str]) -> tuple[list[list[Mutant]], list[Job]]:
+        """Groups to check together, and the jobs that are quicker to check one by one."""
+        jobs = {job.mutant.id: job for job in doubtful}
+        survivors = sorted((job.mutant for job in doubtful), key=lambda mutant: mutant.edits)
+        batches, loners = [], []
+        for batch in groups.pack(survivors, unread):
+            checks = [(job, job.plan.check) for mutant in batch if (job := jobs[mutant.id]).plan.check]
+            alone = sum(plan.seconds(self.chart, check) for _, check in checks)
+            if len(checks) == len(batch) and alone < sum(self.chart.seconds):
+                loners += [replace(job, plan=Plan((check,), conclusive=True)) for job, check in checks]
+            else:
+                batches.append(batch)
+        return batches, loners
+
+    def _run_together(
+        self, batches: list[list[Mutant]], unseen: list[Mutant], doubtful: list[Job]
+    ) -> list[Mutant]:
         """Check with whole runs, edited on disk. Returns the mutants that may be caught after all."""
         sources, workshop = self.column.sources, self.column.workshop
         opened = {job.mutant.id: job.opened for job in doubtful}
-        survivors = sorted((job.mutant for job in doubtful), key=lambda mutant: mutant.edits)
-        batches = groups.pack(survivors, unread) + ([unseen] if unseen else [])
+        batches = [*batches, unseen] if unseen else batches
         # One stop for all, so that no lead has to start again.
-        attempt = self._before_opening({site.file for each in survivors + unseen for site in each.sites})
+        attempt = self._before_opening(
+            {site.file for batch in batches for each in batch for site in each.sites}
+        )
         suspects: list[Mutant] = []
 
         def work(worker: int, batch: list[Mutant]) -> list[list[Mutant]]:

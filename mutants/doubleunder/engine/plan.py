@@ -29,6 +29,9 @@ class Attempt:
 class Plan:
     attempts: tuple[Attempt, ...]
     conclusive: bool  # if they all pass, nothing is left to check
+    check: Attempt | None = (
+        None  # otherwise, one that would be conclusive after them, without collecting again
+    )
 
 
 def plan(chart: Chart, mutant: Mutant, *, is_unread: bool) -> Plan | None:
@@ -69,7 +72,14 @@ def plan(chart: Chart, mutant: Mutant, *, is_unread: bool) -> Plan | None:
             ] or [Attempt(start - 1, swaps=True)]
             covered |= chosen if parts else rest
             conclusive |= not parts and not wanted & ~rest
-    return Plan(tuple(attempts), conclusive and not mutant.shifts_lines)
+    if mutant.shifts_lines:
+        return Plan(tuple(attempts), conclusive=False)
+    return Plan(tuple(attempts), conclusive, check=Attempt(attempts[0].stop, swaps=True) if seen else None)
+
+
+def seconds(chart: Chart, attempt: Attempt) -> float:
+    """Of an attempt that runs to the end, going by the survey."""
+    return sum(chart.seconds[attempt.stop + 1 if isinstance(attempt.stop, int) else 0 :])
 
 
 def before_opening(chart: Chart, files: set[str]) -> Attempt:

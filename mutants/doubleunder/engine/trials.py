@@ -80,7 +80,10 @@ class Trials:
             outcome = self.bench.run(self.route, attempt.stop, trial, files, self.column.baseline.limits)
             if outcome.misleading is None:
                 return outcome
-            self.misleading.add(outcome.misleading)
+            functions = self.chart.functions  # its other parameters are likely to mislead too
+            self.misleading.update(
+                n for n, each in enumerate(functions) if each == functions[outcome.misleading]
+            )
 
     def _control(self, attempt: Attempt, forgiven: Forgiven, times: int) -> Outcome | None:
         same, shares = replace(attempt, swaps=False, watches_state=False), self.column.baseline.shares

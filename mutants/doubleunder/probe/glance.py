@@ -51,22 +51,30 @@ def failure(item: Any) -> str | None:
     try:
         if not _is_unmarked(item):  # a mutant that acts during collection may have skipped it
             return "a mark"
-        definitions = item._fixtureinfo.name2fixturedefs
-        if all(
-            name in definitions and definitions[name][-1].func.__name__ == PARAMETER
-            for name in item.fixturenames
-        ):
-            _call(item, item.callspec.params if item.fixturenames else {})
+        parameters = _parameters(item)
+        if len(parameters) == len(item.fixturenames):
+            _call(item, parameters)
         else:
-            _call_with_fixtures(item)
+            _call_with_fixtures(item, parameters)
     except BaseException as error:
         return type(error).__name__
     return None
 
 
-def _call_with_fixtures(item: Any) -> None:
+def _parameters(item: Any) -> dict[str, object]:
+    """Those given as plain values. pytest would make a fixture of each."""
+    definitions = item._fixtureinfo.name2fixturedefs
+    return {
+        name: item.callspec.params[name]
+        for name in item.fixturenames
+        if name in definitions and definitions[name][-1].func.__name__ == PARAMETER
+    }
+
+
+def _call_with_fixtures(item: Any, parameters: dict[str, object]) -> None:
     stack = item.session._setupstate
     stack.teardown_exact(item)
+    item.funcargs.update(parameters)
     try:
         stack.setup(item)
         _call(item, item.funcargs)

@@ -29,6 +29,7 @@ BOOKKEEPING = frozenset(
     {"__builtins__", "__warningregistry__", "__loader__", "__spec__", "_abc_impl", "__slotnames__"}
     | {"tearDown_exceptions"}  # unittest sets it after each class
 )
+GLOBAL_RANDOM = vars(random)["_inst"]  # `chance` covers it
 TOOLS = ("_pytest.", "pluggy.", "hypothesis.", f"{__package__}.")
 
 
@@ -125,7 +126,7 @@ class Graph:
         if issubclass(kind, type):
             [names] = gc.get_referents(type.__dict__["__dict__"].__get__(thing))
             return self._namespace(names) if str(names.get("__module__")) in self.own_modules else ()
-        if kind in STATELESS or str(kind.__module__).startswith(TOOLS):
+        if kind in STATELESS or thing is GLOBAL_RANDOM or str(kind.__module__).startswith(TOOLS):
             return ()
         if kind not in (list, set) and _hidden_value(thing) is not None:
             self.opaque.append(thing)

@@ -47,12 +47,13 @@ class Survey:
         self.opened: set[str] = set()
         self.steps: list[Step] = []
         self.forks_are_unsafe = False  # from here on
-        self.stored_entropy = self.drew_entropy = self.is_listening = False
+        self.stored_entropy = self.drew_entropy = self.was_seeded = self.is_listening = False
         self.state = self.chance = 0
         self.unfingerprinted, self.fingerprint_cost = 0.0, math.inf
         self.clock = time.perf_counter
         watching.on_open(self.sources, self._on_open)
         world.watch(spec["root"], self._notice)
+        world.on_seeding(lambda: setattr(self, "was_seeded", True))
         watching.announce_spawns()
         sys.addaudithook(self._hear)
         self._begin(STARTUP)
@@ -137,7 +138,8 @@ class Survey:
             fixtures = self.forkable.fixture_values()
             self.state, self.chance = self.project_state.fingerprint(fixtures), state.chance()
         drew = self.chance != earlier_chance and step["name"] != STARTUP
-        step["loud"] = self.state != earlier or drew
+        # Unseeded, a generator holds nothing that a later test could rely on.
+        step["loud"] = self.state != earlier or (drew and (self.was_seeded or "numpy.random" in sys.modules))
         step["volatile"] |= drew
         self.stored_entropy |= self.drew_entropy and self.state != earlier
         # The least, since the slower walk after a change is soon over.

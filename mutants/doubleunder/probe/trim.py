@@ -1,10 +1,12 @@
 """Takes work out of pytest that can't bear on whether a test passes."""
 
 import functools
+from types import FunctionType
 from typing import Any
 
 import pytest
 from _pytest import fixtures, python
+from _pytest.scope import Scope
 
 
 def trim(config: pytest.Config) -> None:
@@ -12,6 +14,8 @@ def trim(config: pytest.Config) -> None:
     # pytest works these out again for each set of parameters.
     _remember(python, "getfslineno")
     _remember(fixtures, "getfuncargnames")
+    _skip_empty_signatures()
+    _skip_idle_reordering()
 
 
 def _drop_reporting(config: pytest.Config) -> None:
@@ -39,7 +43,30 @@ def _remember(module: Any, name: str) -> None:
     remembering = functools.cache(plain)
 
     def call(function: Any, **options: Any) -> Any:
-        is_function = type(function) is type(call)
-        return (remembering if is_function else plain)(function, **options)
+        return (remembering if type(function) is FunctionType else plain)(function, **options)
 
     setattr(module, name, call)
+
+
+def _skip_empty_signatures() -> None:
+    """pytest wraps each request in a new lambda, and then inspects that for arguments."""
+    inspect_it = vars(fixtures)["getfuncargnames"]
+
+    def argument_names(function: Any, **options: Any) -> Any:
+        is_bare = type(function) is FunctionType and not vars(function)
+        return () if is_bare and not function.__code__.co_varnames else inspect_it(function, **options)
+
+    vars(fixtures)["getfuncargnames"] = argument_names
+
+
+def _skip_idle_reordering() -> None:
+    """Only a parameter that outlives a test can change the order."""
+    reorder = fixtures.reorder_items
+
+    def reorder_items(items: Any) -> Any:
+        calls = (item.callspec for item in items if hasattr(item, "callspec"))
+        scopes = (scope for call in calls for scope in call._arg2scope.values())
+        is_idle = all(scope is Scope.Function for scope in scopes)
+        return list(dict.fromkeys(items)) if is_idle else reorder(items)
+
+    fixtures.reorder_items = reorder_items

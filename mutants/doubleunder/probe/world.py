@@ -69,6 +69,12 @@ def watch(root: str, notice: Callable[[Kind], None]) -> None:
     random.Random.seed = noting_seed  # type: ignore[method-assign]
 
 
+def on_seeding(callback: Callable[[], None]) -> None:
+    """Call back when anyone, a plugin too, sets the state of the `random` module."""
+    for name in ("seed", "setstate"):
+        setattr(random, name, Spy(getattr(random, name), lambda _: callback()))
+
+
 @cache
 def lines_that_read_the_clock(path: str) -> frozenset[int]:
     """The methods of `datetime` can't be replaced, so a line that names one is taken to call it."""
