@@ -1,5 +1,6 @@
 """Generated mutants take the fast engine's shortcuts. Here each is given a chance to go wrong."""
 
+import textwrap
 import threading
 
 import pytest
@@ -170,3 +171,125 @@ def test_a_mutant_is_not_caught_by_running_a_test_twice(tmp_path, fixture):
     conftest = "def pytest_runtest_makereport(item):\n    item.seen = True\n"
     root = write(project(tmp_path, source, tests, {}), {"conftest.py": conftest})
     assert {result for (_, name), result in cells(root, "fast").items() if name == "0 → 1"} == {"missed"}
+
+
+PRICES = """
+    RATE = 2
+    SIZES = [1, 2]
+
+    def price(n):
+        return n * RATE
+"""
+
+
+@pytest.mark.parametrize(
+    ("tests", "conftest"),
+    [
+        pytest.param(
+            """
+            @pytest.mark.parametrize("extra", {0, 5})
+            @pytest.mark.parametrize("n, cost", [(size, 2 * size) for size in SIZES])
+            def test_price(n, cost, extra):
+                assert price(n) + extra == cost + extra
+            """,
+            "",
+            id="stacked tables",
+        ),
+        pytest.param(
+            """
+            @pytest.fixture
+            def cost(n, request):
+                assert request.node.name.endswith("]")
+                return 2 * n
+
+            @pytest.mark.parametrize("n", SIZES)
+            def test_price(n, cost):
+                assert price(n) == cost
+            """,
+            "",
+            id="a fixture that needs the real test",
+        ),
+        pytest.param(
+            """
+            @pytest.mark.parametrize("n", [pytest.param(n, marks=pytest.mark.skip) if RATE - 2 else n for n in SIZES])
+            def test_price(n):
+                assert price(n) == 2 * n
+            """,
+            "",
+            id="the mutant skips its cases",
+        ),
+        pytest.param(
+            """
+            @pytest.mark.parametrize("n", range(1, RATE + 1))
+            def test_price(n):
+                assert n < 3
+            """,
+            "",
+            id="the mutant adds a case",
+        ),
+        pytest.param(
+            """
+            @pytest.mark.parametrize("n", SIZES)
+            def test_price(n):
+                assert price(n) == 2 * n
+            """,
+            """
+            import pytest
+            from pkg.core import RATE
+
+            def pytest_collection_modifyitems(items):
+                for item in items:
+                    if RATE != 2 and "[" in item.name:
+                        item.add_marker(pytest.mark.skip)
+            """,
+            id="a hook skips its cases",
+        ),
+    ],
+)
+def test_the_engines_agree_on_parametrized_tests_of_constants(tmp_path, tests, conftest):
+    tests = f"import pytest\n{textwrap.dedent(tests)}\ndef test_last():\n    pass\n"
+    root = write(project(tmp_path, PRICES, tests, {}), {"conftest.py": conftest})
+    assert cells(root, "fast") == cells(root, "plain")
+
+
+def test_a_catch_through_a_stand_in_names_the_real_test(tmp_path, monkeypatch):
+    sketched, fork = set(), forks.Lead.fork
+
+    def noting_fork(lead, trial, *arguments):
+        outcome = fork(lead, trial, *arguments)
+        sketched.update([(outcome.kind, outcome.step)] if trial.sketched else [])
+        return outcome
+
+    monkeypatch.setattr(forks.Lead, "fork", noting_fork)
+    tests = """
+        import pytest
+
+        def test_first():
+            pass
+
+        @pytest.mark.parametrize("n", [0, 7, 9])
+        def test_price(n):
+            assert price(n) == 2 * n
+    """
+    cells(project(tmp_path, PRICES, tests, {}), "fast")
+    assert ("failed", "tests/test_core.py::test_price[7]") in sketched
+
+
+def test_a_seeded_generator_is_state_that_a_later_test_can_rely_on(tmp_path):
+    """Were `test_draw` passed over, the last test would draw 0.84 for 0.76, and fail with a factor of 3."""
+    tests = """
+        import random
+
+        random.seed(0)
+
+        def test_first():
+            assert factor()
+
+        def test_draw():
+            random.random()
+
+        def test_second_number():
+            assert random.random() * factor() < 2.4
+    """
+    root = project(tmp_path, "def factor():\n    return 2\n", tests, {})
+    assert set(cells(root, "fast").values()) == {"missed"}

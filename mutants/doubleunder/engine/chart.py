@@ -38,6 +38,7 @@ class Chart:
     loud: int
     blocks: tuple[int, ...]  # runs of steps that are quiet together, but may not be one by one
     volatile: frozenset[str]  # test functions
+    sketchable: frozenset[str]  # test functions
 
     @property
     def functions(self) -> list[str]:
@@ -98,6 +99,9 @@ def draw(steps: Sequence[Step]) -> Chart:
         slow=sum(1 << number for number, each in enumerate(seconds) if each > usual) & ~stateful,
         loud=loud,
         blocks=tuple(blocks),
+        sketchable=frozenset(
+            function_of(step["name"]) for step in steps if step["plain"] and step["sketchable"]
+        ),
         volatile=frozenset(
             function_of(name) for name, step in zip(names, steps, strict=True) if step["volatile"]
         ),

@@ -44,7 +44,7 @@ def read_outcome(log: Path, status: int, overrun: Overrun | None) -> Outcome:
         if kind == "began":
             step, begun = values[0], begun + 1
         elif kind == "failed":
-            failure = values[1]
+            step, failure = values
             break
 
     if "undecided" in kinds and failure is None:

@@ -58,10 +58,11 @@ class Guarded:
             pass_fds=fds,
             start_new_session=True,  # Ctrl-C must not look like a failing test
         )
+        self.waiter = threading.Thread(target=self.guard.wait, daemon=True)  # a timed `wait` only polls
+        self.waiter.start()
 
     def has_ended(self, seconds: float) -> bool:
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self.guard.wait(seconds)
+        self.waiter.join(seconds)
         return self.guard.returncode is not None
 
     def close(self) -> int:

@@ -62,9 +62,11 @@ class Trials:
     def run(
         self, attempt: Attempt, files: Mapping[str, bytes], forgiven: Forgiven, mutant: Mutant | None = None
     ) -> Outcome:
+        is_collecting = isinstance(attempt.stop, str)
         trial = Trial(
             tests=attempt.tests,
             may_leave_state=self.chart.loud >> 1 if attempt.watches_state else None,
+            sketched=self.chart.sketchable if attempt.glances and is_collecting else frozenset(),
             forgiven=forgiven,
             twice=attempt.twice,
         )

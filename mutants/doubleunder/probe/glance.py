@@ -5,6 +5,7 @@ A glance decides nothing. A test that fails one is run by pytest, and a mutant t
 
 import inspect
 import unittest
+from collections.abc import Iterable
 from typing import Any
 
 import pytest
@@ -34,25 +35,27 @@ def can_glance(item: Any) -> bool:
         )
     else:
         is_ordinary = type(item) is pytest.Function and not inspect.iscoroutinefunction(item.function)
-    hook = item.ihook
-    plugins = (
-        each.function.__module__ for name in HOOKS for each in getattr(hook, f"pytest_{name}").get_hookimpls()
-    )
     return (
         is_ordinary
         and _is_unmarked(item)
         and HOOKED_FIXTURES.isdisjoint(item.fixturenames)
-        and all(plugin.startswith(KNOWN_PLUGINS) for plugin in plugins)
+        and has_only_known_plugins(item.ihook, HOOKS)
     )
 
 
-def failure(item: Any) -> str | None:
-    """The name of what it raised."""
+def has_only_known_plugins(relay: Any, hooks: Iterable[str]) -> bool:
+    callers = (getattr(relay, f"pytest_{name}") for name in hooks)
+    modules = (each.function.__module__ for caller in callers for each in caller.get_hookimpls())
+    return all(module.startswith(KNOWN_PLUGINS) for module in modules)
+
+
+def failure(item: Any, case: dict[str, object] | None) -> str | None:
+    """The name of what it raised. A stand-in is given the parameters of one `case`."""
     try:
-        if not _is_unmarked(item):  # a mutant that acts during collection may have skipped it
+        if not case and not _is_unmarked(item):  # a mutant that acts during collection may have skipped it
             return "a mark"
-        parameters = _parameters(item)
-        if len(parameters) == len(item.fixturenames):
+        parameters = case or _parameters(item)
+        if all(name in parameters for name in item.fixturenames):
             _call(item, parameters)
         else:
             _call_with_fixtures(item, parameters)
@@ -74,6 +77,7 @@ def _parameters(item: Any) -> dict[str, object]:
 def _call_with_fixtures(item: Any, parameters: dict[str, object]) -> None:
     stack = item.session._setupstate
     stack.teardown_exact(item)
+    item._initrequest()
     item.funcargs.update(parameters)
     try:
         stack.setup(item)

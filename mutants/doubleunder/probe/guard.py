@@ -5,17 +5,18 @@ The controller holds the other end of standard input. When that closes, for what
 
 import contextlib
 import ctypes
+import importlib
 import os
 import subprocess
 import sys
 import threading
 
-import psutil
-
 PR_SET_CHILD_SUBREAPER = 36
 
 
 def end_descendants() -> None:
+    import psutil
+
     while family := psutil.Process().children(recursive=True):
         for process in family:
             with contextlib.suppress(psutil.Error):
@@ -36,6 +37,7 @@ def main() -> None:
         command.kill()
 
     threading.Thread(target=end_with_controller, daemon=True).start()
+    importlib.import_module("psutil")  # now, so that neither the start nor the end waits for it
     status = command.wait()
     end_descendants()
     os._exit(128 - status if status < 0 else status)

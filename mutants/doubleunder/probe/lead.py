@@ -23,6 +23,7 @@ from .lines import Lines, Run
 from .protocol import Spec, Stop, Swap, Trial, receive, send
 from .recorder import Recorder
 from .shortened import Shortened
+from .sketches import Sketches, Test
 from .state import State
 from .swap import LiveCode
 from .trim import trim
@@ -37,6 +38,8 @@ class Lead:
         self.lines = Lines(spec["root"])
         self.has_run: dict[str | None, Run] = {}
         self.forkable = Forkable()
+        self.sketches = Sketches()
+        self.tests: list[Test] = []
         self.opened: set[str] = set()
         self.target: Stop = None
         self.next_test = 0
@@ -53,7 +56,7 @@ class Lead:
         if self.trial:
             return []
         watching.on_open(self.sources, self._on_open)
-        return [self, self.forkable]
+        return [self, self.forkable, self.sketches]
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         trim(session.config)
@@ -71,11 +74,13 @@ class Lead:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         """Tests go by their numbers in the survey, which only hold for the same functions in the same order."""
-        if [self.recorder.name(item.nodeid).partition("[")[0] for item in session.items] != self.spec[
-            "functions"
-        ]:
+        self.tests = list(self.sketches.tests(session.items))
+        functions = [self.recorder.name(test.item.nodeid).partition("[")[0] for test in self.tests]
+        if functions != self.spec["functions"]:
             if not self.trial:
                 os._exit(0)
+            if self.sketches.by_stand_in:
+                self.recorder.give_up()
             self.trial = self.trial._replace(tests=None)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -86,7 +91,9 @@ class Lead:
             self.next_test += 1
         if self.trial and (numbers := self.trial.tests) is not None:
             trial, self.trial = self.trial, self.trial._replace(tests=None)
-            Shortened(trial, self.recorder, self._fingerprint, self.quiet_state).run(item.session, numbers)
+            Shortened(trial, self.recorder, self._fingerprint, self.quiet_state).run(
+                item.session, self.tests, numbers
+            )
         result = yield
         if self.recorder.failed:
             self._leave(item.session)
@@ -156,6 +163,7 @@ class Lead:
         self.trial = trial
         self.recorder.log.owner = os.getpid()
         self.recorder.forgiven = set(trial.forgiven)
+        self.sketches.functions = trial.sketched
         if (swap := trial.swap) and not (
             live and self._has_not_run(swap) and live.swap(swap.file, swap.code)
         ):

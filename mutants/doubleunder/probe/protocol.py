@@ -43,6 +43,7 @@ class Trial(NamedTuple):
 
     tests: tuple[int, ...] | None = None  # None runs everything that is left, to the end of the session
     glances: int = 0  # tests that pytest need only run if a direct call fails
+    sketched: frozenset[str] = frozenset()  # test functions to collect as stand-ins
     may_leave_state: int | None = None  # if any other test does, the trial can't decide
     forgiven: frozenset[str] = frozenset()
     swap: Swap | None = None
@@ -71,6 +72,7 @@ class Step(TypedDict):
     inspected: list[str]  # source files read as text or bytecode
     forkable: bool  # a fork just before it is safe
     plain: bool  # it passed, and can be glanced at
+    sketchable: bool  # its function can be collected as a stand-in
     opaque: bool  # it ran code where the tracer can't see
     volatile: bool  # its outcome may depend on chance, the clock or the world outside
     loud: bool | None  # it left state behind; None if that is only known together with the next step

@@ -23,7 +23,8 @@ class Recorder:
         self.step = STARTUP
         self.cause = "failed"
         self.expected: tuple[int, str | None] | None = None  # a test, and what a glance at it raised
-        self.failed = self.forgave = self.ran_every_test = self.has_glanced = False
+        self.failed = self.forgave = self.ran_every_test = False
+        self.is_repeating = False  # the next test to begin is the one that was just glanced at
 
     def name(self, nodeid: str) -> str:
         return nodeid.replace(self.root, ".")
@@ -69,14 +70,10 @@ class Recorder:
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.begin(self.name(nodeid))
 
-    def glance(self, nodeid: str) -> None:
-        self.begin(self.name(nodeid))
-        self.has_glanced = True
-
     def begin(self, step: str) -> None:
-        if not (self.has_glanced and step == self.step):
+        if not self.is_repeating:
             self.log.emit("began", step)
-        self.step, self.cause, self.has_glanced = step, "failed", False
+        self.step, self.cause, self.is_repeating = step, "failed", False
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[Any]) -> Generator[None, object, object]:

@@ -42,7 +42,16 @@ class State:
         self.graph: Graph | None = None
 
     def fingerprint(self, fixture_values: Iterable[object]) -> int:
-        """Of all that the project's modules and live fixtures can reach, its files, and the process's settings."""
+        return hash((self.in_memory(fixture_values), self.on_disk()))
+
+    def on_disk(self) -> int:
+        """A trial's own edit is not state."""
+        return hash(
+            tuple(each for each in tree.scan(self.spec["root"]).items() if each[0] not in self.sources)
+        )
+
+    def in_memory(self, fixture_values: Iterable[object]) -> int:
+        """All that the project's modules and live fixtures reach, the process's settings, and temporary files."""
         root = self.spec["root"]
         if len(sys.modules) != self.module_count:
             self.module_count = len(sys.modules)
@@ -55,10 +64,8 @@ class State:
         roots = [*map(sys.modules.get, self.modules), *(each for each in fixture_values if each is not None)]
         if self.graph is None or not self.graph.is_unchanged(roots):
             self.graph = Graph(roots, set(self.modules))
-        # A trial's own edit is not state.
-        files = tuple(entry for entry in tree.scan(root).items() if entry[0] not in self.sources)
         temporary = [name for name in os.listdir(self.spec["tmp"]) if not name.startswith("pytest-of-")]
-        return hash((self.graph.fingerprint, files, tuple(temporary), _settings()))
+        return hash((self.graph.fingerprint, tuple(temporary), _settings()))
 
 
 def chance() -> int:

@@ -13,9 +13,10 @@ from typing import Any
 
 import pytest
 
-from . import glance, state, watching, world
+from . import glance, sketches, state, watching, world
 from .forkable import Forkable, has_children, has_threads
 from .lines import Lines
+from .litter import CHANGES, Litter
 from .protocol import STARTUP, Spec, Step
 from .recorder import Recorder
 from .trim import trim
@@ -27,7 +28,10 @@ VOLATILE_EVENTS = {
     "_thread.start_joinable_thread",
 }
 EVENTS = (
-    {"open", "mmap.__new__", "sys.settrace", "object.__getattr__"} | VOLATILE_EVENTS | watching.SPAWN_EVENTS
+    {"open", "mmap.__new__", "sys.settrace", "object.__getattr__"}
+    | VOLATILE_EVENTS
+    | watching.SPAWN_EVENTS
+    | set(CHANGES)
 )
 DEBUGGERS = tuple(watching.STDLIB + name for name in ("doctest", "bdb", "threading"))
 INSTALLED = tuple(os.path.realpath(sysconfig.get_path(name)) + os.sep for name in ("stdlib", "purelib"))
@@ -43,8 +47,10 @@ class Survey:
         self.sources = watching.Sources(spec)
         self.lines = Lines(spec["root"])
         self.project_state = state.State(spec)
+        self.litter = Litter(spec["root"], self.project_state.on_disk)
         self.forkable = Forkable()
         self.opened: set[str] = set()
+        self.sketchable: set[str] = set()
         self.steps: list[Step] = []
         self.forks_are_unsafe = False  # from here on
         self.stored_entropy = self.drew_entropy = self.was_seeded = self.is_listening = False
@@ -67,6 +73,7 @@ class Survey:
         is_plain = glance.can_glance(item)
         self._begin(self.recorder.name(item.nodeid))
         self.steps[-1]["plain"] = is_plain
+        self.steps[-1]["sketchable"] = item.nodeid.partition("[")[0] in self.sketchable
         return (yield)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -78,6 +85,12 @@ class Survey:
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         trim(session.config)
 
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self.sketchable = set(sketches.sketchable(session.items))
+
+    @pytest.hookimpl(
+        tryfirst=True
+    )  # before pytest writes its cache, which would look like the last test's doing
     def pytest_sessionfinish(self) -> None:
         """What runs after the last test is a step of its own."""
         self._end(is_last=True)
@@ -101,6 +114,7 @@ class Survey:
                 inspected=[],
                 forkable=self._can_fork(),
                 plain=False,
+                sketchable=False,
                 opaque=bool(self.steps) and has_children(),
                 volatile=self.stored_entropy or has_threads(),
                 loud=None,
@@ -128,20 +142,22 @@ class Survey:
             len(self.steps) <= FIRST_FINGERPRINTS
             or self.unfingerprinted * FINGERPRINT_SHARE >= self.fingerprint_cost
         )
-        if is_last or is_due or self.drew_entropy:
-            self._fingerprint(step)
+        has_littered = self.litter.has_changed(step, is_last=is_last)
+        if is_last or is_due or self.drew_entropy or has_littered:
+            self._fingerprint(step, has_littered=has_littered)
 
-    def _fingerprint(self, step: Step) -> None:
+    def _fingerprint(self, step: Step, *, has_littered: bool) -> None:
         began, earlier, earlier_chance = self.clock(), self.state, self.chance
         self.state += 1  # if it can't be taken, it has changed
         with contextlib.suppress(Exception):
             fixtures = self.forkable.fixture_values()
-            self.state, self.chance = self.project_state.fingerprint(fixtures), state.chance()
+            self.state, self.chance = self.project_state.in_memory(fixtures), state.chance()
         drew = self.chance != earlier_chance and step["name"] != STARTUP
+        has_changed = has_littered or self.state != earlier
         # Unseeded, a generator holds nothing that a later test could rely on.
-        step["loud"] = self.state != earlier or (drew and (self.was_seeded or "numpy.random" in sys.modules))
+        step["loud"] = has_changed or (drew and (self.was_seeded or "numpy.random" in sys.modules))
         step["volatile"] |= drew
-        self.stored_entropy |= self.drew_entropy and self.state != earlier
+        self.stored_entropy |= self.drew_entropy and has_changed
         # The least, since the slower walk after a change is soon over.
         self.unfingerprinted, self.fingerprint_cost = 0, min(self.fingerprint_cost, self.clock() - began)
 
@@ -160,6 +176,7 @@ class Survey:
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in EVENTS or not self.is_listening:
             return
+        self.litter.hear(event, arguments)
         if event == "open":
             path = watching.outside_path(arguments[0], self.spec["scratch"])
             if path and not path.startswith(INSTALLED) and watching.is_inspection(sys._getframe()):
