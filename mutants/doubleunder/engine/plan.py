@@ -11,7 +11,7 @@ from doubleunder.mutant import Mutant
 from doubleunder.probe.protocol import Stop
 
 # A shortened trial has to be checked by a later run, so it must save this much of the surveyed time.
-WORTH_SKIPPING_SECONDS = 0.15
+WORTH_SKIPPING_SECONDS = 0.03
 WORTH_SKIPPING_SHARE = 0.1
 
 

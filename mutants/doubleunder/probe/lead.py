@@ -55,14 +55,14 @@ class Lead:
             self.recorder.stops_at_failure = False
         if self.trial:
             return []
-        watching.on_open(self.sources, self._on_open)
+        watching.on_open(self.sources, self._on_open, lambda: not self.trial)
         return [self, self.forkable, self.sketches]
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         trim(session.config)
 
     def _on_open(self, file: str) -> None:
-        if self.trial or file in self.opened:
+        if file in self.opened:
             return
         if not self.opened:
             # Nothing of the subject's exists yet. Collections that walked the rest would copy it in every fork.

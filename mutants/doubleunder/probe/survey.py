@@ -57,7 +57,7 @@ class Survey:
         self.state = self.chance = 0
         self.unfingerprinted, self.fingerprint_cost = 0.0, math.inf
         self.clock = time.perf_counter
-        watching.on_open(self.sources, self._on_open)
+        watching.on_open(self.sources, self._on_open, lambda: self.is_listening)
         world.watch(spec["root"], self._notice)
         world.on_seeding(lambda: setattr(self, "was_seeded", True))
         watching.announce_spawns()
@@ -165,8 +165,6 @@ class Survey:
         return not self.forks_are_unsafe and bool(self.forkable)
 
     def _on_open(self, file: str) -> None:
-        if not self.is_listening:
-            return
         if file not in self.opened:
             self.opened.add(file)
             self.steps[-1]["opened"].append((file, self._can_fork()))

@@ -58,11 +58,11 @@ def announce_spawns() -> None:
         vars(helper)["fork_exec"] = fork_exec
 
 
-def on_open(sources: Sources, callback: Callable[[str], None]) -> None:
+def on_open(sources: Sources, callback: Callable[[str], None], is_wanted: Callable[[], bool]) -> None:
     """Call back just before anything looks at a source file."""
 
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and (file := sources.find(arguments[0])):
+        if event == "open" and is_wanted() and (file := sources.find(arguments[0])):
             callback(file)
 
     # The import system notes a file's date, to check its bytecode against, before it opens either.
