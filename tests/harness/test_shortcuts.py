@@ -293,3 +293,36 @@ def test_a_seeded_generator_is_state_that_a_later_test_can_rely_on(tmp_path):
     """
     root = project(tmp_path, "def factor():\n    return 2\n", tests, {})
     assert set(cells(root, "fast").values()) == {"missed"}
+
+
+def test_a_case_that_pytest_would_deselect_catches_nothing(tmp_path):
+    tests = """
+        import pytest
+
+        def test_first():
+            pass
+
+        @pytest.mark.parametrize("n", [0, RATE])
+        def test_rate(n):
+            assert n < 3
+    """
+    options = '[tool.doubleunder]\nsource = ["pkg"]\n[tool.pytest.ini_options]\naddopts = "-k \'not 3\'"\n'
+    found = cells(project(tmp_path, "RATE = 2\n", tests, {}, **{"pyproject.toml": options}), "fast")
+    assert [result for (_, name), result in found.items() if name == "2 → 3"] == ["missed"]
+
+
+@pytest.mark.parametrize("library", ["asyncio", "numpy"])
+def test_a_library_is_not_loaded_early_for_code_that_looks_for_it(tmp_path, library):
+    source = f"""
+        import sys
+
+        def size():
+            if {library!r} in sys.modules:
+                return 7
+            return 3 + 4
+    """
+    tests = f"def test_size():\n    assert size() == 7\ndef test_later():\n    import {library}\n"
+    found = {
+        name: result for (_, name), result in cells(project(tmp_path, source, tests, {}), "fast").items()
+    }
+    assert (found["7 → 8"], found["3 → 4"]) == ("unreached", "caught")

@@ -14,7 +14,7 @@ from doubleunder.engine.fast import FastColumn
 from doubleunder.engine.forks import ForkServer
 from doubleunder.engine.matrix import Column
 from doubleunder.engine.outcome import Outcome
-from doubleunder.engine.workshop import Workshop
+from doubleunder.engine.workshop import Target, Workshop
 from doubleunder.mutant import Mutant
 from doubleunder.probe.protocol import Trial
 
@@ -48,6 +48,7 @@ class FastEngine(PlainEngine):
         super().__init__(workshop)
         self.benches = [Bench(workshop) for _ in range(workshop.jobs)]
         self.servers: dict[tuple[str, ...], ForkServer] = {}
+        self.mind_preloading: set[Target] = set()  # such as code that asks whether a library is loaded
 
     def fill(self, column: Column, mutants: Sequence[Mutant]) -> None:
         if column.chart is None:
@@ -66,6 +67,9 @@ class FastEngine(PlainEngine):
     def _survey(self, worker: int, baseline: Baseline) -> Outcome:
         route = Route(self._server(baseline), baseline.target, [], {None: 0})
         outcome = self.benches[worker].run(route, None, Trial(survey=True), {}, traced(baseline.limits))
+        if route.server.libraries and not _runs_the_same_lines(outcome, baseline):
+            self.mind_preloading.add(baseline.target)
+            return self._survey(worker, baseline)
         # If pytest itself imports the subject, the fork server holds an installed copy that no edit reaches.
         opened = {file for step in outcome.facts.get("steps", ()) for file, _ in step["opened"]}
         return (
@@ -77,7 +81,9 @@ class FastEngine(PlainEngine):
     def _server(self, baseline: Baseline) -> ForkServer:
         scratch = str(self.workshop.scratch)
         installed = (name for name, file in baseline.modules.items() if scratch not in file)
-        libraries = tuple(sorted(filter(_can_preload, installed)))
+        libraries = (
+            () if baseline.target in self.mind_preloading else tuple(sorted(filter(_can_preload, installed)))
+        )
         return self.servers.setdefault(libraries, ForkServer(self.workshop, libraries))
 
 
@@ -92,6 +98,12 @@ def _can_preload(module: str) -> bool:
     if module == "hypothesis":
         return not entry_points(group="hypothesis")  # its plugins load with it, and could import the subject
     return bool(PRELOADABLE.fullmatch(module))
+
+
+def _runs_the_same_lines(survey: Outcome, baseline: Baseline) -> bool:
+    steps = survey.facts.get("steps", ())
+    seen = {(file, line) for step in steps for file, lines in step["lines"].items() for line in lines}
+    return seen == {(file, line) for file, lines in baseline.lines_run.items() for line in lines}
 
 
 def _is_whole(outcome: Outcome) -> bool:

@@ -87,10 +87,16 @@ def sketchable(items: Sequence[Any]) -> Iterator[str]:
             and type(first) is pytest.Function
             and type(first.parent) is pytest.Module
             and not hasattr(first.module, "pytest_generate_tests")
+            and not _selects_by_id(first.config.option)
             and glance.has_only_known_plugins(first.config.hook, COLLECTION_HOOKS)
             and _are_the_cases([first, *others], _cases(first))
         ):
             yield function
+
+
+def _selects_by_id(options: Any) -> bool:
+    """Then a case that the mutant adds or renames may be one that pytest leaves out."""
+    return bool(options.keyword) or any("[" in test for test in options.deselect or ())
 
 
 def _cases(item: pytest.Item) -> list[Case]:
