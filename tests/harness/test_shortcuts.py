@@ -326,3 +326,42 @@ def test_a_library_is_not_loaded_early_for_code_that_looks_for_it(tmp_path, libr
         name: result for (_, name), result in cells(project(tmp_path, source, tests, {}), "fast").items()
     }
     assert (found["7 → 8"], found["3 → 4"]) == ("unreached", "caught")
+
+
+def test_a_plugin_still_sees_each_parameter_set_up(tmp_path):
+    conftest = """
+        def pytest_fixture_setup(request):
+            if getattr(request, "param", None) == 0:
+                request.param = 5
+    """
+    tests = """
+        import pytest
+
+        @pytest.mark.parametrize("n", [0, 0])
+        def test_price(n):
+            assert price(n) == 2 * n
+    """
+    root = write(project(tmp_path, PRICES, tests, {}), {"conftest.py": conftest})
+    found = {name: result for (_, name), result in cells(root, "fast").items()}
+    assert found["n * RATE → n / RATE"] == "caught"
+
+
+def test_a_pattern_that_warns_is_not_compiled_ahead(tmp_path):
+    source = """
+        import re
+
+        def pattern(n):
+            return re.compile(["[a]", "[[a]"][n + 0])
+    """
+    tests = """
+        import pytest
+
+        def test_quiet():
+            pattern(0)
+
+        @pytest.mark.filterwarnings("ignore")
+        def test_warning():
+            __import__("re").compile("[[a]")
+    """
+    found = cells(project(tmp_path, source, tests, {}, **{"pyproject.toml": STRICT}), "fast")
+    assert [result for (_, name), result in found.items() if name == "0 → 1"] == ["caught"]

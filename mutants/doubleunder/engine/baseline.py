@@ -39,6 +39,7 @@ class Baseline:
     opened: frozenset[str] | None
     outside_files: tuple[str, ...]
     variables: tuple[str, ...]
+    patterns: list[tuple[str, int]]  # the regular expressions that it compiled, with their flags
 
     def reaches(self, mutant: Mutant) -> bool:
         return self.spawns or any(
@@ -105,6 +106,7 @@ def _check(workshop: Workshop, target: Target, outcome: Outcome, output: str) ->
         opened=outcome.opened,
         outside_files=tuple(sorted({*facts["outside_files"], *libraries})),
         variables=tuple(facts["variables"]),
+        patterns=facts["patterns"],
     )
 
 

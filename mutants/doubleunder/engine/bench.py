@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from doubleunder.engine.baseline import Baseline
 from doubleunder.engine.forks import LOST, ForkServer, Lead
 from doubleunder.engine.outcome import Outcome
 from doubleunder.engine.processes import Limits
 from doubleunder.engine.sandbox import Sandbox
-from doubleunder.engine.workshop import Target, Workshop
+from doubleunder.engine.workshop import Workshop
 from doubleunder.probe.protocol import Stop, Trial
 
 MAX_LOST_LEADS = 3
@@ -18,10 +19,11 @@ class Route:
     """What the leads of one suite have in common."""
 
     def __init__(
-        self, server: ForkServer, target: Target, functions: Sequence[str], order: dict[Stop, int]
+        self, server: ForkServer, baseline: Baseline, functions: Sequence[str], order: dict[Stop, int]
     ) -> None:
         self.server = server
-        self.target = target
+        self.target = baseline.target
+        self.patterns = baseline.patterns
         self.functions = functions
         self.order = order
         self.lost_before: list[int] = []  # the places that a lead died on its way to
@@ -70,7 +72,9 @@ class Bench:
         if self.lead is None:
             self.sandbox = self.sandbox or self.workshop.sandbox()
             self.sandbox.reset()
-            spec = self.workshop.spec("lead", route.target, self.sandbox, forgiven, route.functions)
+            spec = self.workshop.spec(
+                "lead", route.target, self.sandbox, forgiven, route.functions, route.patterns
+            )
             self.lead, self.route = Lead(route.server, self.sandbox, spec), route
         if self.lead.stop != stop:
             self.lead.advance(stop, traced(limits))

@@ -55,7 +55,7 @@ class FastEngine(PlainEngine):
             column.run_plain(mutants)
         else:
             baseline, drawn = column.baseline, column.chart
-            route = Route(self._server(baseline), baseline.target, drawn.functions, plan.order(drawn))
+            route = Route(self._server(baseline), baseline, drawn.functions, plan.order(drawn))
             FastColumn(column, drawn, route, self.benches).fill(mutants)
 
     def close(self) -> None:
@@ -65,7 +65,7 @@ class FastEngine(PlainEngine):
             server.close()
 
     def _survey(self, worker: int, baseline: Baseline) -> Outcome:
-        route = Route(self._server(baseline), baseline.target, [], {None: 0})
+        route = Route(self._server(baseline), baseline, [], {None: 0})
         outcome = self.benches[worker].run(route, None, Trial(survey=True), {}, traced(baseline.limits))
         if route.server.libraries and not _runs_the_same_lines(outcome, baseline):
             self.mind_preloading.add(baseline.target)

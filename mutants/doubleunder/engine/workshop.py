@@ -67,6 +67,7 @@ class Workshop:
         sandbox: Sandbox,
         forgiven: frozenset[str] = frozenset(),
         functions: Sequence[str] = (),
+        patterns: Sequence[tuple[str, int]] = (),
     ) -> Spec:
         files = [
             file
@@ -87,6 +88,7 @@ class Workshop:
             sources=list(target.files),
             forgiven=sorted(forgiven),
             functions=list(functions),
+            patterns=list(patterns),
         )
 
     def each(self, work: Callable[[int, Job], Answer], jobs: Sequence[Job], workers: int = 0) -> list[Answer]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from . import watching
+from . import patterns, watching
 from .lines import measurer
 from .protocol import Spec
 from .recorder import Recorder
@@ -107,6 +107,7 @@ class Baseline:
             "inspected": sorted(self.inspected),
             "outside_files": sorted(self.outside_files),
             "variables": sorted(self.variables),
+            "patterns": patterns.compiled(),
             "memory": _peak_memory(),
             "written": _bytes_written(),
             "spawns": self.spawns,

@@ -54,7 +54,7 @@ def failure(item: Any, case: dict[str, object] | None) -> str | None:
     try:
         if not case and not _is_unmarked(item):  # a mutant that acts during collection may have skipped it
             return "a mark"
-        parameters = case or _parameters(item)
+        parameters = case or plain_parameters(item)
         if all(name in parameters for name in item.fixturenames):
             _call(item, parameters)
         else:
@@ -64,14 +64,18 @@ def failure(item: Any, case: dict[str, object] | None) -> str | None:
     return None
 
 
-def _parameters(item: Any) -> dict[str, object]:
-    """Those given as plain values. pytest would make a fixture of each."""
+def plain_parameters(item: Any) -> dict[str, object]:
+    """Those given as values, for this test alone. pytest would make a fixture of each."""
     definitions = item._fixtureinfo.name2fixturedefs
     return {
         name: item.callspec.params[name]
         for name in item.fixturenames
-        if name in definitions and definitions[name][-1].func.__name__ == PARAMETER
+        if (found := definitions.get(name)) and _is_plain_parameter(found[-1])
     }
+
+
+def _is_plain_parameter(fixture: Any) -> bool:
+    return getattr(fixture.func, "__name__", "") == PARAMETER and fixture.scope == "function"
 
 
 def _call_with_fixtures(item: Any, parameters: dict[str, object]) -> None:

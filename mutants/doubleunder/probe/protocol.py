@@ -29,6 +29,7 @@ class Spec(TypedDict):
     sources: list[str]
     forgiven: list[str]  # flaky tests
     functions: list[str]  # for a lead: the survey's tests, without their parameters
+    patterns: list[tuple[str, int]]  # for a lead: regular expressions to compile first
 
 
 class Swap(NamedTuple):

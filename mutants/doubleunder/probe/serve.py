@@ -10,7 +10,7 @@ import os
 import socket
 import traceback
 
-from . import environment, run, steady, survey, system
+from . import environment, patterns, run, steady, survey, system
 from .lead import Lead, exit_as_python_would
 from .protocol import Log, Spec, receive, send
 from .recorder import Recorder
@@ -45,6 +45,7 @@ def _lead(channel: socket.socket) -> None:
     system.adopt_orphans()
     send(channel, os.getpid())
     spec: Spec = receive(channel)
+    patterns.compile_all(spec["patterns"])
     environment.enter(spec)
     recorder = Recorder(spec, Log(spec["log"]))
     plugins = Lead(spec, recorder, channel).start()

@@ -8,6 +8,10 @@ import pytest
 from _pytest import fixtures, python
 from _pytest.scope import Scope
 
+from . import glance
+
+FIXTURE_HOOKS = ("fixture_setup", "fixture_post_finalizer")
+
 
 def trim(config: pytest.Config) -> None:
     _drop_reporting(config)
@@ -16,6 +20,7 @@ def trim(config: pytest.Config) -> None:
     _remember(fixtures, "getfuncargnames")
     _skip_empty_signatures()
     _skip_idle_reordering()
+    _skip_parameter_fixtures(config)
 
 
 def _drop_reporting(config: pytest.Config) -> None:
@@ -70,3 +75,16 @@ def _skip_idle_reordering() -> None:
         return list(dict.fromkeys(items)) if is_idle else reorder(items)
 
     fixtures.reorder_items = reorder_items
+
+
+def _skip_parameter_fixtures(config: pytest.Config) -> None:
+    """Setting one up only hands over its value, unless a plugin steps in. A fixture that needs one still gets it."""
+    fill = fixtures.TopRequest._fillfixtures
+
+    def fill_fixtures(self: Any) -> None:
+        item = self._pyfuncitem
+        if hasattr(item, "callspec") and glance.has_only_known_plugins(config.hook, FIXTURE_HOOKS):
+            item.funcargs.update(glance.plain_parameters(item) | item.funcargs)
+        fill(self)
+
+    fixtures.TopRequest._fillfixtures = fill_fixtures  # type: ignore[method-assign]
