@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from doubleunder import config, pipeline
-from doubleunder.engine import forks, plain, plan
+from doubleunder.engine import confirm, forks, plain, plan
 from doubleunder.report.progress import Progress
 from doubleunder.results import Scope
 from tests.harness.support import project, write
@@ -365,3 +365,36 @@ def test_a_pattern_that_warns_is_not_compiled_ahead(tmp_path):
     """
     found = cells(project(tmp_path, source, tests, {}, **{"pyproject.toml": STRICT}), "fast")
     assert [result for (_, name), result in found.items() if name == "0 → 1"] == ["caught"]
+
+
+@pytest.mark.parametrize("engine", ["fast", "plain"])
+def test_a_mutant_that_makes_a_steady_test_a_gamble_is_not_let_off_by_luck(tmp_path, engine):
+    """Each mutant that drops `min` passes one time in three."""
+    source = "import random\ndef pick(choose=random.choice):\n    return choose([1, 2, 3])\n"
+    source += "".join(f"def least{n}():\n    return pick(min)\n" for n in range(12))
+    tests = "".join(f"def test_least{n}():\n    assert least{n}() == 1\n" for n in range(12))
+    mutants = {
+        f"gamble {n}": (f"least{n}():\n    return pick(min)", f"least{n}():\n    return pick()")
+        for n in range(12)
+    }
+    found = cells(project(tmp_path, source, tests, mutants), engine, only="catalog")
+    assert list(found.values()) == ["caught"] * 12
+
+
+def test_repeats_of_a_trial_draw_their_own_numbers(tmp_path):
+    draws = tmp_path / "draws"
+    tests = f"""
+        import random
+
+        def test_first():
+            pass
+
+        def test_drawing():
+            drawn = random.random()
+            if factor() != 2:
+                with open({str(draws)!r}, "a") as file:
+                    print(drawn, file=file)
+                assert False
+    """
+    cells(project(tmp_path, "def factor():\n    return 2\n", tests, {}), "fast")
+    assert len(set(draws.read_text().split())) == confirm.VOLATILE_TRIALS

@@ -13,6 +13,7 @@ from doubleunder.engine.outcome import Outcome
 VOLATILE_CONTROLS = 8
 VOLATILE_TRIALS = 5
 MAX_UNSTEADY = 5
+LUCKY_PASSES = 16
 
 Run = Callable[[frozenset[str]], Outcome]  # takes the tests whose failures don't count
 
@@ -73,6 +74,19 @@ def examine(
         if earlier.kind == "failed" and other.kind != "void":
             unsteady |= {earlier.step}
     return Finding(Outcome("void", detail="the suite gives a different result each time"), unsteady=unsteady)
+
+
+def without_luck(trial: Run, is_volatile: Callable[[str], bool]) -> Run:
+    """A mutant that brings chance into a steady test may pass it by luck, so it must pass many times."""
+
+    def run(forgiven: frozenset[str]) -> Outcome:
+        for _ in range(LUCKY_PASSES):
+            outcome = trial(forgiven)
+            if all(map(is_volatile, outcome.drew)):
+                break
+        return outcome
+
+    return run
 
 
 def is_same_failure(one: Outcome, other: Outcome) -> bool:

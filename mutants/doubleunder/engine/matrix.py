@@ -7,7 +7,7 @@ from doubleunder.effects import Effects
 from doubleunder.engine import plain
 from doubleunder.engine.baseline import Baseline
 from doubleunder.engine.chart import Chart
-from doubleunder.engine.confirm import Controls, Finding, examine
+from doubleunder.engine.confirm import Controls, Finding, examine, without_luck
 from doubleunder.engine.outcome import Outcome
 from doubleunder.engine.workshop import Workshop
 from doubleunder.mutant import Mutant, Source, edited_files
@@ -69,7 +69,7 @@ class Column:
             return self.controls.failure(key, lambda: run({}, forgiven), times, anew=self.baseline.shares)
 
         return examine(
-            lambda forgiven: run(files, forgiven),
+            without_luck(lambda forgiven: run(files, forgiven), self.is_volatile),
             control,
             lambda failure, _: self.is_volatile(failure.step),
             frozenset(self.flaky),

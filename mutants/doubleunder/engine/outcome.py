@@ -27,6 +27,7 @@ class Outcome:
     detail: str = ""
     steps_begun: int = 0
     misleading: int | None = field(default=None, kw_only=True)  # a test that must not be glanced at
+    drew: frozenset[str] = field(default=frozenset(), kw_only=True)  # the steps that used `random`
     facts: dict[str, Any] = field(default_factory=dict)
     opened: frozenset[str] | None = None  # project files; None if unknown
 
@@ -51,7 +52,8 @@ def read_outcome(log: Path, status: int, overrun: Overrun | None) -> Outcome:
         misleading = next(event[1] for event in events if event[0] == "undecided")
         return Outcome("void", step, "a shortcut did not hold", misleading=misleading)
     if failure is None and overrun is None and status == 0 and "finished" in kinds:
-        return Outcome("passed", step, "", begun, facts)
+        drew = frozenset(event[1] for event in events if event[0] == "drew")
+        return Outcome("passed", step, "", begun, facts, drew=drew)
     if shutil.disk_usage(log).free < MIN_FREE_BYTES:
         raise _disk_full(log)
     if failure is not None:

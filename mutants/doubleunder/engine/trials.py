@@ -7,7 +7,13 @@ from dataclasses import dataclass, replace
 from doubleunder.engine import plan
 from doubleunder.engine.bench import Bench, Route
 from doubleunder.engine.chart import Chart, function_of
-from doubleunder.engine.confirm import VOLATILE_CONTROLS, VOLATILE_TRIALS, examine, is_same_failure
+from doubleunder.engine.confirm import (
+    VOLATILE_CONTROLS,
+    VOLATILE_TRIALS,
+    examine,
+    is_same_failure,
+    without_luck,
+)
 from doubleunder.engine.matrix import Column
 from doubleunder.engine.outcome import Outcome
 from doubleunder.engine.plan import Attempt
@@ -51,7 +57,9 @@ class Trials:
             return not all(is_same_failure(failure, again) for again in repeats)
 
         finding = examine(
-            lambda forgiven: self.run(attempt, files, forgiven, mutant),
+            without_luck(
+                lambda forgiven: self.run(attempt, files, forgiven, mutant), self.column.is_volatile
+            ),
             control,
             may_be_chance,
             frozenset(self.column.flaky),

@@ -17,7 +17,7 @@ from typing import NoReturn
 
 import pytest
 
-from . import system, watching
+from . import system, watching, world
 from .forkable import Forkable, has_children
 from .lines import Lines, Run
 from .protocol import Spec, Stop, Swap, Trial, receive, send
@@ -43,6 +43,7 @@ class Lead:
         self.opened: set[str] = set()
         self.target: Stop = None
         self.next_test = 0
+        self.was_seeded = False
         self.state = State(spec)
         self.quiet_state: int | None = None
         self.trial: Trial | None = None  # set in a fork
@@ -55,6 +56,7 @@ class Lead:
             self.recorder.stops_at_failure = False
         if self.trial:
             return []
+        world.on_seeding(lambda: setattr(self, "was_seeded", True))
         watching.on_open(self.sources, self._on_open, lambda: not self.trial)
         return [self, self.forkable, self.sketches]
 
@@ -144,7 +146,8 @@ class Lead:
             if pid := os.fork():
                 self._attend(pid)
             else:
-                random.setstate(chance)  # a fork reseeds it
+                if self.was_seeded:  # a fork reseeds it, which is otherwise just what a fresh process does
+                    random.setstate(chance)
                 self._become(Trial.of(argument), live)
                 return
 
@@ -161,7 +164,7 @@ class Lead:
         system.die_with_parent()
         self.channel.close()
         self.trial = trial
-        self.recorder.log.owner = os.getpid()
+        self.recorder.log.owner, self.recorder.chance = os.getpid(), None
         self.recorder.forgiven = set(trial.forgiven)
         self.sketches.functions = trial.sketched
         if (swap := trial.swap) and not (

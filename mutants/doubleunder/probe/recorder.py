@@ -2,6 +2,7 @@
 
 import errno
 import os
+import random
 from collections.abc import Generator, Iterable
 from typing import Any, NoReturn
 
@@ -22,6 +23,8 @@ class Recorder:
         self.session: pytest.Session | None = None
         self.step = STARTUP
         self.cause = "failed"
+        self.read_chance = random.getstate  # bound now, as a test may replace it
+        self.chance: object = None
         self.expected: tuple[int, str | None] | None = None  # a test, and what a glance at it raised
         self.failed = self.forgave = self.ran_every_test = False
         self.is_repeating = False  # the next test to begin is the one that was just glanced at
@@ -68,7 +71,17 @@ class Recorder:
         return result
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.note_draws()
         self.begin(self.name(nodeid))
+
+    def pytest_runtest_logfinish(self) -> None:
+        self.note_draws()
+
+    def note_draws(self) -> None:
+        """Say if the `random` module has been drawn on since the last call."""
+        earlier, self.chance = self.chance, self.read_chance()
+        if earlier not in (None, self.chance):
+            self.log.emit("drew", self.step)
 
     def begin(self, step: str) -> None:
         if not self.is_repeating:

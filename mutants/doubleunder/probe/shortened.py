@@ -25,6 +25,7 @@ class Shortened:
         # With no next test, pytest would tear down every fixture, which looks like a change of state.
         after = tests[numbers[-1] + 1] if numbers[-1] + 1 < len(tests) else None
         loud = self.trial.may_leave_state
+        self.recorder.note_draws()
         try:
             for number, test, following in zip(numbers, chosen, [*chosen[1:], after], strict=True):
                 if loud is not None:
@@ -32,6 +33,7 @@ class Shortened:
                 self._run_test(number, test, following and following.item)
             if loud is not None:
                 self._check_state(is_next_loud=True)
+            self.recorder.note_draws()
             session._setupstate.teardown_exact(None)
         except BaseException:
             self.recorder.give_up()

@@ -143,20 +143,28 @@ class Survey:
             or self.unfingerprinted * FINGERPRINT_SHARE >= self.fingerprint_cost
         )
         has_littered = self.litter.has_changed(step, is_last=is_last)
-        if is_last or is_due or self.drew_entropy or has_littered:
+        has_moved_seed = self._note_draws(step)
+        if is_last or is_due or self.drew_entropy or has_littered or has_moved_seed:
             self._fingerprint(step, has_littered=has_littered)
+        if has_moved_seed:
+            step["loud"] = True
+
+    def _note_draws(self, step: Step) -> bool:
+        """Whether it moved a seeded generator. An unseeded one holds nothing that a later test could rely on."""
+        earlier = self.chance
+        self.chance += 1  # if it can't be read, it has changed
+        with contextlib.suppress(Exception):
+            self.chance = state.chance()
+        drew = self.chance != earlier and step["name"] != STARTUP
+        step["volatile"] |= drew
+        return drew and (self.was_seeded or "numpy.random" in sys.modules)
 
     def _fingerprint(self, step: Step, *, has_littered: bool) -> None:
-        began, earlier, earlier_chance = self.clock(), self.state, self.chance
+        began, earlier = self.clock(), self.state
         self.state += 1  # if it can't be taken, it has changed
         with contextlib.suppress(Exception):
-            fixtures = self.forkable.fixture_values()
-            self.state, self.chance = self.project_state.in_memory(fixtures), state.chance()
-        drew = self.chance != earlier_chance and step["name"] != STARTUP
-        has_changed = has_littered or self.state != earlier
-        # Unseeded, a generator holds nothing that a later test could rely on.
-        step["loud"] = has_changed or (drew and (self.was_seeded or "numpy.random" in sys.modules))
-        step["volatile"] |= drew
+            self.state = self.project_state.in_memory(self.forkable.fixture_values())
+        step["loud"] = has_changed = has_littered or self.state != earlier
         self.stored_entropy |= self.drew_entropy and has_changed
         # The least, since the slower walk after a change is soon over.
         self.unfingerprinted, self.fingerprint_cost = 0, min(self.fingerprint_cost, self.clock() - began)

@@ -33,15 +33,22 @@ def games(programs, work, names):
 
 
 def rerun(programs, work, names):
-    project = subjects.release("isodate", work)
-    runs = {"two workers": tools.doubleunder(programs, project, "--jobs", "2")}
-    runs["nothing changed"] = tools.doubleunder(programs, project, "--jobs", "2")
-    runs["one worker"] = tools.doubleunder(programs, subjects.release("isodate", work), "--jobs", "1")
+    for name in names:
+        project = subjects.release(name, work)
+        runs = {label: tools.doubleunder(programs, project) for label in ("from cold", "nothing changed")}
+        show(name, runs)
+        cold, again = (usage.wall for usage, _ in runs.values())
+        print(f"In wall time, the rerun is {cold / again:.1f} times faster.\n")
+
+
+def workers(programs, work, names):
+    runs = {
+        f"--jobs {jobs}": tools.doubleunder(programs, subjects.release("isodate", work), "--jobs", jobs)
+        for jobs in "12"
+    }
     show("isodate", runs)
-    two, again, one = (usage.wall for usage, _ in runs.values())
-    print(
-        f"In wall time, the rerun is {two / again:.1f} times faster, and two workers {one / two:.2f} times.\n"
-    )
+    one, two = (usage.wall for usage, _ in runs.values())
+    print(f"In wall time, two workers are {one / two:.2f} times faster.\n")
 
 
 def scale(programs, work, names):
@@ -76,20 +83,20 @@ def show(project, runs):
     print(tabulate(rows, HEADERS, tablefmt="github", floatfmt=formats), end="\n\n", flush=True)
 
 
-PARTS = {part.__name__: part for part in (peers, games, rerun, scale, audit)}
+PARTS = {part.__name__: part for part in (peers, games, rerun, workers, scale, audit)}
 
 
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
 @click.option(
-    "--project", multiple=True, type=click.Choice(list(subjects.RELEASES)), help="For peers and audit."
+    "--project", multiple=True, type=click.Choice(list(subjects.RELEASES)), help="For peers, rerun and audit."
 )
 @click.option("--work", type=click.Path(path_type=Path, resolve_path=True), help="Keep the downloads here.")
 def main(parts, project, work):
     with tempfile.TemporaryDirectory() as temporary:
         work = work or Path(temporary)
         programs = tools.install(work)
-        for part in parts or ("peers", "games", "rerun", "scale"):
+        for part in parts or ("peers", "games", "rerun", "workers", "scale"):
             PARTS[part](programs, work, project or list(subjects.RELEASES))
 
 
