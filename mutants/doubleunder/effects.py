@@ -7,11 +7,13 @@ import inspect
 import symtable
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from types import CodeType
 
 from doubleunder.core import edits
 from doubleunder.core.edits import Edit
+from doubleunder.flow import always_runs
 from doubleunder.mutant import Site
 from doubleunder.syntax import FILENAME, UNCOMPILABLE, Function, Outline, compile_text, first_line, last_line
 
@@ -27,6 +29,10 @@ class Effects:
     def site(self, changes: Sequence[Edit], *, one_node: bool) -> Site:
         """Raises one of UNCOMPILABLE. `one_node` promises that the edit leaves the statements around it alone."""
         chain = self._chain(changes)
+        site = self._site(chain, changes, one_node=one_node)
+        return replace(site, always_runs=one_node and always_runs(chain))
+
+    def _site(self, chain: list[ast.stmt], changes: Sequence[Edit], *, one_node: bool) -> Site:
         with warnings.catch_warnings(record=True) as raised:
             warnings.simplefilter("always")
             old, new = self._compile(chain, changes)

@@ -49,6 +49,7 @@ class Site:
     unit: int  # the first line of the enclosing function, or of the top-level statement
     at_load: bool  # it acts when the module runs, so new code in a loaded function can't stand in for it
     in_lambda: bool = False  # its lines also run when the lambda is made, and that doesn't count
+    always_runs: bool = False  # whenever its unit does
     defines: tuple[
         str, ...
     ] = ()  # the names of a constant, if the edit is to one that is built without calls

@@ -6,11 +6,13 @@ A set of steps is an integer: startup is bit 0, and test n is bit n + 1.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median
 
 from doubleunder.mutant import Site
 from doubleunder.probe.protocol import SHUTDOWN, STARTUP, Step
 
+SMALL_SECONDS = 0.05
 SLOW_SECONDS = 0.15
 SLOW_TIMES_MEDIAN = 20
 
@@ -32,7 +34,8 @@ class Chart:
         str, tuple[int, bool]
     ]  # in order: the step that first opens a file, and whether it can fork then
     forkable: int
-    plain: int  # small tests that leave no state, and can be glanced at
+    glanceable: int
+    small: int  # glanceable tests that are mostly pytest's own work
     opaque: int
     slow: int  # tests that leave no state, and take far longer than most
     loud: int
@@ -47,6 +50,10 @@ class Chart:
     @property
     def tests(self) -> int:
         return (1 << len(self.names) - 1) - 2
+
+    @cached_property
+    def volatile_steps(self) -> int:
+        return sum(1 << number for number, name in enumerate(self.names) if self.is_volatile(name))
 
     def seen_by(self, site: Site) -> int:
         steps = self.inspectors.get(site.file, 0)
@@ -83,6 +90,7 @@ def draw(steps: Sequence[Step]) -> Chart:
             block = 0
 
     stateful = loud | sum(blocks)
+    glanceable = sum(1 << number for number, step in enumerate(steps) if step["glanceable"])
     seconds = tuple(step["seconds"] for step in steps)
     usual = max(SLOW_SECONDS, SLOW_TIMES_MEDIAN * median(seconds))
     names = (STARTUP, *(step["name"] for step in steps[1:-1]), SHUTDOWN)
@@ -94,14 +102,12 @@ def draw(steps: Sequence[Step]) -> Chart:
         opened={file: (number, safe) for number, step in enumerate(steps) for file, safe in step["opened"]},
         forkable=sum(1 << number for number, step in enumerate(steps[:-1]) if step["forkable"]),
         opaque=sum(1 << number for number, step in enumerate(steps) if step["opaque"]),
-        plain=sum(1 << n for n, step in enumerate(steps) if step["plain"] and not step["volatile"])
-        & ~stateful,
+        glanceable=glanceable,
+        small=sum(1 << number for number, each in enumerate(seconds) if each < SMALL_SECONDS) & glanceable,
         slow=sum(1 << number for number, each in enumerate(seconds) if each > usual) & ~stateful,
         loud=loud,
         blocks=tuple(blocks),
-        sketchable=frozenset(
-            function_of(step["name"]) for step in steps if step["plain"] and step["sketchable"]
-        ),
+        sketchable=frozenset(function_of(step["name"]) for step in steps if step["sketchable"]),
         volatile=frozenset(
             function_of(name) for name, step in zip(names, steps, strict=True) if step["volatile"]
         ),

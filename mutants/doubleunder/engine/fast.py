@@ -63,13 +63,20 @@ class FastColumn:
         undecided: list[Mutant] = []
 
         def work(worker: int, job: Job) -> Job | None:
+            """Stays with the mutant while its attempts start here, as a lead can't come back."""
+            stop, left = job.plan.attempts[0].stop, attempt_once(worker, job)
+            while left and left.plan.attempts and left.plan.attempts[0].stop == stop:
+                left = attempt_once(worker, left)
+            return left
+
+        def attempt_once(worker: int, job: Job) -> Job | None:
             attempt, *rest = job.plan.attempts
             outcome = self.trials[worker].examine(job.mutant, attempt)
             if outcome.kind == "void":
                 if attempt.stop is None:
                     undecided.append(job.mutant)
                     return None
-                is_shortcut = attempt.swaps or attempt.glances
+                is_shortcut = attempt.swaps or attempt.tests is not None
                 return Job(job.mutant, self._whole(job.mutant) if is_shortcut else FROM_THE_START)
             opened = _union(job.opened, outcome.opened)
             if outcome.kind == "passed" and (rest or not job.plan.conclusive):

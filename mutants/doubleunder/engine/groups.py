@@ -9,7 +9,7 @@ from doubleunder.mutant import Mutant
 
 
 def pack(mutants: Iterable[Mutant], unread: set[str]) -> list[list[Mutant]]:
-    """At most one mutant a function, so that none can keep another from running. `unread` ones only need room."""
+    """One mutant a function, so that none can keep another from running. Those that always run only need room."""
     groups: list[tuple[list[Mutant], dict[tuple[str, int], list[Mutant]]]] = []
     for mutant in mutants:
         units = [(site.file, site.unit) for site in mutant.sites]
@@ -44,4 +44,7 @@ def unread_constants(mutants: Sequence[Mutant], texts: Iterable[str]) -> set[str
 
 
 def _can_share(one: Mutant, other: Mutant, unread: set[str]) -> bool:
-    return one.id in unread and other.id in unread and not overlap(one.edits[0], other.edits[0])
+    only_need_room = all(
+        each.id in unread or all(site.always_runs for site in each.sites) for each in (one, other)
+    )
+    return only_need_room and not any(overlap(mine, its) for mine in one.edits for its in other.edits)

@@ -26,7 +26,7 @@ class Outcome:
     step: str = STARTUP
     detail: str = ""
     steps_begun: int = 0
-    misleading: int | None = field(default=None, kw_only=True)  # a test that must not be glanced at
+    glanced: int | None = field(default=None, kw_only=True)  # the test, if a glance at it ended the run
     drew: frozenset[str] = field(default=frozenset(), kw_only=True)  # the steps that used `random`
     facts: dict[str, Any] = field(default_factory=dict)
     opened: frozenset[str] | None = None  # project files; None if unknown
@@ -48,16 +48,16 @@ def read_outcome(log: Path, status: int, overrun: Overrun | None) -> Outcome:
             step, failure = values
             break
 
+    glanced = next((event[1] for event in events if event[0] == "glanced"), None)
     if "undecided" in kinds and failure is None:
-        misleading = next(event[1] for event in events if event[0] == "undecided")
-        return Outcome("void", step, "a shortcut did not hold", misleading=misleading)
+        return Outcome("void", step, "a shortcut did not hold", glanced=glanced)
     if failure is None and overrun is None and status == 0 and "finished" in kinds:
         drew = frozenset(event[1] for event in events if event[0] == "drew")
         return Outcome("passed", step, "", begun, facts, drew=drew)
     if shutil.disk_usage(log).free < MIN_FREE_BYTES:
         raise _disk_full(log)
     if failure is not None:
-        return Outcome("failed", step, failure, begun, facts)
+        return Outcome("failed", step, failure, begun, facts, glanced=glanced)
     if overrun is None and ("ready" not in kinds or status == LOG_FAILED):
         return Outcome("void", step, "the worker could not run the suite")
     if overrun:

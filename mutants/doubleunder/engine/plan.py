@@ -20,8 +20,7 @@ class Attempt:
     stop: Stop
     tests: tuple[int, ...] | None = None  # None runs everything from the stop to the end of the session
     swaps: bool = False
-    glances: bool = False
-    twice: int = 0  # as in a trial
+    glances: int = 0  # steps to call directly
     watches_state: bool = False  # it relies on the mutant leaving no state for the tests that it passes over
 
 
@@ -67,7 +66,13 @@ def plan(chart: Chart, mutant: Mutant, *, is_unread: bool) -> Plan | None:
             chosen = rest if steps & chart.loud else with_state(chart, steps) & rest
             parts = _shortened(chart, mutant, rest, chosen)
             attempts += [
-                Attempt(start - 1, numbers(part), swaps=True, glances=True, watches_state=chosen != rest)
+                Attempt(
+                    start - 1,
+                    numbers(part),
+                    swaps=True,
+                    glances=chart.glanceable,
+                    watches_state=chosen != rest,
+                )
                 for part in parts
             ] or [Attempt(start - 1, swaps=True)]
             covered |= chosen if parts else rest
@@ -124,7 +129,8 @@ def _from_import(chart: Chart, mutant: Mutant) -> Plan:
     rest = tests_from(chart, whole.stop)
     if parts := [] if whole.stop is None else _shortened(chart, mutant, rest, rest):
         return Plan(
-            tuple(Attempt(whole.stop, numbers(part), glances=True) for part in parts), conclusive=False
+            tuple(Attempt(whole.stop, numbers(part), glances=chart.glanceable) for part in parts),
+            conclusive=False,
         )
     return Plan((whole,), conclusive=True)
 
@@ -134,7 +140,7 @@ def _shortened(chart: Chart, mutant: Mutant, rest: int, chosen: int) -> list[int
     slow = chosen & chart.slow
     quick = chosen & ~slow
     slow &= (1 << quick.bit_length()) - 1  # the others are in nobody's way
-    in_full = chosen & ~chart.plain
+    in_full = chosen & ~chart.small
     if mutant.origin == "catalog" or not _worth_skipping(chart, rest & ~in_full, in_full):
         return []
     return [chosen & ~slow, with_state(chart, slow) & rest] if slow else [chosen]

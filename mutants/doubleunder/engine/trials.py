@@ -10,6 +10,7 @@ from doubleunder.engine.chart import Chart, function_of
 from doubleunder.engine.confirm import (
     VOLATILE_CONTROLS,
     VOLATILE_TRIALS,
+    Finding,
     examine,
     is_same_failure,
     without_luck,
@@ -32,19 +33,30 @@ class Trials:
     misleading: set[int]  # tests that are no longer glanced at, on any bench
 
     def examine(self, mutant: Mutant, attempt: Attempt) -> Outcome:
+        """A test that a glance can't decide, or fails without the mutant, is left to pytest from then on."""
+        while True:
+            # Fixed here, so that a trial and its control run each test in the same way.
+            attempt = replace(attempt, glances=attempt.glances & ~sum(2 << n for n in list(self.misleading)))
+            finding = self._find(mutant, attempt)
+            self.column.unsteady |= finding.unsteady
+            doubted = (finding.failed_control or finding.outcome).glanced
+            if finding.outcome.kind != "void" or doubted is None:
+                return finding.outcome
+            functions = self.chart.functions  # its other parameters are likely to mislead too
+            self.misleading.update(n for n, each in enumerate(functions) if each == functions[doubted])
+
+    def _find(self, mutant: Mutant, attempt: Attempt) -> Finding:
         files = edited_files(self.column.sources, [mutant])
+        is_shortened = attempt.tests is not None
 
         def control(failure: Outcome, forgiven: Forgiven, times: int) -> Outcome | None:
             # Collecting again costs more than running on, so try one control for all failures first.
-            is_shared = attempt.glances and isinstance(attempt.stop, str) and times == 1
-            if is_shared and not self._control(
-                replace(attempt, twice=self.chart.tests >> 1), forgiven, times
-            ):
+            is_shared = is_shortened and isinstance(attempt.stop, str) and times == 1
+            if is_shared and not self._control(attempt, forgiven, times):
                 return None
-            tests = self._tests_until(attempt, failure) if attempt.swaps or attempt.glances else None
+            tests = self._tests_until(attempt, failure) if attempt.swaps or is_shortened else None
             otherwise = attempt.tests if attempt.swaps else None
-            twice = 1 << tests[-1] if tests else self.chart.tests >> 1
-            return self._control(replace(attempt, tests=tests or otherwise, twice=twice), forgiven, times)
+            return self._control(replace(attempt, tests=tests or otherwise), forgiven, times)
 
         def may_be_chance(failure: Outcome, forgiven: Forgiven) -> bool:
             """Repeating the one test is quicker than repeating all that came before it."""
@@ -56,7 +68,7 @@ class Trials:
             repeats = (self.run(brief, files, forgiven, mutant) for _ in range(VOLATILE_TRIALS - 1))
             return not all(is_same_failure(failure, again) for again in repeats)
 
-        finding = examine(
+        return examine(
             without_luck(
                 lambda forgiven: self.run(attempt, files, forgiven, mutant), self.column.is_volatile
             ),
@@ -64,8 +76,6 @@ class Trials:
             may_be_chance,
             frozenset(self.column.flaky),
         )
-        self.column.unsteady |= finding.unsteady
-        return finding.outcome
 
     def run(
         self, attempt: Attempt, files: Mapping[str, bytes], forgiven: Forgiven, mutant: Mutant | None = None
@@ -76,24 +86,14 @@ class Trials:
             may_leave_state=self.chart.loud >> 1 if attempt.watches_state else None,
             sketched=self.chart.sketchable if attempt.glances and is_collecting else frozenset(),
             forgiven=forgiven,
-            twice=attempt.twice,
+            glances=attempt.glances >> 1,
+            volatile=self.chart.volatile_steps >> 1,
         )
         if mutant and attempt.swaps:
             [site] = mutant.sites
             code = marshal.dumps(self.column.effects(site.file).swap(mutant.edits))
             trial = trial._replace(swap=Swap(site.file, code, site.lines, site.in_lambda))
-        while True:
-            if attempt.glances:
-                trial = trial._replace(
-                    glances=self.chart.plain >> 1 & ~sum(1 << n for n in list(self.misleading))
-                )
-            outcome = self.bench.run(self.route, attempt.stop, trial, files, self.column.baseline.limits)
-            if outcome.misleading is None:
-                return outcome
-            functions = self.chart.functions  # its other parameters are likely to mislead too
-            self.misleading.update(
-                n for n, each in enumerate(functions) if each == functions[outcome.misleading]
-            )
+        return self.bench.run(self.route, attempt.stop, trial, files, self.column.baseline.limits)
 
     def _control(self, attempt: Attempt, forgiven: Forgiven, times: int) -> Outcome | None:
         same, shares = replace(attempt, swaps=False, watches_state=False), self.column.baseline.shares
@@ -117,4 +117,4 @@ class Trials:
         steps = (
             plan.with_state(self.chart, failed) & plan.tests_from(self.chart, attempt.stop) & (2 * failed - 1)
         )
-        return Attempt(attempt.stop, plan.numbers(steps), attempt.swaps)
+        return Attempt(attempt.stop, plan.numbers(steps), attempt.swaps, attempt.glances)

@@ -1,31 +1,49 @@
-"""Calls a test function directly, which takes a fraction of the time that pytest needs to run a small one.
+"""Calls a test directly, which takes a fraction of the time that pytest needs to run a small one.
 
-A glance decides nothing. A test that fails one is run by pytest, and a mutant that passes them is checked again.
+Only a test whose outcome nothing but its own code decides is glanced at: no mark, hook or fixture can excuse
+what it raises. A pass is still checked later, since pytest fails a test for more than raising.
 """
 
+import bdb
+import functools
 import inspect
 import unittest
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import pytest
 from _pytest.unittest import TestCaseFunction
 
-HOOKS = ("runtest_protocol", "runtest_setup", "runtest_call", "runtest_teardown", "pyfunc_call")
-# Any other plugin may prepare something that a test must not run without.
+from .supply import Values
+
+HOOKS = (
+    *("runtest_protocol", "runtest_setup", "runtest_call", "runtest_teardown", "pyfunc_call"),
+    *("runtest_logstart", "runtest_logfinish", "runtest_makereport", "runtest_logreport"),
+    *("fixture_setup", "fixture_post_finalizer"),
+)
+# Any other plugin may prepare something that a test must not run without, or overrule its outcome.
 KNOWN_PLUGINS = ("_pytest.", "_hypothesis_pytestplugin", "anyio.", "pytest_cov.", f"{__package__}.")
-# These rely on the hooks that a glance leaves out.
-HOOKED_FIXTURES = {
-    "caplog",
-    "capsys",
-    "capsysbinary",
-    "capteesys",
-    "capfd",
-    "capfdbinary",
-    "tmp_path",
-    "subtests",
-}
-PARAMETER = "get_direct_param_fixture_func"
+# These rely on the hooks that a glance leaves out. With `request`, a test can mark itself or fetch any of them.
+HOOKED_FIXTURES = frozenset(
+    {
+        "caplog",
+        "capsys",
+        "capsysbinary",
+        "capteesys",
+        "capfd",
+        "capfdbinary",
+        "tmp_path",
+        "subtests",
+        "request",
+    }
+)
+# pytest has rules of its own for these. A group may hold nothing but skips.
+SPECIAL = (pytest.xfail.Exception, pytest.exit.Exception, unittest.SkipTest, bdb.BdbQuit, BaseExceptionGroup)
+
+
+class UndecidedError(BaseException):
+    """Only pytest can say what this test's outcome is."""
 
 
 def can_glance(item: Any) -> bool:
@@ -34,12 +52,13 @@ def can_glance(item: Any) -> bool:
             item.cls.run is unittest.TestCase.run and item.cls.__call__ is unittest.TestCase.__call__
         )
     else:
-        is_ordinary = type(item) is pytest.Function and not inspect.iscoroutinefunction(item.function)
+        is_ordinary = type(item) is pytest.Function
     return (
         is_ordinary
+        and not inspect.iscoroutinefunction(item.function)
         and _is_unmarked(item)
-        and HOOKED_FIXTURES.isdisjoint(item.fixturenames)
-        and has_only_known_plugins(item.ihook, HOOKS)
+        and _needs_no_hook(item)
+        and _has_plain_hooks(item.parent, len(item.config.pluginmanager._name2plugin))
     )
 
 
@@ -49,56 +68,73 @@ def has_only_known_plugins(relay: Any, hooks: Iterable[str]) -> bool:
     return all(module.startswith(KNOWN_PLUGINS) for module in modules)
 
 
-def failure(item: Any, case: dict[str, object] | None) -> str | None:
-    """The name of what it raised. A stand-in is given the parameters of one `case`."""
+def failure(fixtures: AbstractContextManager[Values], test: Callable[[Values], None]) -> BaseException | None:
+    """What the test raised, if pytest would fail it for that. Anything else that it raises is passed on."""
     try:
-        if not case and not _is_unmarked(item):  # a mutant that acts during collection may have skipped it
-            return "a mark"
-        parameters = case or plain_parameters(item)
-        if all(name in parameters for name in item.fixturenames):
-            _call(item, parameters)
-        else:
-            _call_with_fixtures(item, parameters)
-    except BaseException as error:
-        return type(error).__name__
+        with fixtures as values:
+            test(values)
+    except SPECIAL:
+        raise
+    except (Exception, pytest.fail.Exception) as error:
+        return error
     return None
 
 
-def plain_parameters(item: Any) -> dict[str, object]:
-    """Those given as values, for this test alone. pytest would make a fixture of each."""
-    definitions = item._fixtureinfo.name2fixturedefs
-    return {
-        name: item.callspec.params[name]
-        for name in item.fixturenames
-        if (found := definitions.get(name)) and _is_plain_parameter(found[-1])
-    }
-
-
-def _is_plain_parameter(fixture: Any) -> bool:
-    return getattr(fixture.func, "__name__", "") == PARAMETER and fixture.scope == "function"
-
-
-def _call_with_fixtures(item: Any, parameters: dict[str, object]) -> None:
-    stack = item.session._setupstate
-    stack.teardown_exact(item)
-    item._initrequest()
-    item.funcargs.update(parameters)
-    try:
-        stack.setup(item)
-        _call(item, item.funcargs)
-    finally:
-        try:
-            stack.teardown_exact(item.parent)
-        finally:
-            item._request = False  # so that pytest starts afresh if it runs this test next
-
-
-def _call(item: Any, values: dict[str, object]) -> None:
+def call(item: Any, values: Values) -> None:
     if type(item) is TestCaseFunction:
-        item.instance.debug()
+        run_case(item.instance)
     else:
         item.obj(**{name: values[name] for name in item._fixtureinfo.argnames})
 
 
+def run_case(case: unittest.TestCase) -> None:
+    result = _Result()
+    case.run(result)  # type: ignore[arg-type]
+    if result.errors:
+        raise result.errors[0]
+
+
+class _Result:
+    """What unittest reports to. Its own would format each traceback."""
+
+    failfast = False
+
+    def __init__(self) -> None:
+        self.errors: list[BaseException] = []
+
+    def _ignore(self, *_: object) -> None:
+        pass
+
+    def _keep(self, *report: Any) -> None:
+        if info := report[-1]:
+            self.errors.append(info[1])
+
+    def _leave_to_pytest(self, *_: object) -> None:
+        self.errors.insert(0, UndecidedError())
+
+    startTest = stopTest = addSuccess = addDuration = _ignore
+    addError = addFailure = _keep
+    addSkip = addExpectedFailure = addUnexpectedSuccess = _leave_to_pytest
+
+    def addSubTest(self, *report: Any) -> None:
+        """What a failed one does to its test depends on pytest's version and plugins."""
+        if report[-1]:
+            self._leave_to_pytest()
+
+
+@functools.cache
+def _has_plain_hooks(collector: Any, plugin_count: int) -> bool:
+    """The count is only a key, since a fixture can register a plugin."""
+    return has_only_known_plugins(collector.ihook, HOOKS)
+
+
 def _is_unmarked(item: Any) -> bool:
     return all(mark.name == "parametrize" for mark in item.iter_markers())
+
+
+def _needs_no_hook(item: Any) -> bool:
+    info = item._fixtureinfo
+    fixtures = (each for found in info.name2fixturedefs.values() for each in found)
+    foreign = (each for each in fixtures if not getattr(each.func, "__module__", "").startswith("_pytest."))
+    asked = {*info.argnames, *(name for each in foreign for name in each.argnames)}
+    return HOOKED_FIXTURES.isdisjoint(asked | set(item.fixturenames) - {"request"})

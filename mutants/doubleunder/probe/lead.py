@@ -17,7 +17,7 @@ from typing import NoReturn
 
 import pytest
 
-from . import system, watching, world
+from . import glance, system, watching, world
 from .forkable import Forkable, has_children
 from .lines import Lines, Run
 from .protocol import Spec, Stop, Swap, Trial, receive, send
@@ -25,6 +25,7 @@ from .recorder import Recorder
 from .shortened import Shortened
 from .sketches import Sketches, Test
 from .state import State
+from .surroundings import Surroundings
 from .swap import LiveCode
 from .trim import trim
 
@@ -39,11 +40,12 @@ class Lead:
         self.has_run: dict[str | None, Run] = {}
         self.forkable = Forkable()
         self.sketches = Sketches()
+        self.surroundings = Surroundings()
         self.tests: list[Test] = []
         self.opened: set[str] = set()
         self.target: Stop = None
         self.next_test = 0
-        self.was_seeded = False
+        self.was_seeded = self.is_watching = False
         self.state = State(spec)
         self.quiet_state: int | None = None
         self.trial: Trial | None = None  # set in a fork
@@ -66,68 +68,82 @@ class Lead:
     def _on_open(self, file: str) -> None:
         if file in self.opened:
             return
-        if not self.opened:
-            # Nothing of the subject's exists yet. Collections that walked the rest would copy it in every fork.
-            gc.collect()
-            gc.freeze()
         self.opened.add(file)
+        self._begin_watching()
         if file == self.target:
             self._arrive()
 
+    def _begin_watching(self) -> None:
+        if not self.is_watching:
+            self.is_watching = True
+            # Nothing of the subject's exists yet. Collections that walked the rest would copy it in every fork.
+            gc.collect()
+            gc.freeze()
+            self.lines.start()
+
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         """Tests go by their numbers in the survey, which only hold for the same functions in the same order."""
-        self.tests = list(self.sketches.tests(session.items))
-        functions = [self.recorder.name(test.item.nodeid).partition("[")[0] for test in self.tests]
-        if functions != self.spec["functions"]:
-            if not self.trial:
+        self.tests = self.sketches.tests(session.items, self.spec["functions"], self.recorder.name) or []
+        if not self.trial:
+            if not self.tests:
                 os._exit(0)
-            if self.sketches.by_stand_in:
+            self._begin_watching()
+            for test in self.tests:
+                test.can_glance()  # remembered, so that no fork need work it out
+        elif not self.tests:
+            if self.sketches.made:
                 self.recorder.give_up()
             self.trial = self.trial._replace(tests=None)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> None:
+        if self.sketches.made:  # there may be no real test to begin with
+            self._run_if_shortened(session)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         if not self.trial:
             if self.next_test == self.target:
-                self._arrive()
+                self._arrive(item)
             self.next_test += 1
-        if self.trial and (numbers := self.trial.tests) is not None:
-            trial, self.trial = self.trial, self.trial._replace(tests=None)
-            Shortened(trial, self.recorder, self._fingerprint, self.quiet_state).run(
-                item.session, self.tests, numbers
-            )
+        self._run_if_shortened(item.session)
+        self.surroundings.leave()
         result = yield
         if self.recorder.failed:
-            self._leave(item.session)
+            self.recorder.leave()
         return result
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed and self.recorder.session:
             self.recorder.pytest_collectreport(report)
-            self._leave(self.recorder.session)
+            self.recorder.leave()
 
     def pytest_internalerror(self) -> None:
         """It may be our doing, so leave it to a session that nothing was taken out of."""
         self.recorder.give_up()
 
+    def _run_if_shortened(self, session: pytest.Session) -> None:
+        if self.trial and (numbers := self.trial.tests) is not None:
+            trial, self.trial = self.trial, self.trial._replace(tests=None)
+            shortened = Shortened(
+                trial, self.recorder, self.surroundings, self._fingerprint, self.quiet_state
+            )
+            shortened.run(session, self.tests, numbers)
+
     def _fingerprint(self) -> int:
         return self.state.fingerprint(self.forkable.fixture_values())
 
-    def _leave(self, session: pytest.Session) -> NoReturn:
-        """The outcome is settled, but fixtures still clean up after themselves."""
-        try:
-            session._setupstate.teardown_exact(None)
-        finally:
-            os._exit(1)
-
-    def _arrive(self) -> None:
+    def _arrive(self, item: pytest.Item | None = None) -> None:
         was_tracing = self.lines.is_tracing()
         self.lines.stop()
         self.has_run = {self.sources.find(path): run for path, run in self.lines.so_far().items()}
         live = None
-        if isinstance(self.target, int):
+        can_fork = bool(self.forkable) and was_tracing
+        if item:
             live, self.quiet_state = LiveCode(self.sources), self._fingerprint()
-        send(self.channel, bool(self.forkable) and was_tracing)
+            if glance.can_glance(item):  # once here, and not in every fork
+                self.surroundings.enter(item)
+        send(self.channel, can_fork)
         self._wait(live)
 
     def _wait(self, live: LiveCode | None = None) -> None:
@@ -140,7 +156,8 @@ class Lead:
                 os._exit(0)
             if command == "advance":
                 self.target = argument
-                self.lines.start()
+                if self.is_watching:
+                    self.lines.start()
                 return
             system.reap()
             if pid := os.fork():

@@ -43,13 +43,13 @@ class Trial(NamedTuple):
     """A fork of a waiting lead. The edit, if any, is already on disk. A set of tests is an integer's bits."""
 
     tests: tuple[int, ...] | None = None  # None runs everything that is left, to the end of the session
-    glances: int = 0  # tests that pytest need only run if a direct call fails
+    glances: int = 0  # tests to call directly
+    volatile: int = 0  # tests that may draw on `random` without the mutant
     sketched: frozenset[str] = frozenset()  # test functions to collect as stand-ins
     may_leave_state: int | None = None  # if any other test does, the trial can't decide
     forgiven: frozenset[str] = frozenset()
     swap: Swap | None = None
     survey: bool = False
-    twice: int = 0  # in a control: tests that pytest runs after their glance, as it would if that failed
 
     def flat(self) -> tuple[Any, ...]:
         return tuple(self._replace(swap=self.swap and tuple(self.swap)))  # type: ignore[arg-type]
@@ -72,7 +72,7 @@ class Step(TypedDict):
     ]  # source files opened for the first time, and whether a fork was safe just then
     inspected: list[str]  # source files read as text or bytecode
     forkable: bool  # a fork just before it is safe
-    plain: bool  # it passed, and can be glanced at
+    glanceable: bool
     sketchable: bool  # its function can be collected as a stand-in
     opaque: bool  # it ran code where the tracer can't see
     volatile: bool  # its outcome may depend on chance, the clock or the world outside

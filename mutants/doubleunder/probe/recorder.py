@@ -25,9 +25,7 @@ class Recorder:
         self.cause = "failed"
         self.read_chance = random.getstate  # bound now, as a test may replace it
         self.chance: object = None
-        self.expected: tuple[int, str | None] | None = None  # a test, and what a glance at it raised
         self.failed = self.forgave = self.ran_every_test = False
-        self.is_repeating = False  # the next test to begin is the one that was just glanced at
 
     def name(self, nodeid: str) -> str:
         return nodeid.replace(self.root, ".")
@@ -36,17 +34,23 @@ class Recorder:
         if self.step in self.forgiven:
             self.forgave = True
             return
-        if self.expected and self.expected[1] != detail:
-            self.give_up(misleading=self.expected[0])
-        self.failed, self.expected = True, None
+        self.failed = True
         self.log.emit("failed", self.step, detail.replace(self.root, ".")[:DETAIL_WIDTH])
         if self.session and self.stops_at_failure:
             self.session.shouldfail = "the first failure decides"
 
-    def give_up(self, misleading: int | None = None) -> NoReturn:
-        """This trial can't decide. `misleading` is a test that a glance and pytest disagreed on."""
-        self.log.emit("undecided", misleading)
+    def give_up(self) -> NoReturn:
+        """This trial can't decide."""
+        self.log.emit("undecided")
         os._exit(0)
+
+    def leave(self) -> NoReturn:
+        """The outcome is settled, but fixtures still clean up after themselves."""
+        try:
+            if self.session:
+                self.session._setupstate.teardown_exact(None)
+        finally:
+            os._exit(1)
 
     def finish(self, status: int) -> None:
         expected: Iterable[int] = (*GREEN, pytest.ExitCode.TESTS_FAILED) if self.forgave else GREEN
@@ -84,20 +88,19 @@ class Recorder:
             self.log.emit("drew", self.step)
 
     def begin(self, step: str) -> None:
-        if not self.is_repeating:
-            self.log.emit("began", step)
-        self.step, self.cause, self.is_repeating = step, "failed", False
+        self.log.emit("began", step)
+        self.step, self.cause = step, "failed"
+
+    def note_cause(self, error: BaseException) -> None:
+        self.cause = type(error).__name__
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            self.log.emit("disk-full")
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[Any]) -> Generator[None, object, object]:
         report = yield  # a unittest case's exception is only filled in here
         if call.excinfo:
-            self.cause = call.excinfo.typename
-            if isinstance(error := call.excinfo.value, OSError) and error.errno in (
-                errno.ENOSPC,
-                errno.EDQUOT,
-            ):
-                self.log.emit("disk-full")
+            self.note_cause(call.excinfo.value)
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

@@ -10,7 +10,7 @@ import os
 import socket
 import traceback
 
-from . import environment, patterns, run, steady, survey, system
+from . import environment, patterns, run, steady, survey, system, trim
 from .lead import Lead, exit_as_python_would
 from .protocol import Log, Spec, receive, send
 from .recorder import Recorder
@@ -24,6 +24,7 @@ def main(fd: str, *libraries: str) -> None:
         module = importlib.import_module(library)
         if library == "hypothesis":  # or pytest would warn that it came too late to rewrite its asserts
             module.__doc__ = f"{module.__doc__} PYTEST_DONT_REWRITE"
+    trim.trim_startup()
     gc.collect()
     gc.freeze()
     while fds := socket.recv_fds(controller, 1, 1)[1]:

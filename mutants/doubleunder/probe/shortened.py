@@ -9,14 +9,21 @@ import pytest
 from .protocol import Trial
 from .recorder import Recorder
 from .sketches import Test
+from .surroundings import Surroundings
 
 
 class Shortened:
     def __init__(
-        self, trial: Trial, recorder: Recorder, fingerprint: Callable[[], int], state: int | None
+        self,
+        trial: Trial,
+        recorder: Recorder,
+        surroundings: Surroundings,
+        fingerprint: Callable[[], int],
+        state: int | None,
     ) -> None:
         self.trial = trial
         self.recorder = recorder
+        self.surroundings = surroundings
         self.fingerprint = fingerprint
         self.state = state  # as it was when this stretch of quiet tests began
 
@@ -30,7 +37,10 @@ class Shortened:
             for number, test, following in zip(numbers, chosen, [*chosen[1:], after], strict=True):
                 if loud is not None:
                     self._check_state(is_next_loud=bool(loud >> number & 1))
-                self._run_test(number, test, following and following.item)
+                if self.trial.glances >> number & 1 and test.can_glance():
+                    self._glance(number, test)
+                else:
+                    self._hand_to_pytest(test.made(), following and following.item)
             if loud is not None:
                 self._check_state(is_next_loud=True)
             self.recorder.note_draws()
@@ -40,31 +50,41 @@ class Shortened:
         self.recorder.log.emit("finished")
         os._exit(0)
 
-    def _run_test(self, number: int, test: Test, following: Any) -> None:
-        is_glanced, is_control = self.trial.glances >> number & 1, bool(self.trial.twice)
-        raised = None
-        if is_glanced:
-            self.recorder.begin(self.recorder.name(test.item.nodeid))
-            raised = test.glance()
-            if raised is None and not self.trial.twice >> number & 1:
-                return
-        # A second run is only harmless if pytest finds just what the glance found. In a control,
-        # a glance that fails is left for pytest to judge.
-        must_agree = is_glanced and not (is_control and raised)
-        self.recorder.expected = (number, raised) if must_agree else None
-        self.recorder.is_repeating = bool(is_glanced)
-        item = test.made()
+    def _glance(self, number: int, test: Test) -> None:
+        recorder, is_volatile = self.recorder, self.trial.volatile >> number & 1
+        if is_volatile:  # the others are noted together, as this takes as long as a small test
+            recorder.note_draws()
+        recorder.begin(recorder.name(test.nodeid))
+        try:
+            with self.surroundings.of(test.item, test.nodeid):
+                error = test.glance()
+        except BaseException:
+            recorder.log.emit("glanced", number)
+            raise
+        if is_volatile:
+            recorder.note_draws()
+        if error is not None:
+            recorder.step = recorder.name(test.made().nodeid)
+            recorder.note_cause(error)
+            recorder.fail(recorder.cause)
+        if recorder.failed:
+            recorder.log.emit("glanced", number)
+            recorder.leave()
+
+    def _hand_to_pytest(self, item: Any, following: Any) -> None:
+        self.surroundings.leave()
         item.session._setupstate.teardown_exact(item)
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-        if self.recorder.expected and raised:
-            self.recorder.give_up(misleading=number)
-        self.recorder.expected = None
 
     def _check_state(self, *, is_next_loud: bool) -> None:
         """Each stretch of tests that left no state in the survey must leave none with the mutant."""
         if is_next_loud:
-            if self.state is not None and self.state != self.fingerprint():
+            if self.state is not None and self.state != self._fingerprint():
                 self.recorder.give_up()
             self.state = None
         elif self.state is None:
-            self.state = self.fingerprint()
+            self.state = self._fingerprint()
+
+    def _fingerprint(self) -> int:
+        self.surroundings.leave()
+        return self.fingerprint()

@@ -1,46 +1,63 @@
-"""Collects a parametrized function as one stand-in, since making a test for each case takes longer than calling it.
+"""Collects ordinary tests as sketches, since making one of pytest's items takes longer than calling most tests.
 
-A stand-in is only glanced at. Before pytest runs a case, the function's real tests are made.
+A sketch is only glanced at, with the fixtures of a stand-in. For anything more, its real tests are made.
 """
 
+import inspect
 import itertools
-import operator
-from collections.abc import Iterator, Sequence
+import unittest
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from types import FunctionType
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import pytest
-from _pytest.mark import ParameterSet
+from _pytest.unittest import TestCaseFunction, UnitTestCase
 
-from . import glance
+from . import cases, glance, supply
+from .supply import Values
 
-Case = dict[str, object]
-TABLES = (list, tuple, set, frozenset, range)  # reading one runs no code, and doesn't use it up
 COLLECTION_HOOKS = (
     "pycollect_makeitem",
+    "make_collect_report",
     "generate_tests",
     "make_parametrize_id",
     "itemcollected",
     "collectreport",
     "collection_modifyitems",
     "collection_finish",
+    "runtestloop",
 )
+_can_glance = cache(glance.can_glance)
 
 
 @dataclass(frozen=True)
 class Sketch:
-    stand_in: Any
-    cases: list[Case]
+    stand_in: Any  # has the same parent and fixtures
+    name: str
+    function: Any  # None for a method of a TestCase
+    cases: list[Values]
+
+    @cached_property
+    def nodeid(self) -> str:
+        return f"{self.stand_in.parent.nodeid}::{self.name}"
 
     @cached_property
     def tests(self) -> list[pytest.Item]:
         """Raises if they aren't the cases that were collected."""
-        made = list(self.stand_in.parent._genfunctions(self.stand_in.name, self.stand_in.obj))
-        if not _are_the_cases(made, self.cases):
+        parent = self.stand_in.parent
+        if self.function is None:
+            return [TestCaseFunction.from_parent(parent, name=self.name)]
+        made = list(parent._genfunctions(self.name, self.function))
+        if not cases.match(made, self.cases):
             raise LookupError
         return made
+
+    def call(self, values: Values) -> None:
+        if self.function is None:
+            glance.run_case(self.stand_in.cls(self.name))
+        else:
+            self.function(**{name: values[name] for name in cases.arguments(self.function)})
 
 
 class Test(NamedTuple):
@@ -50,8 +67,22 @@ class Test(NamedTuple):
     sketch: Sketch | None = None
     case: int = 0
 
-    def glance(self) -> str | None:
-        return glance.failure(self.item, self.sketch.cases[self.case] if self.sketch else None)
+    @property
+    def nodeid(self) -> str:
+        """A sketch's has no parameters."""
+        return str((self.sketch or self.item).nodeid)
+
+    def can_glance(self) -> bool:
+        """The survey says so, but a mutant that acts during collection may have changed the test."""
+        return _can_glance(self.item)
+
+    def glance(self) -> BaseException | None:
+        supply.enter_collectors(self.item)
+        if self.sketch and supply.is_simple(self.item):
+            values = supply.called(self.item, self.sketch.cases[self.case])
+            return glance.failure(values, self.sketch.call)
+        item = self.made()
+        return glance.failure(supply.fixtures(item), lambda values: glance.call(item, values))
 
     def made(self) -> Any:
         return self.sketch.tests[self.case] if self.sketch else self.item
@@ -60,71 +91,81 @@ class Test(NamedTuple):
 class Sketches:
     def __init__(self) -> None:
         self.functions: frozenset[str] = frozenset()  # those to sketch from now on
-        self.by_stand_in: dict[pytest.Item, Sketch] = {}
+        self.made: list[Sketch] = []
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str, obj: object) -> object:
-        if type(obj) is not FunctionType or f"{collector.nodeid}::{name}" not in self.functions:
+    def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str, obj: Any) -> object:
+        if type(collector) is not pytest.Module or f"{collector.nodeid}::{name}" not in self.functions:
             return None
-        stand_in = pytest.Function.from_parent(collector, name=name)
-        if not (cases := _cases(stand_in)):
+        if not (found := cases.of(obj)) or any(collector.iter_markers()):
             return None
-        self.by_stand_in[stand_in] = Sketch(stand_in, cases)
-        return stand_in
+        stand_in = _stand_in(collector, tuple(each for each in cases.arguments(obj) if each not in found[0]))
+        if not found[0].keys().isdisjoint(stand_in.fixturenames):  # a parameter takes a fixture's place
+            return None
+        self.made.append(Sketch(stand_in, name, obj, found))
+        return []
 
-    def tests(self, items: Sequence[pytest.Item]) -> Iterator[Test]:
-        for item in items:
-            sketch = self.by_stand_in.get(item)
-            yield from (Test(item, sketch, case) for case in range(len(sketch.cases) if sketch else 1))
+    def pytest_collectstart(self, collector: Any) -> None:
+        if self.functions and type(collector) is UnitTestCase:
+            vars(collector)["collect"] = lambda: self._sketch_methods(collector)
+
+    def _sketch_methods(self, collector: Any) -> list[Any]:
+        """The first test is made, and stands in for the others."""
+        cls, items = collector.obj, iter(UnitTestCase.collect(collector))
+        if (first := next(items, None)) is None:
+            return []
+        names = unittest.TestLoader().getTestCaseNames(cls)
+        if cls.__init__ is not unittest.TestCase.__init__ or not all(
+            f"{collector.nodeid}::{name}" in self.functions and cases.is_bare(getattr(cls, name))
+            for name in names
+        ):
+            return [first, *items]
+        self.made += [Sketch(first, name, None, [{}]) for name in names[1:]]
+        return [first]
+
+    def tests(
+        self, items: Sequence[pytest.Item], functions: Sequence[str], name: Callable[[str], str]
+    ) -> list[Test] | None:
+        """None unless they are of these functions, in this order."""
+        real = map(Test, items)
+        sketched = (Test(each.stand_in, each, case) for each in self.made for case in range(len(each.cases)))
+        names = {each.nodeid for each in self.made}
+        tests = [test for each in functions if (test := next(sketched if each in names else real, None))]
+        tests += [*real, *sketched]
+        return tests if [name(test.nodeid).partition("[")[0] for test in tests] == functions else None
 
 
 def sketchable(items: Sequence[Any]) -> Iterator[str]:
     """The functions whose tests are just what their marks list, in one run, with no plugin having a say."""
+    if not items or _has_a_say(items[0].config):
+        return
     for function, group in itertools.groupby(items, lambda item: item.nodeid.partition("[")[0]):
         first, *others = group
-        if (
-            others
-            and type(first) is pytest.Function
+        if type(first) is TestCaseFunction or (
+            type(first) is pytest.Function
             and type(first.parent) is pytest.Module
             and not hasattr(first.module, "pytest_generate_tests")
-            and not _selects_by_id(first.config.option)
-            and glance.has_only_known_plugins(first.config.hook, COLLECTION_HOOKS)
-            and _are_the_cases([first, *others], _cases(first))
+            and cases.match([first, *others], cases.of(first.obj))
         ):
             yield function
 
 
-def _selects_by_id(options: Any) -> bool:
-    """Then a case that the mutant adds or renames may be one that pytest leaves out."""
-    return bool(options.keyword) or any("[" in test for test in options.deselect or ())
-
-
-def _cases(item: pytest.Item) -> list[Case]:
-    """Empty unless every mark is a plain table: names, and a list of values."""
-    tables = []
-    for mark in item.iter_markers():
-        if mark.name != "parametrize" or mark.kwargs or len(mark.args) != 2:
-            return []
-        tables.append(_rows(*mark.args))
-    return [dict(itertools.chain(*rows)) for rows in itertools.product(*tables)] if tables else []
-
-
-def _rows(names: Any, values: Any) -> list[list[tuple[str, object]]]:
-    if type(values) not in TABLES or any(type(row) is ParameterSet for row in values):
-        return []
-    if isinstance(names, str):
-        if "," not in names:
-            values = [(value,) for value in values]
-        names = names.replace(",", " ").split()
-    if any(type(row) not in (list, tuple) or len(row) != len(names) for row in values):
-        return []
-    return [list(zip(names, row, strict=True)) for row in values]
-
-
-def _are_the_cases(items: Sequence[Any], cases: list[Case]) -> bool:
-    """By identity, as comparing values would run the project's code."""
-    given: list[Case] = [item.callspec.params if hasattr(item, "callspec") else {} for item in items]
-    return len(given) == len(cases) and all(
-        list(one) == list(other) and all(map(operator.is_, one.values(), other.values()))
-        for one, other in zip(given, cases, strict=True)
+def _has_a_say(config: pytest.Config) -> bool:
+    """Where tests are selected by id, a case that the mutant adds or renames may be one that is left out."""
+    options = config.option
+    return (
+        bool(options.keyword)
+        or any("::" in argument for argument in config.args)
+        or any("[" in test for test in options.deselect or ())
+        or not glance.has_only_known_plugins(config.hook, COLLECTION_HOOKS)
     )
+
+
+@cache
+def _stand_in(module: pytest.Module, fixtures: tuple[str, ...]) -> Any:
+    def function() -> None:
+        raise NotImplementedError
+
+    parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in fixtures]
+    vars(function)["__signature__"] = inspect.Signature(parameters)
+    return pytest.Function.from_parent(module, name="stand_in", callobj=function)

@@ -35,7 +35,6 @@ EVENTS = (
 )
 DEBUGGERS = tuple(watching.STDLIB + name for name in ("doctest", "bdb", "threading"))
 INSTALLED = tuple(os.path.realpath(sysconfig.get_path(name)) + os.sep for name in ("stdlib", "purelib"))
-SMALL_TEST_SECONDS = 0.05
 FIRST_FINGERPRINTS = 5  # always taken, to learn what one costs
 FINGERPRINT_SHARE = 4  # fingerprints may take this many times as long as the tests between them
 
@@ -50,6 +49,7 @@ class Survey:
         self.litter = Litter(spec["root"], self.project_state.on_disk)
         self.forkable = Forkable()
         self.opened: set[str] = set()
+        self.collected: list[pytest.Item] = []
         self.sketchable: set[str] = set()
         self.steps: list[Step] = []
         self.forks_are_unsafe = False  # from here on
@@ -70,23 +70,32 @@ class Survey:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         self._end(is_last=False)
-        is_plain = glance.can_glance(item)
+        can_glance = glance.can_glance(item)
         self._begin(self.recorder.name(item.nodeid))
-        self.steps[-1]["plain"] = is_plain
+        self.steps[-1]["glanceable"] = can_glance
         self.steps[-1]["sketchable"] = item.nodeid.partition("[")[0] in self.sketchable
         return (yield)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self.steps[-1]["plain"] &= report.passed and report.duration < SMALL_TEST_SECONDS
+        self.steps[-1]["glanceable"] &= report.passed
         if report.failed:  # it passed the baseline, so it is flaky or minds being watched
             self.steps[-1].update({"opaque": True, "volatile": True})
             self.forks_are_unsafe |= self.steps[-1]["name"] not in self.recorder.forgiven
 
+    def pytest_assertrepr_compare(self) -> None:
+        """It expects an assertion to fail, and may read the explanation that a glance leaves out."""
+        self.steps[-1]["glanceable"] = False
+
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         trim(session.config)
 
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        self.collected.append(item)
+
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self.sketchable = set(sketches.sketchable(session.items))
+        kept = set(session.items)
+        if session.items == [item for item in self.collected if item in kept]:  # sketches keep their order
+            self.sketchable = set(sketches.sketchable(session.items))
 
     @pytest.hookimpl(
         tryfirst=True
@@ -113,7 +122,7 @@ class Survey:
                 opened=[],
                 inspected=[],
                 forkable=self._can_fork(),
-                plain=False,
+                glanceable=False,
                 sketchable=False,
                 opaque=bool(self.steps) and has_children(),
                 volatile=self.stored_entropy or has_threads(),

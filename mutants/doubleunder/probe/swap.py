@@ -1,13 +1,20 @@
 """Puts mutated code into functions that already exist."""
 
+import functools
 import gc
+import itertools
 import marshal
 from collections import defaultdict
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
 
 from .watching import Sources
 
-SUSPENDED = {GeneratorType: "gi_code", CoroutineType: "cr_code", AsyncGeneratorType: "ag_code"}
+HOLD_CODE: dict[type, str] = {
+    FunctionType: "__code__",
+    GeneratorType: "gi_code",
+    CoroutineType: "cr_code",
+    AsyncGeneratorType: "ag_code",
+}
 Key = tuple[str | None, str, int]
 
 
@@ -17,14 +24,14 @@ class LiveCode:
     def __init__(self, sources: Sources) -> None:
         self.functions: dict[Key, list[FunctionType]] = defaultdict(list)
         self.suspended: set[Key] = set()
-        for thing in gc.get_objects():
-            kind = type(thing)
-            if kind is FunctionType:
-                if file := sources.find((code := thing.__code__).co_filename):
+        things, find = gc.get_objects(), functools.cache(sources.find)
+        for thing in itertools.compress(things, map(HOLD_CODE.__contains__, map(type, things))):
+            code = getattr(thing, HOLD_CODE[type(thing)])
+            if file := find(code.co_filename):
+                if type(thing) is FunctionType:
                     self.functions[_key(file, code)].append(thing)
-            elif kind in SUSPENDED:
-                code = getattr(thing, SUSPENDED[kind])
-                self.suspended.add(_key(sources.find(code.co_filename), code))
+                else:
+                    self.suspended.add(_key(file, code))
 
     def swap(self, file: str, marshalled: bytes) -> bool:
         """False if some code can't be replaced: it is halfway through, or isn't what the file compiles to."""

@@ -1,16 +1,36 @@
 """Takes work out of pytest that can't bear on whether a test passes."""
 
 import functools
-from types import FunctionType
+from types import FunctionType, MethodDescriptorType, ModuleType, WrapperDescriptorType
 from typing import Any
 
 import pytest
 from _pytest import fixtures, python
 from _pytest.scope import Scope
 
-from . import glance
+from . import glance, supply
 
+NEVER_FIXTURES = frozenset(
+    {
+        str,
+        int,
+        bool,
+        type(None),
+        tuple,
+        list,
+        dict,
+        type,
+        ModuleType,
+        MethodDescriptorType,
+        WrapperDescriptorType,
+    }
+)
 FIXTURE_HOOKS = ("fixture_setup", "fixture_post_finalizer")
+
+
+def trim_startup() -> None:
+    """pytest inspects every name of every plugin, module and class for a fixture."""
+    vars(fixtures)["dir"] = _possible_fixtures
 
 
 def trim(config: pytest.Config) -> None:
@@ -23,13 +43,39 @@ def trim(config: pytest.Config) -> None:
     _skip_parameter_fixtures(config)
 
 
+def _possible_fixtures(holder: Any) -> list[str]:
+    kind: Any = type(holder)
+    if kind is ModuleType:
+        names = vars(holder)
+        if "__dir__" in names:
+            return dir(holder)
+    elif kind.__dir__ is object.__dir__ and type(kind) is type:
+        names = {name: value for base in reversed(kind.__mro__) for name, value in vars(base).items()}
+    else:
+        return dir(holder)
+    if str(names.get("__name__" if kind is ModuleType else "__module__")).startswith("_pytest."):
+        return sorted(name for name, value in names.items() if _is_fixture(value))
+    return sorted(
+        name
+        for name, value in names.items()
+        if type(value) not in NEVER_FIXTURES and (type(value) is not FunctionType or vars(value))
+    )
+
+
+def _is_fixture(value: object) -> bool:
+    """As pytest's own are made: before version 8.4 a marked function, and since then an object."""
+    if type(value) is FunctionType:
+        return "_pytestfixturefunction" in vars(value)
+    return type(value).__name__ == "FixtureFunctionDefinition"
+
+
 def _drop_reporting(config: pytest.Config) -> None:
     """Nobody reads a trial's output, and a traceback takes longer to format than most tests take to run."""
 
     def type_name(node: object, excinfo: pytest.ExceptionInfo[BaseException], style: object = None) -> str:
         return excinfo.typename
 
-    config.option.no_summary = True
+    config.option.no_header = config.option.no_summary = True
     pytest.Item._repr_failure_py = type_name  # type: ignore[method-assign, assignment]
     pytest.Collector.repr_failure = type_name  # type: ignore[method-assign, assignment]
     hooks = config.hook
@@ -84,7 +130,7 @@ def _skip_parameter_fixtures(config: pytest.Config) -> None:
     def fill_fixtures(self: Any) -> None:
         item = self._pyfuncitem
         if hasattr(item, "callspec") and glance.has_only_known_plugins(config.hook, FIXTURE_HOOKS):
-            item.funcargs.update(glance.plain_parameters(item) | item.funcargs)
+            item.funcargs.update(supply.plain_parameters(item) | item.funcargs)
         fill(self)
 
     fixtures.TopRequest._fillfixtures = fill_fixtures  # type: ignore[method-assign]

@@ -1,0 +1,33 @@
+"""Whether any branch stands between the start of a function, or of a top-level statement, and a place in it."""
+
+import ast
+from collections.abc import Iterator, Sequence
+
+EXITS = (ast.Return, ast.Raise, ast.Assert, ast.Yield, ast.YieldFrom)
+CONDITIONAL = (ast.IfExp, ast.BoolOp, ast.Compare, ast.comprehension, ast.Lambda, ast.Assert)
+# Some of their own expressions, apart from their blocks, are only evaluated sometimes.
+OPTIONAL_HEADINGS = (ast.Try, ast.TryStar, ast.Match)
+
+
+def always_runs(chain: Sequence[ast.stmt]) -> bool:
+    """`chain` holds the statements round the place, outermost first."""
+    statements = [each for each in chain if not isinstance(each, ast.ClassDef)]
+    match statements:
+        case [statement]:
+            earlier = []
+        case [ast.FunctionDef(body=body) | ast.AsyncFunctionDef(body=body), statement] if statement in body:
+            earlier = body[: body.index(statement)]
+        case _:
+            return False
+    return not (
+        isinstance(statement, OPTIONAL_HEADINGS)
+        or any(isinstance(node, CONDITIONAL) for node in _own_nodes(statement))
+        or any(isinstance(node, EXITS) for each in earlier for node in ast.walk(each))
+    )
+
+
+def _own_nodes(statement: ast.stmt) -> Iterator[ast.AST]:
+    yield statement
+    for child in ast.iter_child_nodes(statement):
+        if not isinstance(child, ast.stmt):
+            yield from ast.walk(child)
