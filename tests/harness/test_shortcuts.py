@@ -397,4 +397,4 @@ def test_repeats_of_a_trial_draw_their_own_numbers(tmp_path):
                 assert False
     """
     cells(project(tmp_path, "def factor():\n    return 2\n", tests, {}), "fast")
-    assert len(set(draws.read_text().split())) == confirm.VOLATILE_TRIALS
+    assert len(set(draws.read_text().split())) == confirm.USUAL_PROOF.trials

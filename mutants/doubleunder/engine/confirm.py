@@ -4,14 +4,21 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from doubleunder.engine.chart import function_of
 from doubleunder.engine.outcome import Outcome
 
+
+class Proof(NamedTuple):
+    controls: int
+    trials: int
+
+
 # For a test that depends on chance, the clock or other processes. One that fails at random at any rate passes
-# its baseline, its survey and these controls, and then fails all these trials, less than once in 10,000 times.
-VOLATILE_CONTROLS = 8
-VOLATILE_TRIALS = 5
+# its baseline, its survey and the controls, and then fails all the trials, less than once in 10,000 times.
+PROOFS = (Proof(8, 5), Proof(23, 3), Proof(72, 2))
+USUAL_PROOF = PROOFS[0]
 MAX_UNSTEADY = 5
 LUCKY_PASSES = 16
 
@@ -31,6 +38,8 @@ class Controls:
     def __init__(self) -> None:
         self.locks: dict[Hashable, threading.Lock] = {}
         self.passes = Counter[Hashable]()
+        self.seconds: dict[Hashable, float] = {}
+        self.proofs_asked = Counter[Hashable]()
         self.failures: dict[Hashable, Outcome] = {}
 
     def failure(self, key: Hashable, run: Callable[[], Outcome], times: int, *, anew: bool) -> Outcome | None:
@@ -42,9 +51,21 @@ class Controls:
                     return outcome
                 if outcome.kind == "passed":
                     self.passes[key] += 1
+                    self.seconds[key] = outcome.seconds
                 else:
                     self.failures[key] = outcome
             return self.failures.get(key)
+
+    def quickest_proof(self, key: Hashable, trial_seconds: float) -> Proof:
+        """Controls are shared, so more of them pay when failures are slow or many. One must have passed."""
+        self.proofs_asked[key] += 1
+        return min(
+            PROOFS,
+            key=lambda proof: (
+                max(proof.controls - self.passes[key], 0) * self.seconds[key]
+                + proof.trials * trial_seconds * self.proofs_asked[key]
+            ),
+        )
 
 
 def examine(
@@ -61,7 +82,7 @@ def examine(
         if outcome.kind in ("passed", "void"):
             return Finding(outcome, unsteady=unsteady)
         volatile = may_be_chance(outcome, forgiven)
-        if failure := control(outcome, forgiven, VOLATILE_CONTROLS if volatile else 1):
+        if failure := control(outcome, forgiven, USUAL_PROOF.controls if volatile else 1):
             return Finding(
                 Outcome("void", failure.step, "the same run fails without the mutant"), failure, unsteady
             )
@@ -96,6 +117,6 @@ def is_same_failure(one: Outcome, other: Outcome) -> bool:
 
 def _trials_needed(outcome: Outcome, *, volatile: bool) -> int:
     if outcome.kind == "failed":
-        return VOLATILE_TRIALS if volatile else 1
+        return USUAL_PROOF.trials if volatile else 1
     # Something else may have killed the process. A hang is slow to repeat.
     return 2 if outcome.kind == "died" or volatile else 1

@@ -4,6 +4,7 @@ import contextlib
 import select
 import socket
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -75,7 +76,7 @@ class Lead:
         self.can_fork &= self.sandbox.mark()
 
     def fork(self, trial: Trial, files: Mapping[str, bytes], limits: Limits) -> Outcome:
-        log, pid = self.sandbox.log, self.process.pid
+        log, pid, began = self.sandbox.log, self.process.pid, time.monotonic()
         log.write_bytes(b"")
         with self.sandbox.edited(files):
             send(self.channel, ("fork", trial.flat()))
@@ -91,7 +92,7 @@ class Lead:
             if left_processes:
                 processes.end_descendants(pid)
             outcome = read_outcome(log, status, overrun)
-        return replace(outcome, opened=self.sandbox.opened)
+        return replace(outcome, opened=self.sandbox.opened, seconds=time.monotonic() - began)
 
     def close(self) -> None:
         if self.process.is_running():

@@ -28,6 +28,7 @@ class Outcome:
     steps_begun: int = 0
     glanced: int | None = field(default=None, kw_only=True)  # the test, if a glance at it ended the run
     drew: frozenset[str] = field(default=frozenset(), kw_only=True)  # the steps that used `random`
+    seconds: float = field(default=0, kw_only=True)  # by the clock, for a fork
     facts: dict[str, Any] = field(default_factory=dict)
     opened: frozenset[str] | None = None  # project files; None if unknown
 

@@ -8,8 +8,6 @@ from doubleunder.engine import plan
 from doubleunder.engine.bench import Bench, Route
 from doubleunder.engine.chart import Chart, function_of
 from doubleunder.engine.confirm import (
-    VOLATILE_CONTROLS,
-    VOLATILE_TRIALS,
     Finding,
     examine,
     is_same_failure,
@@ -63,9 +61,12 @@ class Trials:
             if not self.column.is_volatile(failure.step):
                 return False
             brief = self._brief(attempt, failure)
-            if brief is None or self._control(brief, forgiven, VOLATILE_CONTROLS):
+            if brief is None or self._control(brief, forgiven, 1):
                 return True
-            repeats = (self.run(brief, files, forgiven, mutant) for _ in range(VOLATILE_TRIALS - 1))
+            proof = self.column.controls.quickest_proof((_unmutated(brief), forgiven), failure.seconds)
+            if self._control(brief, forgiven, proof.controls):
+                return True
+            repeats = (self.run(brief, files, forgiven, mutant) for _ in range(proof.trials - 1))
             return not all(is_same_failure(failure, again) for again in repeats)
 
         return examine(
@@ -96,7 +97,7 @@ class Trials:
         return self.bench.run(self.route, attempt.stop, trial, files, self.column.baseline.limits)
 
     def _control(self, attempt: Attempt, forgiven: Forgiven, times: int) -> Outcome | None:
-        same, shares = replace(attempt, swaps=False, watches_state=False), self.column.baseline.shares
+        same, shares = _unmutated(attempt), self.column.baseline.shares
         return self.column.controls.failure(
             (same, forgiven), lambda: self.run(same, {}, forgiven), times, anew=shares
         )
@@ -118,3 +119,7 @@ class Trials:
             plan.with_state(self.chart, failed) & plan.tests_from(self.chart, attempt.stop) & (2 * failed - 1)
         )
         return Attempt(attempt.stop, plan.numbers(steps), attempt.swaps, attempt.glances)
+
+
+def _unmutated(attempt: Attempt) -> Attempt:
+    return replace(attempt, swaps=False, watches_state=False)

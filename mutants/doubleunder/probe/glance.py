@@ -97,7 +97,7 @@ def run_case(case: unittest.TestCase) -> None:
 class _Result:
     """What unittest reports to. Its own would format each traceback."""
 
-    failfast = False
+    failfast = True  # the first subtest to fail settles it
 
     def __init__(self) -> None:
         self.errors: list[BaseException] = []
@@ -115,11 +115,8 @@ class _Result:
     startTest = stopTest = addSuccess = addDuration = _ignore
     addError = addFailure = _keep
     addSkip = addExpectedFailure = addUnexpectedSuccess = _leave_to_pytest
-
-    def addSubTest(self, *report: Any) -> None:
-        """What a failed one does to its test depends on pytest's version and plugins."""
-        if report[-1]:
-            self._leave_to_pytest()
+    if hasattr(TestCaseFunction, "addSubTest"):  # or pytest runs subtests as plain code
+        addSubTest = _keep
 
 
 @functools.cache

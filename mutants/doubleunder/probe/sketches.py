@@ -114,7 +114,7 @@ class Sketches:
         cls, items = collector.obj, iter(UnitTestCase.collect(collector))
         if (first := next(items, None)) is None:
             return []
-        names = unittest.TestLoader().getTestCaseNames(cls)
+        names = [name for name in dir(cls) if name.startswith(unittest.TestLoader.testMethodPrefix)]
         if cls.__init__ is not unittest.TestCase.__init__ or not all(
             f"{collector.nodeid}::{name}" in self.functions and cases.is_bare(getattr(cls, name))
             for name in names

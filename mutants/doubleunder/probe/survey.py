@@ -21,12 +21,7 @@ from .protocol import STARTUP, Spec, Step
 from .recorder import Recorder
 from .trim import trim
 
-VOLATILE_EVENTS = {
-    "socket.connect",
-    "socket.bind",
-    "_thread.start_new_thread",
-    "_thread.start_joinable_thread",
-}
+VOLATILE_EVENTS = {"socket.connect", "socket.bind", "_thread.start_new_thread"}
 EVENTS = (
     {"open", "mmap.__new__", "sys.settrace", "object.__getattr__"}
     | VOLATILE_EVENTS
@@ -60,7 +55,7 @@ class Survey:
         watching.on_open(self.sources, self._on_open, lambda: self.is_listening)
         world.watch(spec["root"], self._notice)
         world.on_seeding(lambda: setattr(self, "was_seeded", True))
-        watching.announce_spawns()
+        watching.announce_starts()
         sys.addaudithook(self._hear)
         self._begin(STARTUP)
 

@@ -1,8 +1,9 @@
 """Takes work out of pytest that can't bear on whether a test passes."""
 
+import abc
 import functools
 from types import FunctionType, MethodDescriptorType, ModuleType, WrapperDescriptorType
-from typing import Any
+from typing import Any, Protocol
 
 import pytest
 from _pytest import fixtures, python
@@ -49,7 +50,7 @@ def _possible_fixtures(holder: Any) -> list[str]:
         names = vars(holder)
         if "__dir__" in names:
             return dir(holder)
-    elif kind.__dir__ is object.__dir__ and type(kind) is type:
+    elif kind.__dir__ is object.__dir__ and type(kind) in (type, abc.ABCMeta, type(Protocol)):
         names = {name: value for base in reversed(kind.__mro__) for name, value in vars(base).items()}
     else:
         return dir(holder)

@@ -1,8 +1,11 @@
 """What the baseline, the survey and a lead all need to notice: source files opened, and by whom."""
 
+import _thread
+import functools
 import importlib.machinery
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
@@ -46,16 +49,24 @@ def _real(path: str) -> str:
         return path
 
 
-def announce_spawns() -> None:
-    """multiprocessing starts a fresh Python in a way that raises no audit event."""
-    if helper := sys.modules.get("_posixsubprocess"):
-        start = helper.fork_exec
+def announce_starts() -> None:
+    """multiprocessing starts a fresh Python without an audit event, and Python 3.11 so starts a thread."""
+    for owner, name, event in (
+        (sys.modules.get("_posixsubprocess"), "fork_exec", "os.spawn"),
+        (threading.Thread, "start", "_thread.start_new_thread"),
+        (_thread, "start_new_thread", "_thread.start_new_thread"),
+    ):
+        if owner:
+            setattr(owner, name, _announcing(getattr(owner, name), event))
 
-        def fork_exec(*arguments: Any) -> Any:
-            sys.audit("os.spawn")
-            return start(*arguments)
 
-        vars(helper)["fork_exec"] = fork_exec
+def _announcing(function: Callable[..., Any], event: str) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        sys.audit(event)
+        return function(*arguments)
+
+    return call
 
 
 def on_open(sources: Sources, callback: Callable[[str], None], is_wanted: Callable[[], bool]) -> None:
