@@ -1,5 +1,6 @@
 """The command line: its options and help, and how errors become messages and exit statuses."""
 
+import gc
 import os
 import re
 import signal
@@ -18,6 +19,7 @@ from doubleunder.pipeline import Options
 from doubleunder.report.terminal import printable
 from doubleunder.results import Origin, Scope, Shard
 
+COLLECT_AFTER_OBJECTS = 50_000  # we build many that last, and few cycles
 PATH = click.Path(path_type=Path)
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -173,8 +175,10 @@ def main() -> None:
             signal.signal(number, _interrupt)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    gc.set_threshold(COLLECT_AFTER_OBJECTS)
     with no_strays():
         status = execute(sys.argv[1:])
+    gc.freeze()  # or Python would walk every mutant once more on its way out
     sys.exit(status)
 
 

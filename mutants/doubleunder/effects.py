@@ -30,7 +30,7 @@ class Effects:
         """Raises one of UNCOMPILABLE. `one_node` promises that the edit leaves the statements around it alone."""
         chain = self._chain(changes)
         site = self._site(chain, changes, one_node=one_node)
-        return replace(site, always_runs=one_node and always_runs(chain))
+        return replace(site, always_runs=one_node and always_runs(*chain))
 
     def _site(self, chain: list[ast.stmt], changes: Sequence[Edit], *, one_node: bool) -> Site:
         with warnings.catch_warnings(record=True) as raised:
@@ -127,7 +127,7 @@ def _swap(old: CodeType, new: CodeType) -> Swap | None:
         return [(old, new)] if is_function else None
     pairs = [(old, new)] if is_function else []
     for old_child, new_child in zip(_children(old), _children(new), strict=True):
-        if _all_code(old_child) != _all_code(new_child):
+        if old_child != new_child and _all_code(old_child) != _all_code(new_child):
             inner = _swap(old_child, new_child)
             if inner is None:
                 return [(old, new)] if is_function else None

@@ -1,7 +1,8 @@
 """Whether any branch stands between the start of a function, or of a top-level statement, and a place in it."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import lru_cache
 
 EXITS = (ast.Return, ast.Raise, ast.Assert, ast.Yield, ast.YieldFrom)
 CONDITIONAL = (ast.IfExp, ast.BoolOp, ast.Compare, ast.comprehension, ast.Lambda, ast.Assert)
@@ -9,7 +10,8 @@ CONDITIONAL = (ast.IfExp, ast.BoolOp, ast.Compare, ast.comprehension, ast.Lambda
 OPTIONAL_HEADINGS = (ast.Try, ast.TryStar, ast.Match)
 
 
-def always_runs(chain: Sequence[ast.stmt]) -> bool:
+@lru_cache(maxsize=8)  # mutants of one statement come together
+def always_runs(*chain: ast.stmt) -> bool:
     """`chain` holds the statements round the place, outermost first."""
     statements = [each for each in chain if not isinstance(each, ast.ClassDef)]
     match statements:

@@ -1,6 +1,7 @@
 """A run: configure, gather mutants, take the baseline, test, judge and gate."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,7 +13,7 @@ from doubleunder.engine.engines import EngineName
 from doubleunder.engine.workshop import Workshop, open_workshop
 from doubleunder.gather.inventory import Inventory, gather
 from doubleunder.project import Project, survey
-from doubleunder.report import wording
+from doubleunder.report import folder, wording
 from doubleunder.report.progress import Progress
 from doubleunder.results import Results, Scope
 from doubleunder.store.generation import generated
@@ -38,7 +39,9 @@ def run(
     with open_workshop(config, survey(config.root, config.ignore), options.jobs, cancelled) as workshop:
         inventory = take_inventory(config, workshop.pristine, scope, fresh=fresh, jobs=options.jobs)
         progress.say(f"{wording.plural(len(inventory.mutants), 'mutant')}, on the {options.engine} engine.")
-        baselines = take_baselines(workshop, inventory, progress)
+        with ThreadPoolExecutor(1) as meanwhile:  # a rerun is little more than the baseline and the reports
+            meanwhile.submit(folder.warm_up)
+            baselines = take_baselines(workshop, inventory, progress)
         hashes = workshop.pristine.hashes()
         sheets = [
             testing.Sheet(

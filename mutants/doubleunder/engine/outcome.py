@@ -34,7 +34,7 @@ class Outcome:
 
 
 def read_outcome(log: Path, status: int, overrun: Overrun | None) -> Outcome:
-    events = [json.loads(line) for line in log.read_bytes().split(b"\n")[:-1]]
+    events = json.loads(b"[%s]" % b",".join(log.read_bytes().split(b"\n")[:-1]))
     kinds = {event[0] for event in events}
     facts: dict[str, Any] = next((event[1] for event in events if event[0] == "facts"), {})
     if "disk-full" in kinds and shutil.disk_usage(log).free < 2**30:

@@ -1,6 +1,7 @@
 """Measures the unmutated run: its coverage, its pace, and what it depends on beyond the project."""
 
 import contextlib
+import gc
 import os
 import sys
 import time
@@ -9,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from . import patterns, watching
+from . import patterns, trim, watching
 from .lines import measurer
 from .protocol import Spec
 from .recorder import Recorder
@@ -21,6 +22,8 @@ WRITING = os.O_WRONLY | os.O_RDWR
 
 class Baseline:
     def __init__(self, spec: Spec, recorder: Recorder) -> None:
+        with contextlib.suppress(AttributeError):  # a pytest that has renamed something is only slower
+            trim.trim_inspection()
         self.spec = spec
         self.log = recorder.log
         self.sources = watching.Sources(spec)
@@ -31,6 +34,7 @@ class Baseline:
         self.variables: set[str] = set()
         self.spawns = self.shares = self.listens = False
         self.coverage = measurer(spec["root"])
+        gc.freeze()  # pytest ends with several collections, and none need walk pytest itself
         self.coverage.start()
         self._note_variables()
         self.is_listening = True
@@ -117,8 +121,12 @@ class Baseline:
         self.log.emit("facts", facts)
 
     def _measure(self, path: str) -> dict[str, object]:
-        _, statements, _, missing, _ = self.coverage.analysis2(path)
-        branches = self.coverage.branch_stats(path).values()
+        analysis = self.coverage._analyze(path)  # once, where the public calls would parse the file twice
+        statements, missing, branches = (
+            analysis.statements,
+            analysis.missing,
+            analysis.branch_stats().values(),
+        )
         return {
             "run": sorted(self.coverage.get_data().lines(path) or ()),
             "counts": [

@@ -4,16 +4,13 @@ Until a mutant's code first runs, its session is the same as the unmutated one. 
 moment, with the edit made, goes on exactly as a fresh process would have.
 """
 
-import atexit
 import contextlib
 import gc
 import os
 import random
 import signal
 import socket
-import threading
 from collections.abc import Generator
-from typing import NoReturn
 
 import pytest
 
@@ -194,10 +191,3 @@ class Lead:
         """The survey says so, but this run is the one that counts."""
         run = self.has_run.get(swap.file)
         return run is None or (run.entries if swap.in_lambda else run.lines).isdisjoint(swap.lines)
-
-
-def exit_as_python_would() -> NoReturn:
-    """Wait for threads and run exit handlers, but don't spend time freeing memory."""
-    threading._shutdown()  # type: ignore[attr-defined]
-    atexit._run_exitfuncs()
-    os._exit(0)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from . import environment
 from .protocol import Log, Spec
+from .system import exit_as_python_would
 
 if TYPE_CHECKING:
     from .recorder import Recorder
@@ -20,6 +21,8 @@ def main(spec_file: str) -> None:
     from .recorder import Recorder
 
     run(spec, Recorder(spec, Log(spec["log"])), [])
+    if spec["mode"] == "baseline":
+        exit_as_python_would()
 
 
 def run(spec: Spec, recorder: "Recorder", plugins: list[object]) -> None:

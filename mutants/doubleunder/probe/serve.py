@@ -11,7 +11,7 @@ import socket
 import traceback
 
 from . import environment, patterns, run, steady, survey, system, trim
-from .lead import Lead, exit_as_python_would
+from .lead import Lead
 from .protocol import Log, Spec, receive, send
 from .recorder import Recorder
 
@@ -24,7 +24,7 @@ def main(fd: str, *libraries: str) -> None:
         module = importlib.import_module(library)
         if library == "hypothesis":  # or pytest would warn that it came too late to rewrite its asserts
             module.__doc__ = f"{module.__doc__} PYTEST_DONT_REWRITE"
-    trim.trim_startup()
+    trim.trim_inspection()
     gc.collect()
     gc.freeze()
     while fds := socket.recv_fds(controller, 1, 1)[1]:
@@ -51,4 +51,4 @@ def _lead(channel: socket.socket) -> None:
     recorder = Recorder(spec, Log(spec["log"]))
     plugins = Lead(spec, recorder, channel).start()
     run.run(spec, recorder, plugins)
-    exit_as_python_would()
+    system.exit_as_python_would()

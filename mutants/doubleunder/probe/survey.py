@@ -5,7 +5,6 @@ import linecache
 import math
 import os
 import sys
-import sysconfig
 import time
 from collections.abc import Generator
 from types import FrameType
@@ -29,7 +28,6 @@ EVENTS = (
     | set(CHANGES)
 )
 DEBUGGERS = tuple(watching.STDLIB + name for name in ("doctest", "bdb", "threading"))
-INSTALLED = tuple(os.path.realpath(sysconfig.get_path(name)) + os.sep for name in ("stdlib", "purelib"))
 FIRST_FINGERPRINTS = 5  # always taken, to learn what one costs
 FINGERPRINT_SHARE = 4  # fingerprints may take this many times as long as the tests between them
 
@@ -189,7 +187,7 @@ class Survey:
         self.litter.hear(event, arguments)
         if event == "open":
             path = watching.outside_path(arguments[0], self.spec["scratch"])
-            if path and not path.startswith(INSTALLED) and watching.is_inspection(sys._getframe()):
+            if path and not path.startswith(watching.INSTALLED) and watching.is_inspection(sys._getframe()):
                 self.steps[-1]["volatile"] = True
         elif event == "mmap.__new__":
             self._notice("process")

@@ -2,11 +2,13 @@
 
 import abc
 import functools
+import sys
 from types import FunctionType, MethodDescriptorType, ModuleType, WrapperDescriptorType
 from typing import Any, Protocol
 
 import pytest
 from _pytest import fixtures, python
+from _pytest.assertion import rewrite
 from _pytest.scope import Scope
 
 from . import glance, supply
@@ -29,22 +31,39 @@ NEVER_FIXTURES = frozenset(
 FIXTURE_HOOKS = ("fixture_setup", "fixture_post_finalizer")
 
 
-def trim_startup() -> None:
-    """pytest inspects every name of every plugin, module and class for a fixture."""
+def trim_inspection() -> None:
+    """Before pytest starts. It gets the same answers about fixtures and functions, only sooner."""
     vars(fixtures)["dir"] = _possible_fixtures
-
-
-def trim(config: pytest.Config) -> None:
-    _drop_reporting(config)
     # pytest works these out again for each set of parameters.
     _remember(python, "getfslineno")
     _remember(fixtures, "getfuncargnames")
     _skip_empty_signatures()
+    _rewrite_untraced()
+
+
+def trim(config: pytest.Config) -> None:
+    _drop_reporting(config)
     _skip_idle_reordering()
     _skip_parameter_fixtures(config)
 
 
+def _rewrite_untraced() -> None:
+    """Rewriting a file's asserts runs none of it, and takes twice as long under a tracer."""
+    rewrite_test = rewrite._rewrite_test
+
+    def untraced(*arguments: Any) -> Any:
+        tracer = sys.gettrace()
+        sys.settrace(None)
+        try:
+            return rewrite_test(*arguments)
+        finally:
+            sys.settrace(tracer)
+
+    vars(rewrite)["_rewrite_test"] = untraced
+
+
 def _possible_fixtures(holder: Any) -> list[str]:
+    """pytest would inspect every name of every plugin, module and class."""
     kind: Any = type(holder)
     if kind is ModuleType:
         names = vars(holder)

@@ -5,6 +5,7 @@ import functools
 import importlib.machinery
 import os
 import sys
+import sysconfig
 import threading
 from collections.abc import Callable, Iterator
 from types import FrameType
@@ -13,6 +14,7 @@ from typing import Any
 from .protocol import Spec
 
 STDLIB = os.path.dirname(os.__file__) + os.sep
+INSTALLED = tuple(os.path.realpath(sysconfig.get_path(name)) + os.sep for name in ("stdlib", "purelib"))
 PROBE = os.path.dirname(__file__) + os.sep
 TOOLS = tuple(f"{os.sep}{name}{os.sep}" for name in ("_pytest", "pluggy", "hypothesis", "coverage"))
 SPAWN_EVENTS = frozenset(
@@ -44,7 +46,7 @@ class Sources:
 
 def _real(path: str) -> str:
     try:
-        return path if path.startswith((STDLIB, "<")) else os.path.realpath(path)
+        return path if path.startswith((*INSTALLED, STDLIB, "<")) else os.path.realpath(path)
     except (OSError, ValueError, TypeError, AttributeError):  # a test has removed its folder, or mocked `os`
         return path
 

@@ -52,6 +52,14 @@ def withdraw(out: Path) -> None:
                 path.unlink()
 
 
+def warm_up() -> None:
+    """The part of writing that needs no results."""
+    from . import html, junit, markdown, stryker  # noqa: F401
+
+    html.warm_up()
+    _adapter()
+
+
 def write(out: Path, results: Results) -> None:
     from . import html, junit, markdown, stryker
 

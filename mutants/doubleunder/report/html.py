@@ -4,9 +4,10 @@ The template draws the result and the tables. The script draws mutants and sourc
 a screenful at a time, so that the page stays quick however many there are.
 """
 
+from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from ..ownership import MARK
@@ -22,19 +23,13 @@ _FIELDS = (
 )
 
 
+def warm_up() -> None:
+    _template()
+    highlight.lines("")
+
+
 def page(results: Results) -> str:
-    environment = Environment(
-        loader=FileSystemLoader(_ASSETS),
-        autoescape=True,
-        undefined=StrictUndefined,
-        optimized=False,  # a template drawn once takes longer to optimise than it saves
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters.update(line=one_line, prose=prose)
-    return environment.get_template("page.html").render(
+    return _template().render(
         mark=Markup(MARK),
         style=_asset("page.css"),
         script=_asset("page.js"),
@@ -92,3 +87,19 @@ def _data(results: Results) -> dict[str, object]:
             (one_line(file), highlight.lines(text)) for file, text in sorted(results.sources.items())
         ],
     }
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=FileSystemLoader(_ASSETS),
+        autoescape=True,
+        undefined=StrictUndefined,
+        optimized=False,  # a template drawn once takes longer to optimise than it saves
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters.update(line=one_line, prose=prose)
+    return environment.get_template("page.html")
