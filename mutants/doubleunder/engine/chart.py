@@ -36,7 +36,8 @@ class Chart:
     forkable: int
     glanceable: int
     small: int  # glanceable tests that are mostly pytest's own work
-    opaque: int
+    opaque: int  # they ran code out of the tracer's sight
+    elsewhere: dict[int, dict[str, frozenset[int]]]  # for some of those, the only lines that it can have been
     slow: int  # tests that leave no state, and take far longer than most
     loud: int
     blocks: tuple[int, ...]  # runs of steps that are quiet together, but may not be one by one
@@ -60,6 +61,15 @@ class Chart:
         for line in site.lines:
             steps |= self.lines.get((site.file, line, site.in_lambda), 0)
         return steps
+
+    def may_reach(self, site: Site) -> int:
+        """The opaque steps that aren't known to keep away from it."""
+        away = (
+            step
+            for step, lines in self.elsewhere.items()
+            if lines.get(site.file, frozenset()).isdisjoint(site.lines)
+        )
+        return self.opaque & ~sum(away)
 
     def is_volatile(self, step: str) -> bool:
         return function_of(step) in self.volatile
@@ -102,6 +112,11 @@ def draw(steps: Sequence[Step]) -> Chart:
         opened={file: (number, safe) for number, step in enumerate(steps) for file, safe in step["opened"]},
         forkable=sum(1 << number for number, step in enumerate(steps[:-1]) if step["forkable"]),
         opaque=sum(1 << number for number, step in enumerate(steps) if step["opaque"]),
+        elsewhere={
+            1 << number: {file: frozenset(lines) for file, lines in step["elsewhere"].items()}
+            for number, step in enumerate(steps)
+            if step["opaque"] and step["elsewhere"] is not None
+        },
         glanceable=glanceable,
         small=sum(1 << number for number, each in enumerate(seconds) if each < SMALL_SECONDS) & glanceable,
         slow=sum(1 << number for number, each in enumerate(seconds) if each > usual) & ~stateful,

@@ -1,5 +1,6 @@
 """The fast engine. Each shortcut that can't decide hands the mutant to a slower, more exact way of running it."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from doubleunder.engine.trials import Trials
 from doubleunder.mutant import Mutant, edited_files
 
 FROM_THE_START = Plan((Attempt(None),), conclusive=True)
+HANDFUL = 12
 TEXT_SUFFIXES = (".py", ".rst", ".md", ".txt", ".toml", ".cfg", ".ini")
 
 
@@ -62,6 +64,9 @@ class FastColumn:
         doubtful: list[Job] = []
         undecided: list[Mutant] = []
 
+        def work_through(worker: int, handful: list[Job]) -> list[Job | None]:
+            return [work(worker, job) for job in handful]
+
         def work(worker: int, job: Job) -> Job | None:
             """Stays with the mutant while its attempts start here, as a lead can't come back."""
             stop, left = job.plan.attempts[0].stop, attempt_once(worker, job)
@@ -88,7 +93,8 @@ class FastColumn:
             doubtful += [job for job in jobs if not job.plan.attempts]
             ready = [job for job in jobs if job.plan.attempts]
             ready.sort(key=lambda job: self.route.order[job.plan.attempts[0].stop])
-            jobs = [job for job in self.column.workshop.each(work, ready, self.workers) if job]
+            done = self.column.workshop.each(work_through, _handfuls(ready), self.workers)
+            jobs = [job for handful in done for job in handful if job]
         return doubtful, undecided
 
     def _arrange(self, doubtful: list[Job], unread: set[str]) -> tuple[list[list[Mutant]], list[Job]]:
@@ -143,6 +149,13 @@ class FastColumn:
         for file in project.files:
             if file.endswith(TEXT_SUFFIXES) and (opened is None or file in opened):
                 yield (project.root / file).read_text("utf-8", errors="replace")
+
+
+def _handfuls(jobs: list[Job]) -> list[list[Job]]:
+    """A few that start at one stop go to one worker, so that the other leads needn't halt there."""
+    size = min(HANDFUL, 1 + len(jobs) // 50)
+    runs = (list(run) for _, run in itertools.groupby(jobs, lambda job: job.plan.attempts[0].stop))
+    return [run[start : start + size] for run in runs for start in range(0, len(run), size)]
 
 
 def _union(one: frozenset[str] | None, other: frozenset[str] | None) -> frozenset[str] | None:

@@ -35,16 +35,17 @@ class Plan:
 
 def plan(chart: Chart, mutant: Mutant, *, is_unread: bool) -> Plan | None:
     """None if nothing was seen to reach the mutant. `is_unread` marks a constant that no code names."""
-    seen = 0
+    seen = opaque = 0
     for site in mutant.sites:
         seen |= chart.seen_by(site)
-    if not seen | chart.opaque:
+        opaque |= chart.may_reach(site) if mutant.origin == "generated" else chart.opaque
+    if not seen | opaque:
         return None
     if is_unread and _worth_skipping(chart, chart.tests, 0) and not chart.opaque & 1:
         return Plan((), conclusive=False)
 
     site, *other_sites = mutant.sites
-    outside_tests = (seen | chart.opaque) & ~chart.tests
+    outside_tests = (seen | opaque) & ~chart.tests
     if (
         other_sites
         or site.at_load
@@ -53,9 +54,9 @@ def plan(chart: Chart, mutant: Mutant, *, is_unread: bool) -> Plan | None:
     ):
         return _from_import(chart, mutant)
 
-    wanted = seen | (chart.opaque & chart.loud)
+    wanted = seen | (opaque & chart.loud)
     attempts, covered, conclusive = [], 0, False
-    for steps in (wanted, chart.opaque):
+    for steps in (wanted, opaque):
         if steps := steps & ~covered:
             first = steps | seen  # a lead that has run the unmutated lines is no place to start
             start = (chart.forkable & (first ^ (first - 1))).bit_length() - 1
@@ -77,7 +78,8 @@ def plan(chart: Chart, mutant: Mutant, *, is_unread: bool) -> Plan | None:
             ] or [Attempt(start - 1, swaps=True)]
             covered |= chosen if parts else rest
             conclusive |= not parts and not wanted & ~rest
-    if mutant.shifts_lines:
+    # A lead makes sure that it hasn't reached the mutant, but can't speak for its children.
+    if mutant.shifts_lines or chart.opaque & ~opaque & ~tests_from(chart, attempts[0].stop):
         return Plan(tuple(attempts), conclusive=False)
     return Plan(tuple(attempts), conclusive, check=Attempt(attempts[0].stop, swaps=True) if seen else None)
 

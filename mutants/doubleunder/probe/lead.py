@@ -38,7 +38,7 @@ class Lead:
         self.forkable = Forkable()
         self.sketches = Sketches()
         self.surroundings = Surroundings()
-        self.tests: list[Test] = []
+        self.places: list[list[Test]] = []
         self.opened: set[str] = set()
         self.target: Stop = None
         self.next_test = 0
@@ -79,15 +79,15 @@ class Lead:
             self.lines.start()
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        """Tests go by their numbers in the survey, which only hold for the same functions in the same order."""
-        self.tests = self.sketches.tests(session.items, self.spec["functions"], self.recorder.name) or []
+        """Tests go by their numbers in the survey."""
+        self.places = self.sketches.places(session.items, self.spec["functions"], self.recorder.name)
         if not self.trial:
-            if not self.tests:
+            if set(map(len, self.places)) != {1}:
                 os._exit(0)
             self._begin_watching()
-            for test in self.tests:
+            for [test] in self.places:
                 test.can_glance()  # remembered, so that no fork need work it out
-        elif not self.tests:
+        elif not self.places:
             if self.sketches.made:
                 self.recorder.give_up()
             self.trial = self.trial._replace(tests=None)
@@ -125,7 +125,7 @@ class Lead:
             shortened = Shortened(
                 trial, self.recorder, self.surroundings, self._fingerprint, self.quiet_state
             )
-            shortened.run(session, self.tests, numbers)
+            shortened.run(session, self.places, numbers)
 
     def _fingerprint(self) -> int:
         return self.state.fingerprint(self.forkable.fixture_values())

@@ -75,6 +75,7 @@ class Step(TypedDict):
     glanceable: bool
     sketchable: bool  # its function can be collected as a stand-in
     opaque: bool  # it ran code where the tracer can't see
+    elsewhere: dict[str, list[int]] | None  # all the lines that it may have run there, if that is known
     volatile: bool  # its outcome may depend on chance, the clock or the world outside
     loud: bool | None  # it left state behind; None if that is only known together with the next step
 

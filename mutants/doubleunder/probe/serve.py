@@ -25,6 +25,7 @@ def main(fd: str, *libraries: str) -> None:
         if library == "hypothesis":  # or pytest would warn that it came too late to rewrite its asserts
             module.__doc__ = f"{module.__doc__} PYTEST_DONT_REWRITE"
     trim.trim_inspection()
+    trim.trim_startup_errors()
     gc.collect()
     gc.freeze()
     while fds := socket.recv_fds(controller, 1, 1)[1]:

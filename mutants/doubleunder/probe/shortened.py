@@ -27,14 +27,17 @@ class Shortened:
         self.fingerprint = fingerprint
         self.state = state  # as it was when this stretch of quiet tests began
 
-    def run(self, session: pytest.Session, tests: Sequence[Test], numbers: tuple[int, ...]) -> NoReturn:
-        chosen = [tests[number] for number in numbers]
+    def run(
+        self, session: pytest.Session, places: Sequence[list[Test]], numbers: tuple[int, ...]
+    ) -> NoReturn:
+        chosen = [(number, test) for number in numbers for test in places[number]]
         # With no next test, pytest would tear down every fixture, which looks like a change of state.
-        after = tests[numbers[-1] + 1] if numbers[-1] + 1 < len(tests) else None
+        after = next((test for later in range(numbers[-1] + 1, len(places)) for test in places[later]), None)
+        followers = [*(test for _, test in chosen[1:]), after]
         loud = self.trial.may_leave_state
         self.recorder.note_draws()
         try:
-            for number, test, following in zip(numbers, chosen, [*chosen[1:], after], strict=True):
+            for (number, test), following in zip(chosen, followers, strict=False):
                 if loud is not None:
                     self._check_state(is_next_loud=bool(loud >> number & 1))
                 if self.trial.glances >> number & 1 and test.can_glance():

@@ -123,16 +123,30 @@ class Sketches:
         self.made += [Sketch(first, name, None, [{}]) for name in names[1:]]
         return [first]
 
-    def tests(
+    def places(
         self, items: Sequence[pytest.Item], functions: Sequence[str], name: Callable[[str], str]
-    ) -> list[Test] | None:
-        """None unless they are of these functions, in this order."""
-        real = map(Test, items)
-        sketched = (Test(each.stand_in, each, case) for each in self.made for case in range(len(each.cases)))
-        names = {each.nodeid for each in self.made}
-        tests = [test for each in functions if (test := next(sketched if each in names else real, None))]
-        tests += [*real, *sketched]
-        return tests if [name(test.nodeid).partition("[")[0] for test in tests] == functions else None
+    ) -> list[list[Test]]:
+        """The tests for each of the survey's, or nothing if they aren't of the same functions in the same order.
+
+        Where a mutant has changed how many cases a function has, its last place takes the difference.
+        """
+
+        def by_function(tests: Iterator[Test]) -> Iterator[tuple[str, list[Test]]]:
+            runs = itertools.groupby(tests, lambda test: name(test.nodeid).partition("[")[0])
+            return ((function, list(run)) for function, run in runs)
+
+        real = by_function(map(Test, items))
+        sketched = by_function(
+            Test(each.stand_in, each, case) for each in self.made for case in range(len(each.cases))
+        )
+        names, places = {each.nodeid for each in self.made}, []
+        for function, run in itertools.groupby(functions):
+            found, tests = next(sketched if function in names else real, (None, []))
+            if found != function:
+                return []
+            last = len(list(run)) - 1
+            places += [*(tests[case : case + 1] for case in range(last)), tests[last:]]
+        return [] if any(real) or any(sketched) else places
 
 
 def sketchable(items: Sequence[Any]) -> Iterator[str]:

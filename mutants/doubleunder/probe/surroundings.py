@@ -5,7 +5,6 @@ import logging
 import os
 import sys
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
 WRAPPERS = {
@@ -20,6 +19,7 @@ class Surroundings:
 
     def __init__(self) -> None:
         self.entered = contextlib.ExitStack()
+        self.current: str | None = None
         self.intact: tuple[object, ...] | None = None
 
     def enter(self, item: Any) -> None:
@@ -35,14 +35,15 @@ class Surroundings:
     def leave(self) -> None:
         self.entered.close()
         self.intact = None
+        if self.current:
+            self.current = None
+            os.environ.pop(CURRENT_TEST, None)
 
-    @contextlib.contextmanager
-    def of(self, item: Any, nodeid: str) -> Iterator[None]:
+    def of(self, item: Any, nodeid: str) -> contextlib.AbstractContextManager[object]:
         self.enter(item)
-        os.environ[CURRENT_TEST] = f"{nodeid} (call)"
-        with warnings.catch_warnings(record=True):
-            yield
-        os.environ.pop(CURRENT_TEST, None)
+        if nodeid != self.current:
+            self.current, os.environ[CURRENT_TEST] = nodeid, f"{nodeid} (call)"
+        return warnings.catch_warnings(record=True)
 
 
 def _disturbable() -> tuple[object, ...]:

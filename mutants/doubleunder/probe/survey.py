@@ -13,6 +13,7 @@ from typing import Any
 import pytest
 
 from . import glance, sketches, state, watching, world
+from .children import Children
 from .forkable import Forkable, has_children, has_threads
 from .lines import Lines
 from .litter import CHANGES, Litter
@@ -41,6 +42,7 @@ class Survey:
         self.project_state = state.State(spec)
         self.litter = Litter(spec["root"], self.project_state.on_disk)
         self.forkable = Forkable()
+        self.children = Children(spec)
         self.opened: set[str] = set()
         self.collected: list[pytest.Item] = []
         self.sketchable: set[str] = set()
@@ -72,7 +74,8 @@ class Survey:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.steps[-1]["glanceable"] &= report.passed
         if report.failed:  # it passed the baseline, so it is flaky or minds being watched
-            self.steps[-1].update({"opaque": True, "volatile": True})
+            self._lose_sight()
+            self.steps[-1]["volatile"] = True
             self.forks_are_unsafe |= self.steps[-1]["name"] not in self.recorder.forgiven
 
     def pytest_assertrepr_compare(self) -> None:
@@ -117,11 +120,14 @@ class Survey:
                 forkable=self._can_fork(),
                 glanceable=False,
                 sketchable=False,
-                opaque=bool(self.steps) and has_children(),
+                opaque=False,
+                elsewhere={},
                 volatile=self.stored_entropy or has_threads(),
                 loud=None,
             )
         )
+        if len(self.steps) > 1 and has_children():
+            self._lose_sight()
         self.drew_entropy = False
         self.began = self.clock()
         if not self.lines.is_tracing():
@@ -132,7 +138,13 @@ class Survey:
     def _end(self, *, is_last: bool) -> None:
         self.is_listening = False
         step = self.steps[-1]
-        step["opaque"] |= not self.lines.is_tracing()
+        followed = self.children.take_lines()
+        if followed is None or not self.lines.is_tracing():
+            self._lose_sight()
+        elif step["elsewhere"] is not None:
+            step["elsewhere"] = {
+                file: list(followed[path]) for path in followed if (file := self.sources.find(path))
+            }
         step["seconds"] = self.clock() - self.began
         for path, run in self.lines.so_far().items():
             step["volatile"] |= not run.lines.isdisjoint(world.lines_that_read_the_clock(path))
@@ -197,7 +209,8 @@ class Survey:
             self.steps[-1]["volatile"] = True
         elif event == "sys.settrace":
             caller = next(watching.stack(sys._getframe()), watching.PROBE)
-            self.steps[-1]["opaque"] |= not (caller.startswith(DEBUGGERS) or watching.is_tool(caller))
+            if not (caller.startswith(DEBUGGERS) or watching.is_tool(caller)):
+                self._lose_sight()
         elif event == "object.__getattr__" and arguments[1] == "__code__":
             self._on_code_read(arguments[0], next(watching.stack(sys._getframe())))
 
@@ -212,6 +225,11 @@ class Survey:
         if not watching.is_library_import(frame, self.spec["root"]):
             self.steps[-1].update({"opaque": True, "volatile": True})
             self.forks_are_unsafe |= self.steps[-1]["name"] == STARTUP  # it may have seen any source file
+            if not self.children.is_starting_one:
+                self._lose_sight()
+
+    def _lose_sight(self) -> None:
+        self.steps[-1].update({"opaque": True, "elsewhere": None})
 
     def _notice(self, kind: world.Kind) -> None:
         if self.is_listening:

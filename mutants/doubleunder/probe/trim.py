@@ -6,6 +6,7 @@ import sys
 from types import FunctionType, MethodDescriptorType, ModuleType, WrapperDescriptorType
 from typing import Any, Protocol
 
+import _pytest.config
 import pytest
 from _pytest import fixtures, python
 from _pytest.assertion import rewrite
@@ -39,6 +40,11 @@ def trim_inspection() -> None:
     _remember(fixtures, "getfuncargnames")
     _skip_empty_signatures()
     _rewrite_untraced()
+
+
+def trim_startup_errors() -> None:
+    """Nobody reads why a conftest couldn't be imported, and pytest would parse each file in the traceback."""
+    vars(_pytest.config)["print_conftest_import_error"] = lambda *_, **__: None
 
 
 def trim(config: pytest.Config) -> None:
