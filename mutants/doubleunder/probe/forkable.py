@@ -6,16 +6,20 @@ import os
 import stat
 import sys
 import threading
+import time
 import unittest
 from collections.abc import Generator
 from typing import Any
 
 import pytest
 
+THREAD_EXIT_MS = 200
+
 
 class Forkable:
     def __init__(self) -> None:
         self.own_files: set[tuple[int, int]] | None = None
+        self.had_threads = False
         self.captures: list[int] = []
         self.wide_fixtures: dict[Any, bool] = {}  # and whether each has a teardown
 
@@ -51,12 +55,25 @@ class Forkable:
 
     def __bool__(self) -> bool:
         """A fork's teardown would destroy what this process still needs, so a pending one rules it out."""
-        if self.own_files is None or has_threads() or has_children() or any(self.live_fixtures().values()):
+        if (
+            self.own_files is None
+            or self.has_threads()
+            or has_children()
+            or any(self.live_fixtures().values())
+        ):
             return False
         return all(
             stat.S_ISCHR(status.st_mode) or (status.st_dev, status.st_ino) in self.own_files
             for status in _open_files().values()
         )
+
+    def has_threads(self, _sleep: Any = time.sleep) -> bool:
+        """A thread outlives its `join` by a moment, so any that are new get that long to go."""
+        patience = 0 if self.had_threads or threading.active_count() > 1 else THREAD_EXIT_MS
+        while (count := _thread_count()) > 1 and (patience := patience - 1) > 0:
+            _sleep(0.001)
+        self.had_threads = count > 1
+        return self.had_threads
 
     def discard_output(self) -> None:
         """A fork that was killed leaves its captured output in files that we share."""
@@ -65,8 +82,8 @@ class Forkable:
             os.lseek(fd, 0, os.SEEK_SET)
 
 
-def has_threads() -> bool:
-    return (len(os.listdir("/proc/self/task")) if sys.platform == "linux" else threading.active_count()) > 1
+def _thread_count() -> int:
+    return len(os.listdir("/proc/self/task")) if sys.platform == "linux" else threading.active_count()
 
 
 def has_children() -> bool:

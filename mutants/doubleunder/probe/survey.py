@@ -14,7 +14,7 @@ import pytest
 
 from . import glance, sketches, state, watching, world
 from .children import Children
-from .forkable import Forkable, has_children, has_threads
+from .forkable import Forkable, has_children
 from .lines import Lines
 from .litter import CHANGES, Litter
 from .protocol import STARTUP, Spec, Step
@@ -122,7 +122,7 @@ class Survey:
                 sketchable=False,
                 opaque=False,
                 elsewhere={},
-                volatile=self.stored_entropy or has_threads(),
+                volatile=self.stored_entropy or self.forkable.has_threads(),
                 loud=None,
             )
         )
