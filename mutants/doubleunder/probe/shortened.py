@@ -1,5 +1,6 @@
 """Runs some of a collected session's tests, and gives up as soon as an assumption behind that choice fails."""
 
+import itertools
 import os
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
@@ -30,14 +31,14 @@ class Shortened:
     def run(
         self, session: pytest.Session, places: Sequence[list[Test]], numbers: tuple[int, ...]
     ) -> NoReturn:
-        chosen = [(number, test) for number in numbers for test in places[number]]
+        chosen = ((number, test) for number in numbers for test in places[number])
         # With no next test, pytest would tear down every fixture, which looks like a change of state.
         after = next((test for later in range(numbers[-1] + 1, len(places)) for test in places[later]), None)
-        followers = [*(test for _, test in chosen[1:]), after]
         loud = self.trial.may_leave_state
         self.recorder.note_draws()
         try:
-            for (number, test), following in zip(chosen, followers, strict=False):
+            for (number, test), (_, following) in itertools.pairwise(itertools.chain(chosen, [(0, after)])):
+                assert test
                 if loud is not None:
                     self._check_state(is_next_loud=bool(loud >> number & 1))
                 if self.trial.glances >> number & 1 and test.can_glance():
