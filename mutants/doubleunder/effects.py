@@ -29,8 +29,9 @@ class Effects:
     def site(self, changes: Sequence[Edit], *, one_node: bool) -> Site:
         """Raises one of UNCOMPILABLE. `one_node` promises that the edit leaves the statements around it alone."""
         chain = self._chain(changes)
+        line, _ = self.source.position(changes[0].start)
         site = self._site(chain, changes, one_node=one_node)
-        return replace(site, always_runs=one_node and always_runs(*chain))
+        return replace(site, always_runs=one_node and always_runs(line, *chain))
 
     def _site(self, chain: list[ast.stmt], changes: Sequence[Edit], *, one_node: bool) -> Site:
         with warnings.catch_warnings(record=True) as raised:

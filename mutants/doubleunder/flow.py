@@ -10,9 +10,9 @@ CONDITIONAL = (ast.IfExp, ast.BoolOp, ast.Compare, ast.comprehension, ast.Lambda
 OPTIONAL_HEADINGS = (ast.Try, ast.TryStar, ast.Match)
 
 
-@lru_cache(maxsize=8)  # mutants of one statement come together
-def always_runs(*chain: ast.stmt) -> bool:
-    """`chain` holds the statements round the place, outermost first."""
+@lru_cache(maxsize=8)  # mutants of one line come together
+def always_runs(line: int, *chain: ast.stmt) -> bool:
+    """`chain` holds the statements that begin a line and enclose this one, outermost first."""
     statements = [each for each in chain if not isinstance(each, ast.ClassDef)]
     match statements:
         case [statement]:
@@ -23,9 +23,14 @@ def always_runs(*chain: ast.stmt) -> bool:
             return False
     return not (
         isinstance(statement, OPTIONAL_HEADINGS)
+        or any(_is_on(line, node) and node not in statements for node in ast.walk(statements[0]))  # if a: b
         or any(isinstance(node, CONDITIONAL) for node in _own_nodes(statement))
         or any(isinstance(node, EXITS) for each in earlier for node in ast.walk(each))
     )
+
+
+def _is_on(line: int, node: ast.AST) -> bool:
+    return isinstance(node, ast.stmt) and node.lineno <= line <= (node.end_lineno or line)
 
 
 def _own_nodes(statement: ast.stmt) -> Iterator[ast.AST]:

@@ -5,12 +5,17 @@ import os
 import subprocess
 import sys
 import textwrap
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 import tomlkit
+
+from doubleunder import config, pipeline
+from doubleunder.report.progress import Progress
+from doubleunder.results import Scope
 
 COMMAND = [sys.executable, "-m", "doubleunder"]
 CONFIGURATION = '[tool.doubleunder]\nsource = ["pkg"]\ntimeout = 1\n'
@@ -70,6 +75,13 @@ def run(root, *arguments, **variables):
     done = subprocess.run(command, cwd=root, env=environment(**variables), capture_output=True, text=True)
     assert "Traceback" not in done.stderr or done.returncode == 3, done.stderr
     return Run(done.returncode, done.stdout + done.stderr, results(root))
+
+
+def cells(root, engine, **scope):
+    """Runs in this process, where a test can watch the engine or change its thresholds."""
+    options = pipeline.Options(Scope(**scope), engine, jobs=2, fresh=True)
+    done = pipeline.run(config.load(root), options, Progress(), threading.Event())
+    return {(each.id, each.name): each.suites["tests"].result for each in done.mutants if each.suites}
 
 
 def start(root, *arguments, **variables):

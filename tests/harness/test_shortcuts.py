@@ -1,15 +1,11 @@
 """Generated mutants take the fast engine's shortcuts. Here each is given a chance to go wrong."""
 
 import textwrap
-import threading
 
 import pytest
 
-from doubleunder import config, pipeline
-from doubleunder.engine import confirm, forks, plain, plan
-from doubleunder.report.progress import Progress
-from doubleunder.results import Scope
-from tests.harness.support import project, write
+from doubleunder.engine import confirm, plain
+from tests.harness.support import cells, project, write
 
 SOURCE = """
     import logging
@@ -74,19 +70,7 @@ TESTS = """
         assert OPS["next"](1) == 2
 """
 STRICT = '[tool.doubleunder]\nsource = ["pkg"]\n[tool.pytest.ini_options]\nfilterwarnings = ["error"]\n'
-
-
-@pytest.fixture(autouse=True)
-def every_shortcut(monkeypatch):
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-    monkeypatch.setattr(plan, "WORTH_SKIPPING_SECONDS", 0)
-    monkeypatch.setattr(plan, "WORTH_SKIPPING_SHARE", 0)
-
-
-def cells(root, engine, **scope):
-    options = pipeline.Options(Scope(**scope), engine, jobs=2, fresh=True)
-    results = pipeline.run(config.load(root), options, Progress(), threading.Event())
-    return {(each.id, each.name): each.suites["tests"].result for each in results.mutants if each.suites}
+pytestmark = pytest.mark.usefixtures("every_shortcut")
 
 
 def test_the_engines_agree_on_every_generated_mutant(tmp_path):
@@ -96,25 +80,19 @@ def test_the_engines_agree_on_every_generated_mutant(tmp_path):
     assert set(fast.values()) == {"caught", "missed", "unreached"}
 
 
-def test_an_ordinary_project_needs_no_slow_path(tmp_path, monkeypatch):
+def test_an_ordinary_project_needs_no_slow_path(tmp_path, monkeypatch, forked):
     """The slow paths give the right verdicts too, so only this notices if the fast ones stop working."""
-    modes, outcomes = [], []
-    run, fork = plain.run, forks.Lead.fork
+    modes, run = [], plain.run
 
     def noting_run(*arguments, **options):
         modes.append(options.get("mode"))
         return run(*arguments, **options)
 
-    def noting_fork(lead, trial, *arguments):
-        outcome = fork(lead, trial, *arguments)
-        outcomes.append((bool(trial.swap), bool(trial.glances), outcome.kind))
-        return outcome
-
     monkeypatch.setattr(plain, "run", noting_run)
-    monkeypatch.setattr(forks.Lead, "fork", noting_fork)
     tests = "def test_once():\n    assert double(3) == 6\ndef test_again():\n    assert double(4) == 8\n"
     tests += "def test_child():\n    __import__('os').system('true')\n"
     found = cells(project(tmp_path, "def double(n):\n    return max(n * 2, 0)\n", tests, {}), "fast")
+    outcomes = [(bool(trial.swap), bool(trial.glances), outcome.kind) for trial, outcome in forked]
     assert modes == ["baseline"]
     assert outcomes.count((True, True, "failed")) == list(found.values()).count("caught") > 0
     assert "missed" in found.values()
@@ -252,15 +230,7 @@ def test_the_engines_agree_on_parametrized_tests_of_constants(tmp_path, tests, c
     assert cells(root, "fast") == cells(root, "plain")
 
 
-def test_a_catch_through_a_stand_in_names_the_real_test(tmp_path, monkeypatch):
-    sketched, fork = set(), forks.Lead.fork
-
-    def noting_fork(lead, trial, *arguments):
-        outcome = fork(lead, trial, *arguments)
-        sketched.update([(outcome.kind, outcome.step)] if trial.sketched else [])
-        return outcome
-
-    monkeypatch.setattr(forks.Lead, "fork", noting_fork)
+def test_a_catch_through_a_sketch_names_the_real_test(tmp_path, forked):
     tests = """
         import pytest
 
@@ -272,6 +242,7 @@ def test_a_catch_through_a_stand_in_names_the_real_test(tmp_path, monkeypatch):
             assert price(n) == 2 * n
     """
     cells(project(tmp_path, PRICES, tests, {}), "fast")
+    sketched = {(outcome.kind, outcome.step) for trial, outcome in forked if trial.sketched}
     assert ("failed", "tests/test_core.py::test_price[7]") in sketched
 
 
@@ -397,4 +368,5 @@ def test_repeats_of_a_trial_draw_their_own_numbers(tmp_path):
                 assert False
     """
     cells(project(tmp_path, "def factor():\n    return 2\n", tests, {}), "fast")
-    assert len(set(draws.read_text().split())) == confirm.USUAL_PROOF.trials
+    drawn = draws.read_text().split()
+    assert len(set(drawn)) == len(drawn) >= min(proof.trials for proof in confirm.PROOFS)

@@ -6,6 +6,7 @@ A sketch is only glanced at, with the fixtures of a stand-in. For anything more,
 import inspect
 import itertools
 import unittest
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -130,23 +131,30 @@ class Sketches:
 
         Where a mutant has changed how many cases a function has, its last place takes the difference.
         """
-
-        def by_function(tests: Iterator[Test]) -> Iterator[tuple[str, list[Test]]]:
-            runs = itertools.groupby(tests, lambda test: name(test.nodeid).partition("[")[0])
-            return ((function, list(run)) for function, run in runs)
-
-        real = by_function(map(Test, items))
-        sketched = by_function(
-            Test(each.stand_in, each, case) for each in self.made for case in range(len(each.cases))
+        real = (
+            (function, list(run))
+            for function, run in itertools.groupby(
+                map(Test, items), lambda test: name(test.nodeid).partition("[")[0]
+            )
         )
-        names, places = {each.nodeid for each in self.made}, []
+        siblings = defaultdict[object, list[Sketch]](list)  # a module's are all made before its classes'
+        for each in reversed(self.made):
+            siblings[each.stand_in.parent].append(each)
+        parents, places = {each.nodeid: each.stand_in.parent for each in self.made}, []
         for function, run in itertools.groupby(functions):
-            found, tests = next(sketched if function in names else real, (None, []))
+            if queue := siblings.get(parents.get(function)):
+                sketch = queue.pop()
+                found, tests = (
+                    sketch.nodeid,
+                    [Test(sketch.stand_in, sketch, n) for n in range(len(sketch.cases))],
+                )
+            else:
+                found, tests = next(real, ("", []))
             if found != function:
                 return []
             last = len(list(run)) - 1
             places += [*(tests[case : case + 1] for case in range(last)), tests[last:]]
-        return [] if any(real) or any(sketched) else places
+        return [] if any(real) or any(siblings.values()) else places
 
 
 def sketchable(items: Sequence[Any]) -> Iterator[str]:

@@ -27,7 +27,7 @@ def hear(event: str, arguments: tuple[object, ...]) -> None:
     global is_blind
     is_blind |= event in BLINDING
     if event == "open" and ".py" in str(arguments[0]) and (reader := sys._getframe().f_back):
-        is_blind |= not reader.f_code.co_filename.startswith("<frozen importlib")
+        is_blind |= not reader.f_code.co_filename.startswith(("<frozen importlib", "<frozen zipimport"))
 
 
 def write_report() -> None:

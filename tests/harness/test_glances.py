@@ -1,0 +1,276 @@
+"""A test that raises when it is called directly is a catch only where pytest would fail it too."""
+
+import textwrap
+
+import pytest
+
+from tests.harness.support import cells, project, write
+
+pytestmark = pytest.mark.usefixtures("every_shortcut")
+# Each has one mutant that makes `size()` 3: in a function it is swapped in, and as a default it acts at import.
+SOURCES = {"swapped": "def size():\n    return 2\n", "at import": "def size(n=2):\n    return n\n"}
+on_both_paths = pytest.mark.parametrize("source", SOURCES.values(), ids=SOURCES)
+HEAD = "import logging, os, sys, unittest, warnings\nimport pytest\n\ndef test_first():\n    pass\n"
+TAIL = "\ndef test_last():\n    pass\n"
+
+EXCUSED = {
+    "it skips": """
+        def test_it():
+            if size() != 2:
+                pytest.skip()
+    """,
+    "it expects to fail": """
+        def test_it():
+            if size() != 2:
+                pytest.xfail()
+    """,
+    "it skips as unittest does": """
+        def test_it():
+            if size() != 2:
+                raise unittest.SkipTest
+    """,
+    "a fixture skips it": """
+        @pytest.fixture
+        def guard():
+            if size() != 2:
+                pytest.skip()
+
+        def test_it(guard):
+            assert size() == 2
+    """,
+    "a fixture marks it": """
+        @pytest.fixture
+        def lenient(request):
+            if size() != 2:
+                request.applymarker(pytest.mark.xfail)
+
+        def test_it(lenient):
+            assert size() == 2
+    """,
+    "it is marked at import": """
+        def test_it():
+            assert size() == 2
+
+        if size() != 2:
+            test_it = pytest.mark.xfail(test_it)
+    """,
+    "its module is marked at import": """
+        pytestmark = [pytest.mark.xfail] if size() != 2 else []
+
+        def test_it():
+            assert size() == 2
+    """,
+    "a method is marked at import": """
+        class Case(unittest.TestCase):
+            def test_a(self):
+                pass
+
+            def test_b(self):
+                assert size() == 2
+
+            if size() != 2:
+                test_b = unittest.expectedFailure(test_b)
+    """,
+    "a subtest skips": """
+        class Case(unittest.TestCase):
+            def test_it(self):
+                with self.subTest():
+                    if size() != 2:
+                        self.skipTest("")
+    """,
+    "a fixture gains parameters": """
+        @pytest.fixture(params=[1, 2] if size() != 2 else None)
+        def count():
+            return 1
+
+        def test_it(count):
+            assert count == 1
+    """,
+    "an earlier test's warning filter is gone": """
+        def test_strict():
+            size()
+            warnings.simplefilter("error")
+
+        def test_it():
+            if size() != 2:
+                warnings.warn("changed")
+    """,
+    "a warning that was given before is given again": """
+        def warn():
+            warnings.warn(UserWarning("once"))
+
+        def test_early():
+            if size() != 2:
+                warn()
+
+        def test_it():
+            size()
+            with warnings.catch_warnings(record=True) as given:
+                warn()
+            assert given
+    """,
+    "a stream that an earlier test replaced is back": """
+        def test_careless():
+            size()
+            sys.stdout = None
+
+        def test_it():
+            if size() != 2:
+                sys.stdout.write("changed")
+    """,
+    "pytest's log handler is there": """
+        def test_it():
+            assert size() == 2 or logging.root.handlers
+    """,
+    "pytest's variable is set": """
+        def test_it():
+            assert size() == 2 or "test_it" in os.environ["PYTEST_CURRENT_TEST"]
+    """,
+    "it reads why an assertion failed": """
+        def test_it():
+            with pytest.raises(AssertionError, match="At index 0|2, 0"):
+                assert [size(), 0] == [0, 0]
+    """,
+    "a module's fixture is torn down before the next class": """
+        state = []
+
+        class TestOne:
+            @pytest.fixture(autouse=True, scope="class")
+            @staticmethod
+            def busy():
+                state.append(size())
+                yield
+                state.clear()
+
+            def test_a(self):
+                pass
+
+        def test_it():
+            assert size() == 2 or not state
+    """,
+    "an overriding fixture builds on the one it hides": """
+        @pytest.fixture
+        def limit():
+            return 2
+
+        class TestWider:
+            @pytest.fixture
+            def limit(self, limit):
+                return limit + 1
+
+            def test_it(self, limit):
+                assert size() <= limit
+    """,
+    "a parameter takes a fixture's place": """
+        @pytest.fixture
+        def base():
+            return 1
+
+        @pytest.fixture
+        def limit(base):
+            return base + 1
+
+        @pytest.mark.parametrize("base", [2, 5])
+        def test_it(limit, base):
+            assert size() <= limit
+    """,
+}
+FAILED = {
+    "a fixture raises": """
+        @pytest.fixture
+        def checked():
+            assert size() == 2
+
+        def test_it(checked):
+            pass
+    """,
+    "a teardown raises": """
+        @pytest.fixture
+        def checked():
+            yield
+            assert size() == 2
+
+        def test_it(checked):
+            pass
+    """,
+    "a cleanup raises": """
+        class Case(unittest.TestCase):
+            def test_a(self):
+                pass
+
+            def test_it(self):
+                self.addCleanup(self.assertEqual, size(), 2)
+    """,
+    "a subtest fails": """
+        class Case(unittest.TestCase):
+            def test_it(self):
+                with self.subTest():
+                    self.assertEqual(size(), 2)
+    """,
+    "nothing is raised where it should be": """
+        def test_it():
+            with pytest.raises(ZeroDivisionError):
+                1 / (size() - 2)
+    """,
+    "a case is added": """
+        @pytest.mark.parametrize("n", range(size()))
+        def test_it(n):
+            assert n < 2
+    """,
+}
+
+
+def result(tmp_path, source, tests, **files):
+    root = write(project(tmp_path, source, HEAD + textwrap.dedent(tests) + TAIL, {}), files)
+    [found] = [cell for (_, name), cell in cells(root, "fast").items() if name == "2 → 3"]
+    return found
+
+
+@on_both_paths
+@pytest.mark.parametrize("tests", EXCUSED.values(), ids=EXCUSED)
+def test_what_pytest_would_let_pass_is_no_catch(tmp_path, source, tests):
+    assert result(tmp_path, source, tests) == "missed"
+
+
+@on_both_paths
+@pytest.mark.parametrize("tests", FAILED.values(), ids=FAILED)
+def test_a_plain_failure_is_caught_by_the_glance_itself(tmp_path, source, tests, forked):
+    assert result(tmp_path, source, tests) == "caught"
+    [failure] = [outcome for _, outcome in forked if outcome.kind != "passed"]
+    assert failure.glanced is not None
+    assert "test_it" in failure.step
+
+
+@on_both_paths
+def test_a_hook_can_overrule_a_failure(tmp_path, source):
+    conftest = """
+        import pytest
+
+        @pytest.hookimpl(wrapper=True)
+        def pytest_runtest_makereport():
+            report = yield
+            report.outcome = "passed"
+            return report
+    """
+    tests = "def test_it():\n    assert size() == 2\n"
+    assert result(tmp_path, source, tests, **{"tests/conftest.py": conftest}) == "missed"
+
+
+@on_both_paths
+@pytest.mark.parametrize(("limit", "expected"), [(2, "caught"), (3, "missed")])
+def test_a_test_that_only_passes_under_pytest_is_left_to_pytest(tmp_path, source, limit, expected):
+    tests = f"""
+        import traceback
+
+        def test_it():
+            assert size() <= {limit}
+            assert "pytest_pyfunc_call" in [frame.name for frame in traceback.extract_stack()]
+    """
+    assert result(tmp_path, source, tests) == expected
+
+
+@on_both_paths
+def test_a_failure_that_raises_nothing_is_found_by_the_check(tmp_path, source):
+    tests = "def test_it():\n    return None if size() == 2 else False\n"
+    strict = '[tool.doubleunder]\nsource = ["pkg"]\n[tool.pytest.ini_options]\nfilterwarnings = ["error"]\n'
+    assert result(tmp_path, source, tests, **{"pyproject.toml": strict}) == "caught"
