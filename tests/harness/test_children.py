@@ -25,6 +25,13 @@ CHECK = "from pkg.core import size; assert size() == 2"
 WAYS = {
     "a script": CHECK,
     "its own child": f"import subprocess, sys; subprocess.run([sys.executable, '-c', {CHECK!r}], check=True)",
+    "a spawned worker": """
+        import multiprocessing
+        from pkg.core import size
+        if __name__ == "__main__":
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                assert pool.apply(size) == 2
+    """,
     "a thread": """
         from concurrent.futures import ThreadPoolExecutor
         from pkg.core import size
@@ -54,7 +61,7 @@ def edited_trials_of_the_child(forked):
 @pytest.mark.parametrize("script", WAYS.values(), ids=WAYS)
 def test_a_mutant_gets_its_own_trial_however_the_child_comes_to_it(tmp_path, script, forked):
     assert results(tmp_path, script) == {"2 → 3": "caught", "5 → 6": "missed"}
-    assert "failed" in edited_trials_of_the_child(forked)
+    assert [outcome.kind for trial, outcome in forked if trial.swap].count("failed") > 1  # and repeated
 
 
 def test_a_child_is_not_started_for_a_mutant_that_it_keeps_away_from(tmp_path, forked):
@@ -70,6 +77,21 @@ def test_a_child_that_ignores_the_path_is_started_for_every_mutant(tmp_path, for
 def test_a_child_that_went_another_way_in_the_survey_still_catches(tmp_path):
     script = f"import sys\nif not sys.gettrace():\n    {CHECK}\n"
     assert results(tmp_path, script)["2 → 3"] == "caught"
+
+
+def test_a_trap_is_noticed_in_a_child_that_is_expected_to_fail(tmp_path):
+    script = "import sys\nfrom pkg.core import size\nsys.exit(1 if sys.gettrace() else size() - 1)\n"
+    tests = """
+        import subprocess, sys
+
+        def test_first():
+            pass
+
+        def test_status():
+            assert subprocess.run([sys.executable, "child.py"]).returncode == 1
+    """
+    found = cells(write(project(tmp_path, SOURCE, tests, {}), {"child.py": script}), "fast")
+    assert {name: result for (_, name), result in found.items()} == {"2 → 3": "caught", "5 → 6": "missed"}
 
 
 def test_a_followed_child_has_its_own_environment_and_sitecustomize(tmp_path, forked):

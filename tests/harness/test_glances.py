@@ -10,7 +10,13 @@ pytestmark = pytest.mark.usefixtures("every_shortcut")
 # Each has one mutant that makes `size()` 3: in a function it is swapped in, and as a default it acts at import.
 SOURCES = {"swapped": "def size():\n    return 2\n", "at import": "def size(n=2):\n    return n\n"}
 on_both_paths = pytest.mark.parametrize("source", SOURCES.values(), ids=SOURCES)
-HEAD = "import logging, os, sys, unittest, warnings\nimport pytest\n\ndef test_first():\n    pass\n"
+HEAD = """
+import contextlib, io, logging, os, sys, threading, unittest, warnings, weakref
+import pytest
+
+def test_first():
+    pass
+"""
 TAIL = "\ndef test_last():\n    pass\n"
 
 EXCUSED = {
@@ -174,6 +180,114 @@ EXCUSED = {
         def test_it(limit, base):
             assert size() <= limit
     """,
+    "pytest undoes a fixture's redirection": """
+        @pytest.fixture
+        def out():
+            with contextlib.redirect_stdout(io.StringIO()) as buffer:
+                yield buffer
+
+        def test_it(out):
+            print(end="." * (size() - 2))
+            assert not out.getvalue()
+    """,
+    "pytest sets its variable again after a fixture that the mutant turned on": """
+        @pytest.fixture
+        def bare():
+            if size() != 2:
+                del os.environ["PYTEST_CURRENT_TEST"]
+
+        def test_it(bare):
+            assert "PYTEST_CURRENT_TEST" in os.environ
+    """,
+    "pytest puts a stream back before the teardown": """
+        @pytest.fixture
+        def farewell():
+            yield
+            sys.stdout.write("")
+
+        def test_it(farewell):
+            if size() != 2:
+                sys.stdout = None
+    """,
+    "a thread's error is not a later test's": """
+        def test_it():
+            thread = threading.Thread(target=divmod, args=(1, size() - 3))
+            thread.start()
+            thread.join()
+
+        @pytest.mark.filterwarnings("error")
+        def test_strict():
+            size()
+    """,
+    "a finalizer's error is not a later test's": """
+        def test_it():
+            weakref.finalize(set(), divmod, 1, size() - 3)
+
+        @pytest.mark.filterwarnings("error")
+        def test_strict():
+            size()
+    """,
+    "a class's filter holds for its first test alone": """
+        def test_early():
+            size()
+
+        class Case(unittest.TestCase):
+            @classmethod
+            def setUpClass(cls):
+                warnings.simplefilter("error")
+
+            def test_a(self):
+                pass
+
+            def test_b(self):
+                if size() != 2:
+                    warnings.warn("changed")
+    """,
+    "a teardown's filter is not the next test's": """
+        class TestOne:
+            @classmethod
+            def teardown_class(cls):
+                warnings.simplefilter("error")
+
+            def test_a(self):
+                size()
+
+        def test_it():
+            if size() != 2:
+                warnings.warn("changed")
+    """,
+    "a log record keeps nothing alive": """
+        live = weakref.WeakSet()
+
+        def test_logging():
+            live.add(thing := io.StringIO())
+            if size() != 2:
+                logging.warning("%s", thing)
+
+        def test_between():
+            size()
+
+        def test_it():
+            assert size() == 2 or not live
+    """,
+    "a longer table shifts a test that a glance always fails": """
+        @pytest.mark.parametrize("n", range(size()))
+        def test_table(n):
+            pass
+
+        @pytest.mark.parametrize("text", ["a"])
+        def test_it(text):
+            assert "[a]" in os.environ["PYTEST_CURRENT_TEST"]
+    """,
+    "a shorter table shifts a case that a glance always fails": """
+        @pytest.mark.parametrize("n", range(4 - size()))
+        def test_table(n):
+            pass
+
+        @pytest.mark.parametrize("text", ["", "[a]"], )
+        def test_it(text):
+            assert text in os.environ["PYTEST_CURRENT_TEST"]
+    """,
 }
 FAILED = {
     "a fixture raises": """
@@ -211,6 +325,11 @@ FAILED = {
         def test_it():
             with pytest.raises(ZeroDivisionError):
                 1 / (size() - 2)
+    """,
+    "it exits": """
+        def test_it():
+            if size() != 2:
+                sys.exit(0)
     """,
     "a case is added": """
         @pytest.mark.parametrize("n", range(size()))
@@ -269,8 +388,33 @@ def test_a_test_that_only_passes_under_pytest_is_left_to_pytest(tmp_path, source
     assert result(tmp_path, source, tests) == expected
 
 
+def with_options(options):
+    return {"pyproject.toml": f'[tool.doubleunder]\nsource = ["pkg"]\n[tool.pytest.ini_options]\n{options}\n'}
+
+
 @on_both_paths
-def test_a_failure_that_raises_nothing_is_found_by_the_check(tmp_path, source):
-    tests = "def test_it():\n    return None if size() == 2 else False\n"
-    strict = '[tool.doubleunder]\nsource = ["pkg"]\n[tool.pytest.ini_options]\nfilterwarnings = ["error"]\n'
-    assert result(tmp_path, source, tests, **{"pyproject.toml": strict}) == "caught"
+@pytest.mark.parametrize(
+    "statement", ["return size() - 2 or None", "weakref.finalize(set(), divmod, 1, size() - 3)"]
+)
+def test_a_failure_that_raises_nothing_is_found_in_the_mutants_own_trial(tmp_path, source, statement, forked):
+    tests = f"def test_it():\n    {statement}\n"
+    assert result(tmp_path, source, tests, **with_options('filterwarnings = ["error"]')) == "caught"
+    assert all(trial.tests for trial, outcome in forked if outcome.kind == "failed")
+
+
+@on_both_paths
+def test_filters_outlast_a_test_without_pytests_warnings_plugin(tmp_path, source):
+    tests = """
+        warnings.simplefilter("error")
+
+        def test_early():
+            size()
+
+        def test_lenient():
+            warnings.simplefilter("ignore")
+
+        def test_it():
+            if size() != 2:
+                warnings.warn("changed")
+    """
+    assert result(tmp_path, source, tests, **with_options('addopts = "-p no:warnings"')) == "missed"

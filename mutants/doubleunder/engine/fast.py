@@ -1,6 +1,7 @@
 """The fast engine. Each shortcut that can't decide hands the mutant to a slower, more exact way of running it."""
 
 import itertools
+import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -128,12 +129,15 @@ class FastColumn:
             if len(batch) == 1:
                 suspects.extend(batch)
                 return []
+            tripped = workshop.scratch / f"tripped-{uuid.uuid4()}"
             if batch[0].id in opened:
                 files = edited_files(sources, batch)
             else:
-                files = tripwire.trapped_files(sources, (site for mutant in batch for site in mutant.sites))
+                files = tripwire.trapped_files(
+                    sources, (site for mutant in batch for site in mutant.sites), tripped
+                )
             outcome = self.trials[worker].run(attempt, files, frozenset(self.column.flaky))
-            if outcome.kind != "passed":
+            if outcome.kind != "passed" or tripped.exists():
                 return [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
             for mutant in batch:
                 read = _union(opened.get(mutant.id, frozenset()), outcome.opened)

@@ -52,9 +52,10 @@ class Trials:
             is_shared = is_shortened and isinstance(attempt.stop, str) and times == 1
             if is_shared and not self._control(attempt, forgiven, times):
                 return None
-            tests = self._tests_until(attempt, failure) if attempt.swaps or is_shortened else None
-            otherwise = attempt.tests if attempt.swaps else None
-            return self._control(replace(attempt, tests=tests or otherwise), forgiven, times)
+            tests = self._tests_until(attempt, failure) if attempt.swaps else None
+            if is_shortened and not attempt.swaps:  # the mutant may have added cases, or taken some away
+                tests = self._tests_through(attempt, function_of(failure.step))
+            return self._control(replace(attempt, tests=tests or attempt.tests), forgiven, times)
 
         def may_be_chance(failure: Outcome, forgiven: Forgiven) -> bool:
             """Repeating the one test is quicker than repeating all that came before it."""
@@ -109,6 +110,12 @@ class Trials:
         ]
         is_known = tests and function_of(self.chart.names[tests[-1] + 1]) == function_of(failure.step)
         return tests if is_known else None
+
+    def _tests_through(self, attempt: Attempt, function: str) -> tuple[int, ...]:
+        tests, functions = attempt.tests or (), self.chart.functions
+        return tests[
+            : max((at + 1 for at, test in enumerate(tests) if functions[test] == function), default=0)
+        ]
 
     def _brief(self, attempt: Attempt, failure: Outcome) -> Attempt | None:
         tests = self._tests_until(attempt, failure)

@@ -1,7 +1,7 @@
 """Calls a test directly, which takes a fraction of the time that pytest needs to run a small one.
 
 Only a test whose outcome nothing but its own code decides is glanced at: no mark, hook or fixture can excuse
-what it raises. A pass is still checked later, since pytest fails a test for more than raising.
+what it raises. A mutant that passes every glance is still checked by pytest itself.
 """
 
 import bdb
@@ -25,19 +25,8 @@ HOOKS = (
 # Any other plugin may prepare something that a test must not run without, or overrule its outcome.
 KNOWN_PLUGINS = ("_pytest.", "_hypothesis_pytestplugin", "anyio.", "pytest_cov.", f"{__package__}.")
 # These rely on the hooks that a glance leaves out. With `request`, a test can mark itself or fetch any of them.
-HOOKED_FIXTURES = frozenset(
-    {
-        "caplog",
-        "capsys",
-        "capsysbinary",
-        "capteesys",
-        "capfd",
-        "capfdbinary",
-        "tmp_path",
-        "subtests",
-        "request",
-    }
-)
+CAPTURES = ("caplog", "capsys", "capsysbinary", "capteesys", "capfd", "capfdbinary")
+HOOKED_FIXTURES = frozenset({*CAPTURES, "tmp_path", "subtests", "request"})
 # pytest has rules of its own for these. A group may hold nothing but skips.
 SPECIAL = (pytest.xfail.Exception, pytest.exit.Exception, unittest.SkipTest, bdb.BdbQuit, BaseExceptionGroup)
 
@@ -68,23 +57,33 @@ def has_only_known_plugins(relay: Any, hooks: Iterable[str]) -> bool:
     return all(module.startswith(KNOWN_PLUGINS) for module in modules)
 
 
-def failure(fixtures: AbstractContextManager[Values], test: Callable[[Values], None]) -> BaseException | None:
-    """What the test raised, if pytest would fail it for that. Anything else that it raises is passed on."""
+def failure(
+    fixtures: AbstractContextManager[Values], test: Callable[[Values], object], renewed: Callable[[], object]
+) -> BaseException | None:
+    """What the test raised, if pytest would fail it for that. Anything else that it raises is passed on.
+
+    Where a fixture or the test changes what is `renewed`, pytest would have undone that before going on.
+    """
+    before, is_as_under_pytest = renewed(), True
     try:
         with fixtures as values:
-            test(values)
+            if renewed() != before or test(values) is not None:  # pytest warns of a returned value
+                raise UndecidedError
+            is_as_under_pytest = renewed() == before
     except SPECIAL:
         raise
-    except (Exception, pytest.fail.Exception) as error:
+    except (Exception, SystemExit, pytest.fail.Exception) as error:
+        if not is_as_under_pytest:
+            raise UndecidedError from error
         return error
     return None
 
 
-def call(item: Any, values: Values) -> None:
-    if type(item) is TestCaseFunction:
-        run_case(item.instance)
-    else:
-        item.obj(**{name: values[name] for name in item._fixtureinfo.argnames})
+def call(item: Any, values: Values) -> object:
+    if type(item) is not TestCaseFunction:
+        return item.obj(**{name: values[name] for name in item._fixtureinfo.argnames})
+    run_case(item.instance)
+    return None
 
 
 def run_case(case: unittest.TestCase) -> None:

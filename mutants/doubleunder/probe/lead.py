@@ -87,10 +87,8 @@ class Lead:
             self._begin_watching()
             for [test] in self.places:
                 test.can_glance()  # remembered, so that no fork need work it out
-        elif not self.places:
-            if self.sketches.made:
-                self.recorder.give_up()
-            self.trial = self.trial._replace(tests=None)
+        elif not self.places and self.trial.tests is not None:
+            self.recorder.give_up()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:

@@ -3,10 +3,12 @@
 import itertools
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import pytest
 
+from . import supply
+from .glance import UndecidedError
 from .protocol import Trial
 from .recorder import Recorder
 from .sketches import Test
@@ -44,7 +46,7 @@ class Shortened:
                 if self.trial.glances >> number & 1 and test.can_glance():
                     self._glance(number, test)
                 else:
-                    self._hand_to_pytest(test.made(), following and following.item)
+                    self._hand_to_pytest(test, following)
             if loud is not None:
                 self._check_state(is_next_loud=True)
             self.recorder.note_draws()
@@ -60,8 +62,13 @@ class Shortened:
             recorder.note_draws()
         recorder.begin(recorder.name(test.nodeid))
         try:
+            self._tear_down_before(test)
             with self.surroundings.of(test.item, test.nodeid):
+                if not supply.is_in_place(test.item):
+                    test.item.session._setupstate.setup(test.item.parent)
                 error = test.glance()
+            if error is None and self.surroundings.stray_errors:
+                raise UndecidedError
         except BaseException:
             recorder.log.emit("glanced", number)
             raise
@@ -75,10 +82,20 @@ class Shortened:
             recorder.log.emit("glanced", number)
             recorder.leave()
 
-    def _hand_to_pytest(self, item: Any, following: Any) -> None:
+    def _hand_to_pytest(self, test: Test, following: Test | None) -> None:
+        self._tear_down_before(test)
         self.surroundings.leave()
-        item.session._setupstate.teardown_exact(item)
-        item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+        item = test.made()
+        # A stand-in may be this very test, which pytest would then not tear down.
+        after = following and (following.made() if following.item is item else following.item)
+        item.config.hook.pytest_runtest_protocol(item=item, nextitem=after)
+
+    def _tear_down_before(self, test: Test) -> None:
+        """Under pytest this is part of the test before, so it gets surroundings of its own."""
+        stack = test.item.session._setupstate
+        if not supply.is_in_place(test.item) and not set(stack.stack) <= set(test.item.listchain()):
+            with self.surroundings.of(test.item, test.nodeid):
+                stack.teardown_exact(test.item)
 
     def _check_state(self, *, is_next_loud: bool) -> None:
         """Each stretch of tests that left no state in the survey must leave none with the mutant."""

@@ -9,13 +9,13 @@ import unittest
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import pytest
 from _pytest.unittest import TestCaseFunction, UnitTestCase
 
-from . import cases, glance, supply
+from . import cases, glance, supply, surroundings
 from .supply import Values
 
 COLLECTION_HOOKS = (
@@ -54,11 +54,11 @@ class Sketch:
             raise LookupError
         return made
 
-    def call(self, values: Values) -> None:
-        if self.function is None:
-            glance.run_case(self.stand_in.cls(self.name))
-        else:
-            self.function(**{name: values[name] for name in cases.arguments(self.function)})
+    def call(self, values: Values) -> object:
+        if self.function is not None:
+            return self.function(**{name: values[name] for name in cases.arguments(self.function)})
+        glance.run_case(self.stand_in.cls(self.name))
+        return None
 
 
 class Test(NamedTuple):
@@ -78,12 +78,12 @@ class Test(NamedTuple):
         return _can_glance(self.item)
 
     def glance(self) -> BaseException | None:
-        supply.enter_collectors(self.item)
         if self.sketch and supply.is_simple(self.item):
             values = supply.called(self.item, self.sketch.cases[self.case])
-            return glance.failure(values, self.sketch.call)
+            return glance.failure(values, self.sketch.call, surroundings.renewed)
         item = self.made()
-        return glance.failure(supply.fixtures(item), lambda values: glance.call(item, values))
+        call, renewed = partial(glance.call, item), surroundings.renewed_with_descriptors
+        return glance.failure(supply.fixtures(item), call, renewed)
 
     def made(self) -> Any:
         return self.sketch.tests[self.case] if self.sketch else self.item

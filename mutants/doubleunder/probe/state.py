@@ -11,6 +11,7 @@ import os
 import random
 import re
 import sys
+import warnings
 import zlib
 from collections.abc import Iterable
 from itertools import chain
@@ -163,6 +164,7 @@ def _settings() -> tuple[object, ...]:
     return (
         tuple(item for item in environment.items() if item[0] != b"PYTEST_CURRENT_TEST"),
         (os.getcwd(), *sys.path, sys.getrecursionlimit(), locale.setlocale(locale.LC_ALL)),
+        tuple(warnings.filters),  # they outlast a test only under `-p no:warnings`
         (logging.root.level, logging.root.manager.disable),
         (arithmetic.prec, arithmetic.rounding, *arithmetic.traps.values()),
     )

@@ -21,12 +21,9 @@ def plain_parameters(item: Any) -> Values:
     }
 
 
-def enter_collectors(item: Any) -> None:
-    """Tear down what earlier classes and modules set up, and set up this test's."""
-    stack = item.session._setupstate
-    if next(reversed(stack.stack), None) is not item.parent:
-        stack.teardown_exact(item)
-        stack.setup(item.parent)
+def is_in_place(item: Any) -> bool:
+    """Whether its module and class are the ones that are set up."""
+    return next(reversed(item.session._setupstate.stack), None) is item.parent
 
 
 def fixtures(item: Any) -> contextlib.AbstractContextManager[Values]:

@@ -6,13 +6,15 @@ import math
 import os
 import sys
 import time
+import warnings
 from collections.abc import Generator
 from types import FrameType
 from typing import Any
 
 import pytest
+from _pytest import runner
 
-from . import glance, sketches, state, watching, world
+from . import glance, sketches, state, surroundings, watching, world
 from .children import Children
 from .forkable import Forkable, has_children
 from .lines import Lines
@@ -48,7 +50,7 @@ class Survey:
         self.sketchable: set[str] = set()
         self.steps: list[Step] = []
         self.forks_are_unsafe = False  # from here on
-        self.stored_entropy = self.drew_entropy = self.was_seeded = self.is_listening = False
+        self.stored_entropy = self.drew_entropy = self.was_seeded = self.is_listening = self.must_run = False
         self.state = self.chance = 0
         self.unfingerprinted, self.fingerprint_cost = 0.0, math.inf
         self.clock = time.perf_counter
@@ -77,6 +79,21 @@ class Survey:
             self._lose_sight()
             self.steps[-1]["volatile"] = True
             self.forks_are_unsafe |= self.steps[-1]["name"] not in self.recorder.forgiven
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
+        runner._update_current_test_var(item, "setup")  # as pytest is about to
+        before = surroundings.renewed_with_descriptors()
+        yield
+        self.steps[-1]["glanceable"] &= surroundings.renewed_with_descriptors() == before
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, object, object]:
+        """A wide fixture's filters hold for the test that sets it up, so no other test may take that one's place."""
+        before = list(warnings.filters)
+        value = yield
+        self.must_run |= fixturedef.scope != "function" and before != warnings.filters
+        return value
 
     def pytest_assertrepr_compare(self) -> None:
         """It expects an assertion to fail, and may read the explanation that a glance leaves out."""
@@ -157,10 +174,10 @@ class Survey:
             or self.unfingerprinted * FINGERPRINT_SHARE >= self.fingerprint_cost
         )
         has_littered = self.litter.has_changed(step, is_last=is_last)
-        has_moved_seed = self._note_draws(step)
-        if is_last or is_due or self.drew_entropy or has_littered or has_moved_seed:
+        is_loud, self.must_run = self._note_draws(step) or self.must_run, False
+        if is_last or is_due or self.drew_entropy or has_littered or is_loud:
             self._fingerprint(step, has_littered=has_littered)
-        if has_moved_seed:
+        if is_loud:
             step["loud"] = True
 
     def _note_draws(self, step: Step) -> bool:

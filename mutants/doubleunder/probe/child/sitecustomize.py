@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 BLINDING = {"subprocess.Popen", "os.fork", "os.forkpty", "os.system", "os.posix_spawn", "os.spawn", "os.exec"}
 BLINDING |= {"sys.settrace"}
+SILENT_STARTS = {"Thread.start", "spawnv_passfds"}  # no audit event tells of these
 report, root = os.environ.pop("DOUBLEUNDER_REPORT"), os.environ.pop("DOUBLEUNDER_ROOT")
 entered: "dict[int, CodeType]" = {}
 is_blind = any(str(getattr(each, "__file__", "")).startswith(root) for each in sys.modules.values())
@@ -36,7 +37,7 @@ def write_report() -> None:
     for code in codes:
         if (path := os.path.realpath(code.co_filename)).startswith(root):
             lines.setdefault(path, set()).update(line for _, _, line in code.co_lines() if line)
-    if not is_blind and all(code.co_qualname != "Thread.start" for code in codes):
+    if not is_blind and SILENT_STARTS.isdisjoint(code.co_qualname for code in codes):
         with open(report, "wb") as file:
             marshal.dump(lines, file)
 
