@@ -61,7 +61,7 @@ def edited_trials_of_the_child(forked):
 @pytest.mark.parametrize("script", WAYS.values(), ids=WAYS)
 def test_a_mutant_gets_its_own_trial_however_the_child_comes_to_it(tmp_path, script, forked):
     assert results(tmp_path, script) == {"2 → 3": "caught", "5 → 6": "missed"}
-    assert [outcome.kind for trial, outcome in forked if trial.swap].count("failed") > 1  # and repeated
+    assert [outcome.kind for _, outcome in forked].count("failed") > 1  # and repeated
 
 
 def test_a_child_is_not_started_for_a_mutant_that_it_keeps_away_from(tmp_path, forked):

@@ -1,4 +1,4 @@
-"""A test that raises when it is called directly is a catch only where pytest would fail it too."""
+"""Calling tests directly must give no catch that pytest wouldn't, in that test or in a later one."""
 
 import textwrap
 
@@ -15,7 +15,7 @@ import contextlib, io, logging, os, sys, threading, unittest, warnings, weakref
 import pytest
 
 def test_first():
-    pass
+    size()  # the first test to reach a mutant isn't glanced at
 """
 TAIL = "\ndef test_last():\n    pass\n"
 
@@ -288,6 +288,61 @@ EXCUSED = {
         def test_it(text):
             assert text in os.environ["PYTEST_CURRENT_TEST"]
     """,
+    "what a method kept on its instance is let go": """
+        live = weakref.WeakSet()
+
+        class Case(unittest.TestCase):
+            def test_a(self):
+                size()
+
+            def test_b(self):
+                self.thing = io.StringIO()
+                if size() != 2:
+                    live.add(self.thing)
+
+            def test_c(self):
+                assert size() == 2 or not live
+    """,
+    "an earlier test marks the module": """
+        def test_marking(request):
+            if size() != 2:
+                request.node.parent.add_marker(pytest.mark.xfail)
+
+        def test_it():
+            assert size() == 2
+    """,
+    "a descriptor that an earlier test redirected is back": """
+        def test_careless():
+            if size() != 2:
+                os.dup2(os.open(os.devnull, os.O_RDONLY), 1)
+
+        def test_it():
+            os.write(1, b"." * size())
+    """,
+    "each case has its own variable": """
+        taken = set()
+
+        @pytest.mark.parametrize("n", range(2))
+        def test_it(n):
+            assert os.environ["PYTEST_CURRENT_TEST"] not in taken
+            if size() != 2:
+                taken.add(os.environ["PYTEST_CURRENT_TEST"])
+    """,
+    "a cycle is collected in time": """
+        live = weakref.WeakSet()
+
+        def test_cycle():
+            live.add(thing := io.StringIO())
+            if size() != 2:
+                thing.itself = thing
+
+        @pytest.mark.parametrize("n", range(300))
+        def test_between(n):
+            pass
+
+        def test_it():
+            assert size() == 2 or not live
+    """,
 }
 FAILED = {
     "a fixture raises": """
@@ -353,26 +408,40 @@ def test_what_pytest_would_let_pass_is_no_catch(tmp_path, source, tests):
 
 @on_both_paths
 @pytest.mark.parametrize("tests", FAILED.values(), ids=FAILED)
-def test_a_plain_failure_is_caught_by_the_glance_itself(tmp_path, source, tests, forked):
+def test_a_failure_that_a_glance_finds_needs_no_other_trial(tmp_path, source, tests, forked):
     assert result(tmp_path, source, tests) == "caught"
     [failure] = [outcome for _, outcome in forked if outcome.kind != "passed"]
     assert failure.glanced is not None
     assert "test_it" in failure.step
 
 
-@on_both_paths
-def test_a_hook_can_overrule_a_failure(tmp_path, source):
-    conftest = """
-        import pytest
-
+CONFTESTS = {
+    "tests/conftest.py overrules the report": """
         @pytest.hookimpl(wrapper=True)
         def pytest_runtest_makereport():
             report = yield
             report.outcome = "passed"
             return report
-    """
-    tests = "def test_it():\n    assert size() == 2\n"
-    assert result(tmp_path, source, tests, **{"tests/conftest.py": conftest}) == "missed"
+    """,
+    "tests/conftest.py wraps the method": """
+        def pytest_collection_modifyitems(items):
+            for item in items:
+                item.obj = (lambda: None) if item.cls else item.obj
+    """,
+    "tests/other/conftest.py runs every test its own way": """
+        def pytest_runtest_protocol(item):
+            if item.cls:
+                item.runtest = lambda: None
+    """,
+}
+
+
+@on_both_paths
+@pytest.mark.parametrize("name", CONFTESTS)
+def test_a_conftest_can_excuse_a_test(tmp_path, source, name):
+    tests = "class Case(unittest.TestCase):\n    def test_it(self):\n        size() == 2 or self.fail()\n"
+    files = {name.split()[0]: "import pytest\n" + textwrap.dedent(CONFTESTS[name])}
+    assert result(tmp_path, source, tests, **files, **{"tests/other/test_other.py": ""}) == "missed"
 
 
 @on_both_paths

@@ -6,7 +6,6 @@ A set of steps is an integer: startup is bit 0, and test n is bit n + 1.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from statistics import median
 
 from doubleunder.mutant import Site
@@ -34,7 +33,7 @@ class Chart:
         str, tuple[int, bool]
     ]  # in order: the step that first opens a file, and whether it can fork then
     forkable: int
-    glanceable: int
+    glanceable: int  # ordinary tests that are steady and leave no state, so can be run twice
     small: int  # glanceable tests that are mostly pytest's own work
     opaque: int  # they ran code out of the tracer's sight
     elsewhere: dict[int, dict[str, frozenset[int]]]  # for some of those, the only lines that it can have been
@@ -51,10 +50,6 @@ class Chart:
     @property
     def tests(self) -> int:
         return (1 << len(self.names) - 1) - 2
-
-    @cached_property
-    def volatile_steps(self) -> int:
-        return sum(1 << number for number, name in enumerate(self.names) if self.is_volatile(name))
 
     def seen_by(self, site: Site) -> int:
         steps = self.inspectors.get(site.file, 0)
@@ -100,7 +95,8 @@ def draw(steps: Sequence[Step]) -> Chart:
             block = 0
 
     stateful = loud | sum(blocks)
-    glanceable = sum(1 << number for number, step in enumerate(steps) if step["glanceable"])
+    steady = (number for number, step in enumerate(steps) if step["glanceable"] and not step["volatile"])
+    glanceable = sum(1 << number for number in steady) & ~stateful
     seconds = tuple(step["seconds"] for step in steps)
     usual = max(SLOW_SECONDS, SLOW_TIMES_MEDIAN * median(seconds))
     names = (STARTUP, *(step["name"] for step in steps[1:-1]), SHUTDOWN)

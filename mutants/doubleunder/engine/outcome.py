@@ -26,7 +26,9 @@ class Outcome:
     step: str = STARTUP
     detail: str = ""
     steps_begun: int = 0
-    glanced: int | None = field(default=None, kw_only=True)  # the test, if a glance at it ended the run
+    glanced: int | None = field(
+        default=None, kw_only=True
+    )  # the test that ended the run, if it was glanced at
     drew: frozenset[str] = field(default=frozenset(), kw_only=True)  # the steps that used `random`
     seconds: float = field(default=0, kw_only=True)  # by the clock, for a fork
     facts: dict[str, Any] = field(default_factory=dict)
@@ -49,7 +51,7 @@ def read_outcome(log: Path, status: int, overrun: Overrun | None) -> Outcome:
             step, failure = values
             break
 
-    glanced = next((event[1] for event in events if event[0] == "glanced"), None)
+    glanced = next((event[1] for event in reversed(events) if event[0] == "glanced"), None)
     if "undecided" in kinds and failure is None:
         return Outcome("void", step, "a shortcut did not hold", glanced=glanced)
     if failure is None and overrun is None and status == 0 and "finished" in kinds:

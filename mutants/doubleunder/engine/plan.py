@@ -21,6 +21,7 @@ class Attempt:
     tests: tuple[int, ...] | None = None  # None runs everything from the stop to the end of the session
     swaps: bool = False
     glances: int = 0  # steps to call directly
+    twice: int = 0  # as in a trial
     watches_state: bool = False  # it relies on the mutant leaving no state for the tests that it passes over
 
 
@@ -66,12 +67,13 @@ def plan(chart: Chart, mutant: Mutant, *, is_unread: bool) -> Plan | None:
             # State that the mutant had a hand in can fail any later test.
             chosen = rest if steps & chart.loud else with_state(chart, steps) & rest
             parts = _shortened(chart, mutant, rest, chosen)
+            glances = chart.glanceable & ~(steps & -steps)  # the first will most likely fail
             attempts += [
                 Attempt(
                     start - 1,
                     numbers(part),
                     swaps=True,
-                    glances=chart.glanceable,
+                    glances=glances,
                     watches_state=chosen != rest,
                 )
                 for part in parts

@@ -20,6 +20,7 @@ from doubleunder.mutant import Mutant, edited_files
 from doubleunder.probe.protocol import Swap, Trial
 
 Forgiven = frozenset[str]
+EVERY_TEST = -1  # as a set of bits
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,13 @@ class Trials:
         def control(failure: Outcome, forgiven: Forgiven, times: int) -> Outcome | None:
             # Collecting again costs more than running on, so try one control for all failures first.
             is_shared = is_shortened and isinstance(attempt.stop, str) and times == 1
-            if is_shared and not self._control(attempt, forgiven, times):
+            if is_shared and not self._control(replace(attempt, twice=EVERY_TEST), forgiven, times):
                 return None
             tests = self._tests_until(attempt, failure) if attempt.swaps else None
+            twice = 1 << tests[-1] if tests else EVERY_TEST
             if is_shortened and not attempt.swaps:  # the mutant may have added cases, or taken some away
                 tests = self._tests_through(attempt, function_of(failure.step))
-            return self._control(replace(attempt, tests=tests or attempt.tests), forgiven, times)
+            return self._control(replace(attempt, tests=tests or attempt.tests, twice=twice), forgiven, times)
 
         def may_be_chance(failure: Outcome, forgiven: Forgiven) -> bool:
             """Repeating the one test is quicker than repeating all that came before it."""
@@ -89,7 +91,7 @@ class Trials:
             sketched=self.chart.sketchable if attempt.glances and is_collecting else frozenset(),
             forgiven=forgiven,
             glances=attempt.glances >> 1,
-            volatile=self.chart.volatile_steps >> 1,
+            twice=attempt.twice,
         )
         if mutant and attempt.swaps:
             [site] = mutant.sites

@@ -1,10 +1,8 @@
 """Calls a test directly, which takes a fraction of the time that pytest needs to run a small one.
 
-Only a test whose outcome nothing but its own code decides is glanced at: no mark, hook or fixture can excuse
-what it raises. A mutant that passes every glance is still checked by pytest itself.
+A glance decides nothing. A test that fails one is run by pytest, and a mutant that passes them is checked again.
 """
 
-import bdb
 import functools
 import inspect
 import unittest
@@ -22,23 +20,23 @@ HOOKS = (
     *("runtest_logstart", "runtest_logfinish", "runtest_makereport", "runtest_logreport"),
     *("fixture_setup", "fixture_post_finalizer"),
 )
-# Any other plugin may prepare something that a test must not run without, or overrule its outcome.
+# Any other plugin may prepare something that a test must not run without.
 KNOWN_PLUGINS = ("_pytest.", "_hypothesis_pytestplugin", "anyio.", "pytest_cov.", f"{__package__}.")
 # These rely on the hooks that a glance leaves out. With `request`, a test can mark itself or fetch any of them.
 CAPTURES = ("caplog", "capsys", "capsysbinary", "capteesys", "capfd", "capfdbinary")
 HOOKED_FIXTURES = frozenset({*CAPTURES, "tmp_path", "subtests", "request"})
-# pytest has rules of its own for these. A group may hold nothing but skips.
-SPECIAL = (pytest.xfail.Exception, pytest.exit.Exception, unittest.SkipTest, bdb.BdbQuit, BaseExceptionGroup)
 
 
 class UndecidedError(BaseException):
-    """Only pytest can say what this test's outcome is."""
+    """A glance would not be like pytest's run of this test."""
 
 
 def can_glance(item: Any) -> bool:
     if type(item) is TestCaseFunction:
         is_ordinary = (
-            item.cls.run is unittest.TestCase.run and item.cls.__call__ is unittest.TestCase.__call__
+            item.cls.run is unittest.TestCase.run
+            and item.cls.__call__ is unittest.TestCase.__call__
+            and item.function is getattr(item.cls, item.name)  # no conftest has wrapped it
         )
     else:
         is_ordinary = type(item) is pytest.Function
@@ -59,23 +57,17 @@ def has_only_known_plugins(relay: Any, hooks: Iterable[str]) -> bool:
 
 def failure(
     fixtures: AbstractContextManager[Values], test: Callable[[Values], object], renewed: Callable[[], object]
-) -> BaseException | None:
-    """What the test raised, if pytest would fail it for that. Anything else that it raises is passed on.
-
-    Where a fixture or the test changes what is `renewed`, pytest would have undone that before going on.
-    """
-    before, is_as_under_pytest = renewed(), True
+) -> str | None:
+    """The name of what it raised. Where a fixture changes what is `renewed`, pytest would have undone that."""
+    before = renewed()
     try:
         with fixtures as values:
             if renewed() != before or test(values) is not None:  # pytest warns of a returned value
                 raise UndecidedError
-            is_as_under_pytest = renewed() == before
-    except SPECIAL:
+    except UndecidedError:
         raise
-    except (Exception, SystemExit, pytest.fail.Exception) as error:
-        if not is_as_under_pytest:
-            raise UndecidedError from error
-        return error
+    except BaseException as error:
+        return type(error).__name__
     return None
 
 
@@ -84,6 +76,13 @@ def call(item: Any, values: Values) -> object:
         return item.obj(**{name: values[name] for name in item._fixtureinfo.argnames})
     run_case(item.instance)
     return None
+
+
+def release(item: Any) -> None:
+    """As pytest's teardown does, so that whatever the test kept on `self` goes."""
+    if type(item) is TestCaseFunction:
+        item._obj = None
+        vars(item).pop("_instance", None)
 
 
 def run_case(case: unittest.TestCase) -> None:
@@ -121,7 +120,8 @@ class _Result:
 @functools.cache
 def _has_plain_hooks(collector: Any, plugin_count: int) -> bool:
     """The count is only a key, since a fixture can register a plugin."""
-    return has_only_known_plugins(collector.ihook, HOOKS)
+    is_plain_everywhere = has_only_known_plugins(collector.config.hook, ["runtest_protocol"])  # not by folder
+    return is_plain_everywhere and has_only_known_plugins(collector.ihook, HOOKS)
 
 
 def _is_unmarked(item: Any) -> bool:

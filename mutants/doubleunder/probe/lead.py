@@ -14,7 +14,7 @@ from collections.abc import Generator
 
 import pytest
 
-from . import glance, system, watching, world
+from . import system, watching, world
 from .forkable import Forkable, has_children
 from .lines import Lines, Run
 from .protocol import Spec, Stop, Swap, Trial, receive, send
@@ -22,7 +22,6 @@ from .recorder import Recorder
 from .shortened import Shortened
 from .sketches import Sketches, Test
 from .state import State
-from .surroundings import Surroundings
 from .swap import LiveCode
 from .trim import trim
 
@@ -37,7 +36,6 @@ class Lead:
         self.has_run: dict[str | None, Run] = {}
         self.forkable = Forkable()
         self.sketches = Sketches()
-        self.surroundings = Surroundings()
         self.places: list[list[Test]] = []
         self.opened: set[str] = set()
         self.target: Stop = None
@@ -99,10 +97,9 @@ class Lead:
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         if not self.trial:
             if self.next_test == self.target:
-                self._arrive(item)
+                self._arrive()
             self.next_test += 1
         self._run_if_shortened(item.session)
-        self.surroundings.leave()
         result = yield
         if self.recorder.failed:
             self.recorder.leave()
@@ -120,25 +117,20 @@ class Lead:
     def _run_if_shortened(self, session: pytest.Session) -> None:
         if self.trial and (numbers := self.trial.tests) is not None:
             trial, self.trial = self.trial, self.trial._replace(tests=None)
-            shortened = Shortened(
-                trial, self.recorder, self.surroundings, self._fingerprint, self.quiet_state
-            )
+            shortened = Shortened(trial, self.recorder, self._fingerprint, self.quiet_state)
             shortened.run(session, self.places, numbers)
 
     def _fingerprint(self) -> int:
         return self.state.fingerprint(self.forkable.fixture_values())
 
-    def _arrive(self, item: pytest.Item | None = None) -> None:
+    def _arrive(self) -> None:
         was_tracing = self.lines.is_tracing()
         self.lines.stop()
         self.has_run = {self.sources.find(path): run for path, run in self.lines.so_far().items()}
         live = None
-        can_fork = bool(self.forkable) and was_tracing
-        if item:
+        if isinstance(self.target, int):
             live, self.quiet_state = LiveCode(self.sources), self._fingerprint()
-            if glance.can_glance(item):  # once here, and not in every fork
-                self.surroundings.enter(item)
-        send(self.channel, can_fork)
+        send(self.channel, bool(self.forkable) and was_tracing)
         self._wait(live)
 
     def _wait(self, live: LiveCode | None = None) -> None:

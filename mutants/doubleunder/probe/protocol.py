@@ -43,8 +43,8 @@ class Trial(NamedTuple):
     """A fork of a waiting lead. The edit, if any, is already on disk. A set of tests is an integer's bits."""
 
     tests: tuple[int, ...] | None = None  # None runs everything that is left, to the end of the session
-    glances: int = 0  # tests to call directly
-    volatile: int = 0  # tests that may draw on `random` without the mutant
+    glances: int = 0  # tests that pytest need only run if a direct call fails
+    twice: int = 0  # in a control: tests that pytest runs after their glance, as it would if that failed
     sketched: frozenset[str] = frozenset()  # test functions to collect as stand-ins
     may_leave_state: int | None = None  # if any other test does, the trial can't decide
     forgiven: frozenset[str] = frozenset()

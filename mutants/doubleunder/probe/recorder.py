@@ -25,6 +25,8 @@ class Recorder:
         self.cause = "failed"
         self.read_chance = random.getstate  # bound now, as a test may replace it
         self.chance: object = None
+        self.expected: str | None = None  # what a glance at this test raised
+        self.is_repeating = False  # the next test to begin is the one that was just glanced at
         self.failed = self.forgave = self.ran_every_test = False
 
     def name(self, nodeid: str) -> str:
@@ -34,7 +36,9 @@ class Recorder:
         if self.step in self.forgiven:
             self.forgave = True
             return
-        self.failed = True
+        if self.expected not in (None, detail):
+            self.give_up()
+        self.failed, self.expected = True, None
         self.log.emit("failed", self.step, detail.replace(self.root, ".")[:DETAIL_WIDTH])
         if self.session and self.stops_at_failure:
             self.session.shouldfail = "the first failure decides"
@@ -88,19 +92,17 @@ class Recorder:
             self.log.emit("drew", self.step)
 
     def begin(self, step: str) -> None:
-        self.log.emit("began", step)
-        self.step, self.cause = step, "failed"
-
-    def note_cause(self, error: BaseException) -> None:
-        self.cause = type(error).__name__
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-            self.log.emit("disk-full")
+        if not self.is_repeating:
+            self.log.emit("began", step)
+        self.step, self.cause, self.is_repeating = step, "failed", False
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[Any]) -> Generator[None, object, object]:
         report = yield  # a unittest case's exception is only filled in here
         if call.excinfo:
-            self.note_cause(call.excinfo.value)
+            self.cause, error = call.excinfo.typename, call.excinfo.value
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                self.log.emit("disk-full")
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

@@ -1,5 +1,6 @@
 """Runs some of a collected session's tests, and gives up as soon as an assumption behind that choice fails."""
 
+import gc
 import itertools
 import os
 from collections.abc import Callable, Sequence
@@ -20,13 +21,12 @@ class Shortened:
         self,
         trial: Trial,
         recorder: Recorder,
-        surroundings: Surroundings,
         fingerprint: Callable[[], int],
         state: int | None,
     ) -> None:
         self.trial = trial
         self.recorder = recorder
-        self.surroundings = surroundings
+        self.surroundings = Surroundings()
         self.fingerprint = fingerprint
         self.state = state  # as it was when this stretch of quiet tests began
 
@@ -44,7 +44,7 @@ class Shortened:
                 if loud is not None:
                     self._check_state(is_next_loud=bool(loud >> number & 1))
                 if self.trial.glances >> number & 1 and test.can_glance():
-                    self._glance(number, test)
+                    self._glance(number, test, following)
                 else:
                     self._hand_to_pytest(test, following)
             if loud is not None:
@@ -56,34 +56,37 @@ class Shortened:
         self.recorder.log.emit("finished")
         os._exit(0)
 
-    def _glance(self, number: int, test: Test) -> None:
-        recorder, is_volatile = self.recorder, self.trial.volatile >> number & 1
-        if is_volatile:  # the others are noted together, as this takes as long as a small test
-            recorder.note_draws()
+    def _glance(self, number: int, test: Test, following: Test | None) -> None:
+        """A second run is only harmless if pytest finds just what the glance found."""
+        recorder = self.recorder
         recorder.begin(recorder.name(test.nodeid))
         try:
-            self._tear_down_before(test)
-            with self.surroundings.of(test.item, test.nodeid):
-                if not supply.is_in_place(test.item):
-                    test.item.session._setupstate.setup(test.item.parent)
-                error = test.glance()
-            if error is None and self.surroundings.stray_errors:
-                raise UndecidedError
+            raised = self._call(test)
         except BaseException:
             recorder.log.emit("glanced", number)
             raise
-        if is_volatile:
-            recorder.note_draws()
-        if error is not None:
-            recorder.step = recorder.name(test.made().nodeid)
-            recorder.note_cause(error)
-            recorder.fail(recorder.cause)
-        if recorder.failed:
+        if raised or self.trial.twice >> number & 1:
             recorder.log.emit("glanced", number)
-            recorder.leave()
+            recorder.expected, recorder.is_repeating = raised, True
+            self._hand_to_pytest(test, following)  # a failure ends the trial there
+            if raised:
+                raise UndecidedError
+            recorder.log.emit("glanced", None)
+
+    def _call(self, test: Test) -> str | None:
+        self._tear_down_before(test)
+        with self.surroundings.of(test.item, test.nodeid):
+            if not supply.is_in_place(test.item):
+                test.item.session._setupstate.setup(test.item.parent)
+            raised = test.glance()
+        if not raised and self.surroundings.stray_errors:
+            raise UndecidedError
+        return raised
 
     def _hand_to_pytest(self, test: Test, following: Test | None) -> None:
         self._tear_down_before(test)
+        if self.surroundings.intact:  # pytest's own work between tests would have set off a collection
+            gc.collect(1)
         self.surroundings.leave()
         item = test.made()
         # A stand-in may be this very test, which pytest would then not tear down.

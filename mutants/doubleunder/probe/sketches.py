@@ -77,13 +77,15 @@ class Test(NamedTuple):
         """The survey says so, but a mutant that acts during collection may have changed the test."""
         return _can_glance(self.item)
 
-    def glance(self) -> BaseException | None:
+    def glance(self) -> str | None:
         if self.sketch and supply.is_simple(self.item):
             values = supply.called(self.item, self.sketch.cases[self.case])
             return glance.failure(values, self.sketch.call, surroundings.renewed)
         item = self.made()
         call, renewed = partial(glance.call, item), surroundings.renewed_with_descriptors
-        return glance.failure(supply.fixtures(item), call, renewed)
+        raised = glance.failure(supply.fixtures(item), call, renewed)
+        glance.release(item)
+        return raised
 
     def made(self) -> Any:
         return self.sketch.tests[self.case] if self.sketch else self.item

@@ -95,10 +95,6 @@ class Survey:
         self.must_run |= fixturedef.scope != "function" and before != warnings.filters
         return value
 
-    def pytest_assertrepr_compare(self) -> None:
-        """It expects an assertion to fail, and may read the explanation that a glance leaves out."""
-        self.steps[-1]["glanceable"] = False
-
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         trim(session.config)
 
