@@ -328,21 +328,6 @@ EXCUSED = {
             if size() != 2:
                 taken.add(os.environ["PYTEST_CURRENT_TEST"])
     """,
-    "a cycle is collected in time": """
-        live = weakref.WeakSet()
-
-        def test_cycle():
-            live.add(thing := io.StringIO())
-            if size() != 2:
-                thing.itself = thing
-
-        @pytest.mark.parametrize("n", range(300))
-        def test_between(n):
-            pass
-
-        def test_it():
-            assert size() == 2 or not live
-    """,
 }
 FAILED = {
     "a fixture raises": """

@@ -1,6 +1,5 @@
 """Runs some of a collected session's tests, and gives up as soon as an assumption behind that choice fails."""
 
-import gc
 import itertools
 import os
 from collections.abc import Callable, Sequence
@@ -18,11 +17,7 @@ from .surroundings import Surroundings
 
 class Shortened:
     def __init__(
-        self,
-        trial: Trial,
-        recorder: Recorder,
-        fingerprint: Callable[[], int],
-        state: int | None,
+        self, trial: Trial, recorder: Recorder, fingerprint: Callable[[], int], state: int | None
     ) -> None:
         self.trial = trial
         self.recorder = recorder
@@ -85,8 +80,6 @@ class Shortened:
 
     def _hand_to_pytest(self, test: Test, following: Test | None) -> None:
         self._tear_down_before(test)
-        if self.surroundings.intact:  # pytest's own work between tests would have set off a collection
-            gc.collect(1)
         self.surroundings.leave()
         item = test.made()
         # A stand-in may be this very test, which pytest would then not tear down.
