@@ -40,6 +40,7 @@ class Lead:
         self.opened: set[str] = set()
         self.target: Stop = None
         self.next_test = 0
+        self.current: pytest.Item | None = None
         self.was_seeded = self.is_watching = False
         self.state = State(spec)
         self.quiet_state: int | None = None
@@ -84,7 +85,8 @@ class Lead:
                 os._exit(0)
             self._begin_watching()
             for [test] in self.places:
-                test.can_glance()  # remembered, so that no fork need work it out
+                if test.can_glance():  # both are remembered, so that no fork need work them out
+                    _ = test.item.location
         elif not self.places and self.trial.tests is not None:
             self.recorder.give_up()
 
@@ -100,10 +102,17 @@ class Lead:
                 self._arrive()
             self.next_test += 1
         self._run_if_shortened(item.session)
+        self.current = item
         result = yield
         if self.recorder.failed:
             self.recorder.leave()
         return result
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """An ordinary test has no hook that cleans up after it. A subtest's report comes while its test runs."""
+        if self.recorder.failed and type(report) is pytest.TestReport and Test(self.current).can_glance():
+            self.recorder.leave()
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed and self.recorder.session:
