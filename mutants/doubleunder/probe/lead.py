@@ -14,7 +14,7 @@ from collections.abc import Generator
 
 import pytest
 
-from . import system, watching, world
+from . import supply, system, watching, world
 from .forkable import Forkable, has_children
 from .lines import Lines, Run
 from .protocol import Spec, Stop, Swap, Trial, receive, send
@@ -41,7 +41,7 @@ class Lead:
         self.target: Stop = None
         self.next_test = 0
         self.current: pytest.Item | None = None
-        self.was_seeded = self.is_watching = False
+        self.was_seeded = self.is_watching = self.stops_at_call = False
         self.state = State(spec)
         self.quiet_state: int | None = None
         self.trial: Trial | None = None  # set in a fork
@@ -97,16 +97,32 @@ class Lead:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        self.current = item
         if not self.trial:
             if self.next_test == self.target:
-                self._arrive()
+                self.quiet_state, self.stops_at_call = self._fingerprint(), _has_no_setup(item)
+                if not self.stops_at_call:
+                    self._arrive()
             self.next_test += 1
         self._run_if_shortened(item.session)
-        self.current = item
         result = yield
         if self.recorder.failed:
             self.recorder.leave()
+        self._run_if_shortened(item.session, done=self.next_test - 1)
         return result
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> None:
+        """Stopping as late as this spares each fork pytest's setup phase. Every one of them then runs this test."""
+        if self.stops_at_call:
+            self.stops_at_call = False
+            self._arrive()
+            if self.trial:
+                tests = self.trial.tests
+                self.recorder.is_repeating = (
+                    tests is not None and tests[0] != self.next_test - 1
+                )  # so not counted
+                self.recorder.pytest_runtest_logstart(item.nodeid)
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -123,11 +139,14 @@ class Lead:
         """It may be our doing, so leave it to a session that nothing was taken out of."""
         self.recorder.give_up()
 
-    def _run_if_shortened(self, session: pytest.Session) -> None:
+    def _run_if_shortened(self, session: pytest.Session, done: int | None = None) -> None:
         if self.trial and (numbers := self.trial.tests) is not None:
             trial, self.trial = self.trial, self.trial._replace(tests=None)
-            shortened = Shortened(trial, self.recorder, self._fingerprint, self.quiet_state)
-            shortened.run(session, self.places, numbers)
+            was_loud = done is not None and (trial.may_leave_state or 0) >> done & 1
+            shortened = Shortened(
+                trial, self.recorder, self._fingerprint, None if was_loud else self.quiet_state
+            )
+            shortened.run(session, self.places, numbers, done)
 
     def _fingerprint(self) -> int:
         return self.state.fingerprint(self.forkable.fixture_values())
@@ -136,9 +155,7 @@ class Lead:
         was_tracing = self.lines.is_tracing()
         self.lines.stop()
         self.has_run = {self.sources.find(path): run for path, run in self.lines.so_far().items()}
-        live = None
-        if isinstance(self.target, int):
-            live, self.quiet_state = LiveCode(self.sources), self._fingerprint()
+        live = LiveCode(self.sources) if isinstance(self.target, int) else None
         send(self.channel, bool(self.forkable) and was_tracing)
         self._wait(live)
 
@@ -190,3 +207,13 @@ class Lead:
         """The survey says so, but this run is the one that counts."""
         run = self.has_run.get(swap.file)
         return run is None or (run.entries if swap.in_lambda else run.lines).isdisjoint(swap.lines)
+
+
+def _has_no_setup(item: pytest.Item) -> bool:
+    """None of the project's code runs before the test's own."""
+    return (
+        type(item) is pytest.Function
+        and Test(item).can_glance()
+        and supply.is_in_place(item)
+        and supply.plain_parameters(item).keys() == set(item.fixturenames)
+    )

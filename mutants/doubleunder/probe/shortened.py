@@ -26,9 +26,13 @@ class Shortened:
         self.state = state  # as it was when this stretch of quiet tests began
 
     def run(
-        self, session: pytest.Session, places: Sequence[list[Test]], numbers: tuple[int, ...]
+        self,
+        session: pytest.Session,
+        places: Sequence[list[Test]],
+        numbers: tuple[int, ...],
+        done: int | None,
     ) -> NoReturn:
-        chosen = ((number, test) for number in numbers for test in places[number])
+        chosen = ((number, test) for number in numbers if number != done for test in places[number])
         # With no next test, pytest would tear down every fixture, which looks like a change of state.
         after = next((test for later in range(numbers[-1] + 1, len(places)) for test in places[later]), None)
         loud = self.trial.may_leave_state
