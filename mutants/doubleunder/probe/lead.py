@@ -118,10 +118,9 @@ class Lead:
             self.stops_at_call = False
             self._arrive()
             if self.trial:
+                # Its beginning is logged only if it is one of the trial's own, as they are counted.
                 tests = self.trial.tests
-                self.recorder.is_repeating = (
-                    tests is not None and tests[0] != self.next_test - 1
-                )  # so not counted
+                self.recorder.is_repeating = tests is not None and tests[0] != self.next_test - 1
                 self.recorder.pytest_runtest_logstart(item.nodeid)
 
     @pytest.hookimpl(trylast=True)

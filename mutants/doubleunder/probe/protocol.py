@@ -45,7 +45,7 @@ class Trial(NamedTuple):
     tests: tuple[int, ...] | None = None  # None runs everything that is left, to the end of the session
     glances: int = 0  # tests that pytest need only run if a direct call fails
     twice: int = 0  # in a control: tests that pytest runs after their glance, as it would if that failed
-    sketched: frozenset[str] = frozenset()  # test functions to collect as stand-ins
+    sketched: frozenset[str] = frozenset()  # test functions to collect as sketches
     may_leave_state: int | None = None  # if any other test does, the trial can't decide
     forgiven: frozenset[str] = frozenset()
     swap: Swap | None = None
@@ -73,7 +73,7 @@ class Step(TypedDict):
     inspected: list[str]  # source files read as text or bytecode
     forkable: bool  # a fork just before it is safe
     glanceable: bool
-    sketchable: bool  # its function can be collected as a stand-in
+    sketchable: bool  # its function can be collected as a sketch
     opaque: bool  # it ran code where the tracer can't see
     elsewhere: dict[str, list[int]] | None  # all the lines that it may have run there, if that is known
     volatile: bool  # its outcome may depend on chance, the clock or the world outside
