@@ -10,9 +10,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from doubleunder import layout
-from doubleunder.documents import Table, read_toml, validate
 from doubleunder.errors import InputError
+from doubleunder.files import layout
+from doubleunder.files.documents import Table, read_toml, validate
 
 FILE = "pyproject.toml"
 TABLE = "tool.doubleunder"

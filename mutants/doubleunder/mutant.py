@@ -48,6 +48,7 @@ class Site:
     last: int
     unit: int  # the first line of the enclosing function, or of the top-level statement
     at_load: bool  # it acts when the module runs, so new code in a loaded function can't stand in for it
+    is_contained: bool = False  # it replaces one node, and changes nothing outside that node's statement
     in_lambda: bool = False  # its lines also run when the lambda is made, and that doesn't count
     always_runs: bool = False  # whenever its unit does
     defines: tuple[

@@ -5,19 +5,19 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
-from doubleunder import assemble, testing
+from doubleunder.cache.generation import generated
+from doubleunder.cache.journal import Journal
 from doubleunder.config import Config
 from doubleunder.engine import baseline
 from doubleunder.engine.baseline import Baseline
 from doubleunder.engine.engines import EngineName
 from doubleunder.engine.workshop import Workshop, open_workshop
-from doubleunder.gather.inventory import Inventory, gather
+from doubleunder.mutate.inventory import Inventory, gather
 from doubleunder.project import Project, survey
 from doubleunder.report import folder, wording
 from doubleunder.report.progress import Progress
 from doubleunder.results import Results, Scope
-from doubleunder.store.generation import generated
-from doubleunder.store.journal import Journal
+from doubleunder.stages import assemble, matrix
 
 
 @dataclass(frozen=True)
@@ -44,15 +44,15 @@ def run(
             baselines = take_baselines(workshop, inventory, progress)
         hashes = workshop.pristine.hashes()
         sheets = [
-            testing.Sheet(
+            matrix.Sheet(
                 each, inventory.mutants, Journal(workshop, hashes, each, options.engine, fresh=fresh)
             )
             for each in baselines
         ]
-        matrix = testing.fill(
+        filled = matrix.fill(
             workshop, inventory, sheets, options.engine, progress, first_catch=scope.first_catch
         )
-    return assemble.results(config.subjects, hashes, scope, inventory, baselines, matrix)
+    return assemble.results(config.subjects, hashes, scope, inventory, baselines, filled)
 
 
 def take_inventory(
@@ -66,4 +66,4 @@ def take_baselines(workshop: Workshop, inventory: Inventory, progress: Progress)
         tests = wording.plural(passed.passed, "test")
         progress.say(f"Baseline {passed.target.suite}: {tests} passed on the unmutated code")
 
-    return baseline.measure_all(workshop, testing.targets(workshop, inventory), announce)
+    return baseline.measure_all(workshop, matrix.targets(workshop, inventory), announce)

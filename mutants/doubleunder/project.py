@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from doubleunder import config, layout
+from doubleunder import config
 from doubleunder.errors import InputError
-from doubleunder.ownership import is_report, write_whole
+from doubleunder.files import layout
+from doubleunder.files.ownership import is_report, write_whole
 
 STATE_FOLDER = ".doubleunder"
 MAX_FILES = 200_000

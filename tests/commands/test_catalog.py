@@ -1,6 +1,6 @@
 import pytest
 
-from doubleunder.gather import catalog
+from doubleunder.mutate import catalog
 
 from .support import CART, entry
 

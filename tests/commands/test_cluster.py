@@ -43,7 +43,7 @@ def test_the_results_are_those_of_a_local_run(client, red):
 
 def test_a_worker_whose_environment_differs_is_refused(client, green, tmp_path):
     def set_path(extra, remove=False):
-        from doubleunder.store.environment import environment
+        from doubleunder.cache.environment import environment
 
         (sys.path.remove if remove else sys.path.append)(extra)
         environment.cache_clear()

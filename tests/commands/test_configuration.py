@@ -1,6 +1,7 @@
 import pytest
 
-from doubleunder import config, documents, project
+from doubleunder import config, project
+from doubleunder.files import documents
 
 from .support import CART, EQUIVALENTS
 

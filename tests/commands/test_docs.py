@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from doubleunder import cli, config
-from doubleunder.documents import validate
-from doubleunder.gather import accepted, catalog
+from doubleunder.files.documents import validate
+from doubleunder.mutate import catalog, equivalents_file
 
 DOCS = Path(__file__).parents[2] / "docs"
 BLOCK = re.compile(r"(?:^`(\S+)`:\n\n)?^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -43,7 +43,9 @@ def test_the_toml_examples_are_valid(name):
             validate(config.ProjectTable, example["tool"]["doubleunder"], name)
         else:
             validate(
-                catalog.CatalogTable if "mutant" in example else accepted.EquivalentsTable, example, name
+                catalog.CatalogTable if "mutant" in example else equivalents_file.EquivalentsTable,
+                example,
+                name,
             )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from doubleunder import audit
+from doubleunder.commands import audit
 from doubleunder.report import folder
 
 from .support import EQUIVALENT, EQUIVALENTS

@@ -6,9 +6,9 @@ import pytest
 from mutmut.mutation import file_mutation
 
 from doubleunder.core.edits import apply
-from doubleunder.gather import operators
-from doubleunder.gather.generated import generate
 from doubleunder.mutant import Source
+from doubleunder.mutate import operators
+from doubleunder.mutate.generate import generate
 
 SAMPLES = ["modern_syntax", "decorators", "super_and_mangling"]
 NESTED = '''\

@@ -5,8 +5,8 @@ import textwrap
 import pytest
 
 from doubleunder.engine import groups
-from doubleunder.gather.generated import generate
 from doubleunder.mutant import Source
+from doubleunder.mutate.generate import generate
 
 
 def are_packed_together(text):

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from doubleunder import layout
+from doubleunder.cache.shelf import locked
 from doubleunder.config import Config
+from doubleunder.files import layout
 from doubleunder.report import folder
 from doubleunder.report.progress import Console
 from doubleunder.results import Scope
-from doubleunder.store.shelf import locked
 
 DEFAULT_OUT = "reports"
 console = Console()

@@ -7,15 +7,17 @@ from pathlib import Path
 
 import click
 
-from doubleunder import config, layout, pipeline, shards
+from doubleunder import config, pipeline
+from doubleunder.cache import history
+from doubleunder.commands import shards
 from doubleunder.commands.context import console, failing_closed, from_root, lock, out_folder, project_root
 from doubleunder.config import Config
 from doubleunder.core import gate
 from doubleunder.errors import Exit, IncompleteError, InputError
+from doubleunder.files import layout
 from doubleunder.pipeline import Options
 from doubleunder.report import folder, terminal, wording
 from doubleunder.results import Results
-from doubleunder.store import history
 
 
 def run(options: Options, out: Path | None, cluster: str | None) -> Exit:
@@ -59,7 +61,7 @@ def _run_on_cluster(address: str, settings: Config, options: Options) -> Results
     if options.scope.shard:
         raise InputError("--cluster makes its own shards, so it can't be used with --shard.")
     try:
-        from doubleunder import cluster
+        from doubleunder.commands import cluster
     except ModuleNotFoundError as error:
         raise InputError("--cluster needs Dask: install doubleunder with its `cluster` extra.") from error
     return cluster.run(address, settings, options, console)

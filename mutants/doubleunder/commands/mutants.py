@@ -6,20 +6,21 @@ from pathlib import Path
 
 import click
 
-from doubleunder import assemble, config, pipeline
+from doubleunder import config, pipeline
+from doubleunder.cache import history
 from doubleunder.commands.context import console, from_root, lock, out_folder, project_root
 from doubleunder.config import Config
 from doubleunder.core.equivalents import Entry
 from doubleunder.core.judging import DETECTED
 from doubleunder.errors import InputError
-from doubleunder.gather import accepted
-from doubleunder.gather.inventory import Inventory
 from doubleunder.mutant import Mutant
+from doubleunder.mutate import equivalents_file
+from doubleunder.mutate.inventory import Inventory
 from doubleunder.project import survey
 from doubleunder.report import folder, terminal, wording
 from doubleunder.report.text import hunks, one_line
 from doubleunder.results import MutantResult, Scope
-from doubleunder.store import history
+from doubleunder.stages import assemble
 
 LISTED = ("id", "name", "origin", "subject", "file", "line", "control", "operator", "why", "diff")
 
@@ -77,8 +78,8 @@ def accept(mutant_id: str, reason: str, jobs: int) -> None:
                 f"{mutant.id} was caught when it last ran, so it is not equivalent. "
                 f"If the tests have changed since, try `doubleunder run {mutant.id}` first."
             )
-        accepted.record(root, Entry(mutant.claim, reason.strip()))
-    console.say(f"Recorded {mutant.id} in {accepted.FILE}: {one_line(mutant.name)}")
+        equivalents_file.record(root, Entry(mutant.claim, reason.strip()))
+    console.say(f"Recorded {mutant.id} in {equivalents_file.FILE}: {one_line(mutant.name)}")
 
 
 def _inventory(settings: Config, scope: Scope, jobs: int) -> Inventory:

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from doubleunder import audit as auditing
 from doubleunder import config
+from doubleunder.cache import history
+from doubleunder.commands import audit as auditing
 from doubleunder.commands.context import console, failing_closed, lock, out_folder, project_root
 from doubleunder.errors import Exit, IncompleteError, InputError
 from doubleunder.report import folder, wording
 from doubleunder.results import Results
-from doubleunder.store import history
 
 
 def audit(sample: int | None, jobs: int, given: Path | None) -> Exit:

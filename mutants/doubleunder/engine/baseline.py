@@ -9,12 +9,12 @@ from typing import Any
 
 import psutil
 
-from doubleunder import layout
 from doubleunder.engine import plain
 from doubleunder.engine.outcome import Outcome
 from doubleunder.engine.processes import Limits
 from doubleunder.engine.workshop import Target, Workshop
 from doubleunder.errors import BaselineError, IncompleteError
+from doubleunder.files import layout
 from doubleunder.mutant import Mutant
 from doubleunder.results import Coverage
 

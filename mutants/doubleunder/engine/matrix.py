@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from doubleunder.effects import Effects
 from doubleunder.engine import plain
 from doubleunder.engine.baseline import Baseline
 from doubleunder.engine.chart import Chart
@@ -11,6 +10,7 @@ from doubleunder.engine.confirm import Controls, Finding, examine, without_luck
 from doubleunder.engine.outcome import Outcome
 from doubleunder.engine.workshop import Workshop
 from doubleunder.mutant import Mutant, Source, edited_files
+from doubleunder.mutate.sites import Effects
 from doubleunder.probe.protocol import SHUTDOWN, STARTUP
 from doubleunder.results import Cell
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from doubleunder.mutant import Site, Source
-from doubleunder.syntax import FILENAME, first_line
+from doubleunder.mutate.syntax import FILENAME, first_line
 
 
 def trapped_files(sources: Mapping[str, Source], sites: Iterable[Site], mark: Path) -> dict[str, bytes]:

@@ -12,11 +12,11 @@ from typing import Literal, TypeVar
 
 import filelock
 
-from doubleunder import layout
 from doubleunder.config import Config, Suite
 from doubleunder.core.ids import digest
 from doubleunder.engine.processes import CancelledError
 from doubleunder.engine.sandbox import Sandbox, remove
+from doubleunder.files import layout
 from doubleunder.probe.protocol import Spec
 from doubleunder.project import Project
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from ..errors import InputError
-from ..ownership import MARK, is_report, write_whole
+from ..files.ownership import MARK, is_report, write_whole
 from ..results import Results
 
 RESULTS = "results.json"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from tabulate import tabulate
 
-from ..ownership import MARK
+from ..files.ownership import MARK
 from .text import hunks, one_line, prose
 
 _INLINE_MARKUP = re.compile(

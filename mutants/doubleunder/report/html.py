@@ -10,7 +10,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
-from ..ownership import MARK
+from ..files.ownership import MARK
 from ..results import Cell, Results
 from . import highlight, tables, tally, wording
 from .text import hunks, one_line, prose, visible

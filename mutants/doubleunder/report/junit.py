@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..ownership import MARK
+from ..files.ownership import MARK
 from ..results import MutantResult, Results
 from . import tally, wording
 from .tally import Finding

@@ -14,7 +14,9 @@ from typing import Any
 
 import distributed
 
-from doubleunder import config, pipeline, shards
+from doubleunder import config, pipeline
+from doubleunder.cache.environment import environment
+from doubleunder.commands import shards
 from doubleunder.config import Config
 from doubleunder.core import gate
 from doubleunder.errors import IncompleteError, InputError
@@ -22,7 +24,6 @@ from doubleunder.pipeline import Options
 from doubleunder.project import Project, survey
 from doubleunder.report.progress import Progress
 from doubleunder.results import Results, Shard
-from doubleunder.store.environment import environment
 
 SHARDS_PER_THREAD = 2  # each repeats the baseline, but a lost worker loses less
 CONNECT_SECONDS = 10

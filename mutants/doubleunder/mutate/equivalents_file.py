@@ -9,9 +9,9 @@ from pydantic import Field
 
 from doubleunder.core.edits import with_line_ends_of
 from doubleunder.core.equivalents import Claim, Entry
-from doubleunder.documents import Table, read_text, read_toml, validate
 from doubleunder.errors import InputError
-from doubleunder.ownership import write_whole
+from doubleunder.files.documents import Table, read_text, read_toml, validate
+from doubleunder.files.ownership import write_whole
 
 FILE = "mutants/equivalent.toml"
 

@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from types import CodeType
 
-from doubleunder.documents import read_bytes
 from doubleunder.errors import InputError
+from doubleunder.files.documents import read_bytes
 from doubleunder.mutant import Source
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef

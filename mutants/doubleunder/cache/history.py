@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from doubleunder.cache.shelf import Shelf, state_folder
 from doubleunder.config import Suite
 from doubleunder.core.ids import digest
 from doubleunder.engine.chart import Chart, members
+from doubleunder.files.ownership import write_whole
 from doubleunder.mutant import Mutant
-from doubleunder.ownership import write_whole
 from doubleunder.results import Scope
-from doubleunder.store.shelf import Shelf, state_folder
 
 KEPT_RUNS = 10
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from doubleunder.cache.journal import Journal, edit_key
 from doubleunder.config import Suite
 from doubleunder.core.judging import DETECTED
 from doubleunder.engine import engines
@@ -11,11 +12,10 @@ from doubleunder.engine.engines import EngineName
 from doubleunder.engine.matrix import Column
 from doubleunder.engine.outcome import Outcome
 from doubleunder.engine.workshop import Target, Workshop
-from doubleunder.gather.inventory import Inventory
 from doubleunder.mutant import Mutant
+from doubleunder.mutate.inventory import Inventory
 from doubleunder.report.progress import Progress
 from doubleunder.results import Cell
-from doubleunder.store.journal import Journal, edit_key
 
 
 @dataclass(frozen=True)

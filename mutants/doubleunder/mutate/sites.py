@@ -13,9 +13,17 @@ from types import CodeType
 
 from doubleunder.core import edits
 from doubleunder.core.edits import Edit
-from doubleunder.flow import always_runs
 from doubleunder.mutant import Site
-from doubleunder.syntax import FILENAME, UNCOMPILABLE, Function, Outline, compile_text, first_line, last_line
+from doubleunder.mutate.flow import always_runs
+from doubleunder.mutate.syntax import (
+    FILENAME,
+    UNCOMPILABLE,
+    Function,
+    Outline,
+    compile_text,
+    first_line,
+    last_line,
+)
 
 Swap = list[tuple[CodeType, CodeType]]  # (old, new), from the outermost function to the edited one
 
@@ -46,7 +54,14 @@ class Effects:
         if swap is None or raised:
             lines = first_line(unit), last_line(unit)
             if swap is None and one_node:
-                return Site(self.source.file, *lines, lines[0], at_load=True, defines=_constant_names(unit))
+                return Site(
+                    self.source.file,
+                    *lines,
+                    lines[0],
+                    at_load=True,
+                    is_contained=True,
+                    defines=_constant_names(unit),
+                )
             return Site(self.source.file, 1, len(self.source.line_starts), lines[0], at_load=True)
 
         function = next((statement for statement in chain if isinstance(statement, Function)), None)
@@ -55,7 +70,15 @@ class Effects:
         start = first_line(function or unit)
         if one_node and swap and swap[-1][0].co_name == "<lambda>":
             own = [line for _, _, line in swap[-1][0].co_lines() if line]
-            return Site(self.source.file, min(own), max(own), start, at_load=False, in_lambda=True)
+            return Site(
+                self.source.file,
+                min(own),
+                max(own),
+                start,
+                at_load=False,
+                is_contained=precise,
+                in_lambda=True,
+            )
         # A function's header runs when it is defined, which says nothing about its body.
         in_body = (
             function is statement
@@ -63,7 +86,14 @@ class Effects:
             and all(self.source.position(edit.start)[0] >= first_line(function.body[0]) for edit in changes)
         )
         first = first_line(function.body[0] if function and in_body else statement)
-        return Site(self.source.file, first, last_line(statement), start, at_load=False)
+        return Site(
+            self.source.file,
+            first,
+            last_line(statement),
+            start,
+            at_load=False,
+            is_contained=precise and one_node,
+        )
 
     def swap(self, changes: Sequence[Edit]) -> Swap:
         """For an edit whose site is not `at_load`."""

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import filelock
 from pydantic import TypeAdapter, ValidationError
 
-from doubleunder.ownership import write_whole
+from doubleunder.files.ownership import write_whole
 from doubleunder.project import STATE_FOLDER
 
 T = TypeVar("T")

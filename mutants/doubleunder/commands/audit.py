@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass
 
-from doubleunder import assemble, pipeline, testing
+from doubleunder import pipeline
 from doubleunder.config import Config
 from doubleunder.core.judging import DETECTED
 from doubleunder.engine.baseline import Baseline
@@ -12,6 +12,7 @@ from doubleunder.errors import InputError
 from doubleunder.project import survey
 from doubleunder.report.progress import Progress
 from doubleunder.results import Cell, MutantResult, Results
+from doubleunder.stages import assemble, matrix
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,13 @@ def audit(
                 "The project or doubleunder has changed since these results. Run it again first."
             )
 
-        def sheet(baseline: Baseline) -> testing.Sheet:
+        def sheet(baseline: Baseline) -> matrix.Sheet:
             name = baseline.target.suite.name
-            return testing.Sheet(baseline, [mutants[each.id] for each in chosen if _was_run(each, name)])
+            return matrix.Sheet(baseline, [mutants[each.id] for each in chosen if _was_run(each, name)])
 
         sheets = [sheet(baseline) for baseline in baselines]
-        matrix = testing.fill(workshop, inventory, sheets, "plain", progress, first_catch=False)
-    plain = [assemble.judged(mutants[each.id], matrix.cells[each.id], inventory) for each in chosen]
+        filled = matrix.fill(workshop, inventory, sheets, "plain", progress, first_catch=False)
+    plain = [assemble.judged(mutants[each.id], filled.cells[each.id], inventory) for each in chosen]
     return [found for pair in zip(chosen, plain, strict=True) for found in _differences(*pair)]
 
 

@@ -3,17 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 
-from doubleunder import config, layout
+from doubleunder import config
+from doubleunder.cache.environment import harness_digest
 from doubleunder.config import Subject
 from doubleunder.core import gate, judging
 from doubleunder.core.ids import digest
 from doubleunder.engine.baseline import Baseline
-from doubleunder.gather import accepted, catalog
-from doubleunder.gather.inventory import Inventory
+from doubleunder.files import layout
 from doubleunder.mutant import Mutant
+from doubleunder.mutate import catalog, equivalents_file
+from doubleunder.mutate.inventory import Inventory
 from doubleunder.results import Cell, Coverage, MutantResult, Results, Scope, SubjectResult, SuiteResult
-from doubleunder.store.environment import harness_digest
-from doubleunder.testing import Matrix
+from doubleunder.stages.matrix import Matrix
 
 
 def results(
@@ -73,7 +74,9 @@ def project_digest(hashes: Mapping[str, str], baselines: Sequence[Baseline]) -> 
     """Leaves out files that no suite reads, such as a log that differs from shard to shard."""
 
     def matters(file: str) -> bool:
-        is_ours = file.endswith(".py") or file.startswith((config.FILE, catalog.FOLDER, accepted.FILE))
+        is_ours = file.endswith(".py") or file.startswith(
+            (config.FILE, catalog.FOLDER, equivalents_file.FILE)
+        )
         return is_ours or any(each.opened is None or file in each.opened for each in baselines)
 
     return digest(harness_digest(), *(ascii(item) for item in sorted(hashes.items()) if matters(item[0])))

@@ -8,9 +8,9 @@ from functools import cache
 from doubleunder.core import ids
 from doubleunder.core.edits import Edit, narrowest
 from doubleunder.core.equivalents import Claim
-from doubleunder.effects import Effects
 from doubleunder.mutant import Mutant, Site, Source
-from doubleunder.syntax import UNCOMPILABLE, Function, Outline
+from doubleunder.mutate.sites import Effects
+from doubleunder.mutate.syntax import UNCOMPILABLE, Function, Outline
 
 NAME_WIDTH = 50
 
@@ -22,7 +22,7 @@ class Generated:
 
 
 def generate(subject: str, source: Source) -> Generated:
-    from doubleunder.gather import operators  # slow to import, and not needed when every file is stored
+    from doubleunder.mutate import operators  # slow to import, and not needed when every file is stored
 
     outline = Outline(source)
     effects = Effects(outline)

@@ -12,16 +12,16 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from doubleunder import layout
 from doubleunder.config import Subject
 from doubleunder.core import edits, ids
 from doubleunder.core.edits import Edit
-from doubleunder.documents import MAX_FAULTS, Table, read_toml, validate
-from doubleunder.effects import Effects
 from doubleunder.errors import InputError
+from doubleunder.files import layout
+from doubleunder.files.documents import MAX_FAULTS, Table, read_toml, validate
 from doubleunder.mutant import Mutant, Site, by_file
+from doubleunder.mutate.sites import Effects
+from doubleunder.mutate.syntax import FILENAME, UNCOMPILABLE, Outline, first_line, last_line
 from doubleunder.project import Project
-from doubleunder.syntax import FILENAME, UNCOMPILABLE, Outline, first_line, last_line
 
 FOLDER = "mutants/catalog"
 NEAR_MISSES = ("mutants/catalogue", "mutants/catalog.toml", "mutants/catalogue.toml")

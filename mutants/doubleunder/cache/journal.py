@@ -5,17 +5,17 @@ import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from doubleunder.cache import history
+from doubleunder.cache.environment import environment_digest
+from doubleunder.cache.shelf import Shelf
 from doubleunder.core.ids import digest
 from doubleunder.engine.baseline import Baseline
 from doubleunder.engine.chart import Chart
 from doubleunder.engine.outcome import Outcome
 from doubleunder.engine.workshop import Workshop
-from doubleunder.gather import accepted, catalog
 from doubleunder.mutant import Mutant
+from doubleunder.mutate import catalog, equivalents_file
 from doubleunder.results import Cell
-from doubleunder.store import history
-from doubleunder.store.environment import environment_digest
-from doubleunder.store.shelf import Shelf
 
 # They differ from shell to shell, or are set anew for each copy.
 PASSING_VARIABLES = frozenset(
@@ -44,7 +44,7 @@ class Journal:
         self.lock = threading.Lock()
         self.shelf = Shelf(self.root, "results", digest(self.suite, engine))
         # A test can ask whether a file exists without opening it.
-        names = [file for file in hashes if not file.startswith((accepted.FILE, catalog.FOLDER))]
+        names = [file for file in hashes if not file.startswith((equivalents_file.FILE, catalog.FOLDER))]
         variables = [name for name in baseline.variables if name not in PASSING_VARIABLES]
         self.key = digest(
             environment_digest(),

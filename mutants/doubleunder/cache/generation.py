@@ -7,13 +7,13 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
+from doubleunder.cache.environment import environment_digest
+from doubleunder.cache.shelf import Shelf
 from doubleunder.core.ids import digest
 from doubleunder.errors import IncompleteError
-from doubleunder.gather.generated import Generated, generate
 from doubleunder.mutant import Source
+from doubleunder.mutate.generate import Generated, generate
 from doubleunder.probe.system import die_with_parent
-from doubleunder.store.environment import environment_digest
-from doubleunder.store.shelf import Shelf
 
 WORTH_A_POOL_CHARACTERS = 20_000
 Order = tuple[str, Source]  # a subject, and one of its files
@@ -39,7 +39,7 @@ def _generate_all(orders: list[Order], jobs: int) -> list[Generated]:
     size = sum(len(source.text) for _, source in orders)
     if min(jobs, len(orders)) < 2 or size < WORTH_A_POOL_CHARACTERS or sys.platform != "linux":
         return [generate(*order) for order in orders]
-    import doubleunder.gather.operators  # noqa: F401  (once here, and not in every fork)
+    import doubleunder.mutate.operators  # noqa: F401  (once here, and not in every fork)
 
     pool = ProcessPoolExecutor(min(jobs, len(orders)), multiprocessing.get_context("fork"), _join_pool)
     try:

@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from doubleunder import layout
 from doubleunder.config import Config, Subject, matches
 from doubleunder.core import equivalents
 from doubleunder.core.edits import Edit
-from doubleunder.effects import Effects
 from doubleunder.errors import InputError
-from doubleunder.gather import accepted, catalog
-from doubleunder.gather.changes import Changes
-from doubleunder.gather.generated import Generated
+from doubleunder.files import layout
 from doubleunder.mutant import Mutant, Source
+from doubleunder.mutate import catalog, equivalents_file
+from doubleunder.mutate.generate import Generated
+from doubleunder.mutate.git_diff import Changes
+from doubleunder.mutate.sites import Effects
+from doubleunder.mutate.syntax import Outline, read_source
 from doubleunder.project import Project
 from doubleunder.results import Exemption, Problem, Scope
-from doubleunder.syntax import Outline, read_source
 
 Generator = Callable[[list[tuple[str, Source]]], list[Generated]]  # takes (subject, source) pairs
 
@@ -47,7 +47,7 @@ def gather(config: Config, project: Project, scope: Scope, generate: Generator) 
     def effects(file: str) -> Effects:
         return Effects(Outline(source(file)))
 
-    entries = accepted.load(project.root)
+    entries = equivalents_file.load(project.root)
     written = catalog.load(project, config.subjects, effects) if scope.only != "generated" else []
     owners = {
         file: subject for subject in config.subjects for file in project.files if subject.generates_from(file)
@@ -95,7 +95,7 @@ def gather(config: Config, project: Project, scope: Scope, generate: Generator) 
 
 def _check_copied(config: Config, project: Project) -> None:
     """A run sees only a copy of the project. What the copy lacks would drop out of the gate unnoticed."""
-    for file in (*catalog.files(config.root), accepted.FILE):
+    for file in (*catalog.files(config.root), equivalents_file.FILE):
         if matches(file, config.ignore) and (config.root / file).exists():
             raise InputError(
                 f"pyproject.toml: tool.doubleunder.ignore: it leaves out {file}, which the run needs."

@@ -1,0 +1,1 @@
+"""The stages of a run that join the other packages."""
