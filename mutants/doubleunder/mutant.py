@@ -41,19 +41,16 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class Site:
-    """Where an edit takes effect: it changes nothing until one of these lines runs."""
+    """Where an edit takes effect: it changes nothing until the code on these lines begins to run.
+
+    The lines are those of a statement, of a function's whole body, or of the whole module.
+    """
 
     file: str
     first: int
     last: int
-    unit: int  # the first line of the enclosing function, or of the top-level statement
-    at_load: bool  # it acts when the module runs, so new code in a loaded function can't stand in for it
+    at_load: bool  # swapping code can't make the edit. Unless it is contained, its site is the module
     is_contained: bool = False  # it replaces one node, and changes nothing outside that node's statement
-    in_lambda: bool = False  # its lines also run when the lambda is made, and that doesn't count
-    always_runs: bool = False  # whenever its unit does
-    defines: tuple[
-        str, ...
-    ] = ()  # the names of a constant, if the edit is to one that is built without calls
 
     @property
     def lines(self) -> range:

@@ -7,14 +7,12 @@ import inspect
 import symtable
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from types import CodeType
 
 from doubleunder.core import edits
 from doubleunder.core.edits import Edit
 from doubleunder.mutant import Site
-from doubleunder.mutate.flow import always_runs
 from doubleunder.mutate.syntax import (
     FILENAME,
     UNCOMPILABLE,
@@ -37,67 +35,30 @@ class Effects:
     def site(self, changes: Sequence[Edit], *, one_node: bool) -> Site:
         """Raises one of UNCOMPILABLE. `one_node` promises that the edit leaves the statements around it alone."""
         chain = self._chain(changes)
-        line, _ = self.source.position(changes[0].start)
-        site = self._site(chain, changes, one_node=one_node)
-        return replace(site, always_runs=one_node and always_runs(line, *chain))
-
-    def _site(self, chain: list[ast.stmt], changes: Sequence[Edit], *, one_node: bool) -> Site:
         with warnings.catch_warnings(record=True) as raised:
             warnings.simplefilter("always")
-            old, new = self._compile(chain, changes)
-        swap = _swap(old, new)
-        unit = _unit(chain)
-        if unit is None:
-            return Site(self.source.file, 1, len(self.source.line_starts), 1, at_load=True)
-
+            _, old, new = self._compile(chain, changes)
+        whole_module = Site(self.source.file, 1, len(self.source.line_starts), at_load=True)
         # A warning from the compiler is an error in some projects, and only a real import gives it.
-        if swap is None or raised:
-            lines = first_line(unit), last_line(unit)
-            if swap is None and one_node:
-                return Site(
-                    self.source.file,
-                    *lines,
-                    lines[0],
-                    at_load=True,
-                    is_contained=True,
-                    defines=_constant_names(unit),
-                )
-            return Site(self.source.file, 1, len(self.source.line_starts), lines[0], at_load=True)
+        if raised or not chain:
+            return whole_module
 
         function = next((statement for statement in chain if isinstance(statement, Function)), None)
+        at_load = _swap(old, new) is None
         precise = _scopes(old) == _scopes(new) and (one_node or self._is_inside_one_line(changes))
-        statement = chain[-1] if precise else function or unit
-        start = first_line(function or unit)
-        if one_node and swap and swap[-1][0].co_name == "<lambda>":
-            own = [line for _, _, line in swap[-1][0].co_lines() if line]
-            return Site(
-                self.source.file,
-                min(own),
-                max(own),
-                start,
-                at_load=False,
-                is_contained=precise,
-                in_lambda=True,
-            )
+        if at_load and not (precise and one_node and function in (None, chain[-1])):
+            return whole_module
+        statement = chain[-1] if precise else function or _unit(chain) or chain[-1]
+        first = first_line(statement)
         # A function's header runs when it is defined, which says nothing about its body.
-        in_body = (
-            function is statement
-            and function is not None
-            and all(self.source.position(edit.start)[0] >= first_line(function.body[0]) for edit in changes)
-        )
-        first = first_line(function.body[0] if function and in_body else statement)
-        return Site(
-            self.source.file,
-            first,
-            last_line(statement),
-            start,
-            at_load=False,
-            is_contained=precise and one_node,
-        )
+        body = function.body[0] if function and function is statement and not at_load else None
+        if body and min(changes).start >= self.outline.start(body):
+            first = first_line(body)
+        return Site(self.source.file, first, last_line(statement), at_load, precise and one_node)
 
-    def swap(self, changes: Sequence[Edit]) -> Swap:
-        """For an edit whose site is not `at_load`."""
-        return _swap(*self._compile(self._chain(changes), changes)) or []
+    def excerpts(self, changes: Sequence[Edit]) -> tuple[str, str, int]:
+        """The old text, the new text and the compiler flags that give the code objects to pair up."""
+        return self._compile(self._chain(changes), changes)[0]
 
     def _chain(self, changes: Sequence[Edit]) -> list[ast.stmt]:
         return self.outline.enclosing(min(edit.start for edit in changes), max(edit.end for edit in changes))
@@ -110,20 +71,24 @@ class Effects:
         after_first_word = " " in self.source.text[line_start : edit.start].lstrip()
         return not others and after_first_word and not edits.LINE_END.search(changed)
 
-    def _compile(self, chain: list[ast.stmt], changes: Sequence[Edit]) -> tuple[CodeType, CodeType]:
+    def _compile(
+        self, chain: list[ast.stmt], changes: Sequence[Edit]
+    ) -> tuple[tuple[str, str, int], CodeType, CodeType]:
         """Compiles one function in place of its module where it can: that is tens of times quicker."""
         if unit := _unit(chain):
             classes = [
                 statement for statement in chain[: chain.index(unit)] if isinstance(statement, ast.ClassDef)
             ]
             flags = self.outline.code.co_flags & __future__.annotations.compiler_flag
+            old, new = self._excerpt(classes, unit, []), self._excerpt(classes, unit, changes)
             try:
                 if unit not in self._originals:
-                    self._originals[unit] = compile_text(self._excerpt(classes, unit, []), flags)
-                return self._originals[unit], compile_text(self._excerpt(classes, unit, changes), flags)
+                    self._originals[unit] = compile_text(old, flags)
+                return (old, new, flags), self._originals[unit], compile_text(new, flags)
             except UNCOMPILABLE:
                 pass  # only the whole module can say whether the edit is at fault
-        return self.outline.code, compile_text(edits.apply(self.source.text, changes))
+        new = edits.apply(self.source.text, changes)
+        return (self.source.text, new, 0), self.outline.code, compile_text(new)
 
     def _excerpt(self, classes: list[ast.ClassDef], unit: ast.stmt, changes: Sequence[Edit]) -> str:
         """The unit on its own lines, inside its classes, so that it compiles as it does in the module."""
@@ -195,14 +160,6 @@ def _all_code(code: CodeType) -> list[object]:
 
 
 def _scopes(code: CodeType) -> list[object]:
-    """If these change, lines that the edit never touched behave differently too."""
-    return [(_interface(each), set(each.co_varnames), each.co_cellvars) for each in _walk(code)]
-
-
-def _constant_names(statement: ast.stmt) -> tuple[str, ...]:
-    if not isinstance(statement, ast.Assign | ast.AnnAssign) or statement.col_offset:
-        return ()
-    targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
-    names = tuple(target.id for target in targets if isinstance(target, ast.Name))
-    calls = any(isinstance(node, ast.Call) for node in ast.walk(statement))
-    return names if len(names) == len(targets) and not calls else ()
+    """If these change, other statements behave differently too. A lambda or comprehension holds no statement."""
+    named = [each for each in _walk(code) if each is code or not each.co_name.startswith("<")]
+    return [(_interface(each), set(each.co_varnames), each.co_cellvars) for each in named]

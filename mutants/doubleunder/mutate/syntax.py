@@ -69,6 +69,13 @@ class Outline:
         first, last = self.source.position(start)[0], self.source.position(max(start, end - 1))[0]
         return [statement for statement in self._by_line.get(first, ()) if last <= last_line(statement)]
 
+    def start(self, statement: ast.stmt) -> int:
+        """Its offset, or that of its first decorator's line."""
+        line = first_line(statement)
+        start, end = self.source.span(line, line)
+        column = statement.col_offset if line == statement.lineno else 0  # in bytes
+        return start + len(self.source.text[start:end].encode()[:column].decode())
+
     def indent(self, statement: ast.stmt) -> str:
         start = self.source.line_starts[statement.lineno - 1]
         return self.source.text[start : start + statement.col_offset]
