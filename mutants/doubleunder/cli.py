@@ -13,15 +13,16 @@ from typing import Any, Literal
 import click
 
 from doubleunder.commands import gating, mutants, review
-from doubleunder.engine.processes import no_strays
 from doubleunder.errors import DoubleunderError, Exit
 from doubleunder.pipeline import Options
 from doubleunder.report.terminal import printable
 from doubleunder.results import Origin, Scope, Shard
+from doubleunder.run import resources
+from doubleunder.run.process import no_strays
 
 COLLECT_AFTER_OBJECTS = 50_000  # we build many that last, and few cycles
 PATH = click.Path(path_type=Path)
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = resources.cores()
 
 targets = click.argument("targets", nargs=-1, metavar="[SUBJECT | PATH | ID]...")
 only = click.option("--only", type=click.Choice(["catalog", "generated"]), help="Only this kind of mutant.")
@@ -70,6 +71,7 @@ def cli() -> None:
 @only
 @since
 @click.option("--first-catch", is_flag=True, help="Stop a mutant at the first suite that catches it.")
+@click.option("--independent-tests", is_flag=True, help="Declare that no test depends on another.")
 @click.option("--shard", metavar="K/N", callback=read_shard, help="Run part K of N, for `merge`.")
 @click.option("--cluster", metavar="ADDRESS", help="Spread shards over the Dask cluster at this address.")
 @click.option(
@@ -85,6 +87,7 @@ def run(
     only: Origin | None,
     since: str | None,
     first_catch: bool,
+    independent_tests: bool,
     shard: Shard | None,
     cluster: str | None,
     engine: Literal["fast", "plain"] | None,
@@ -103,7 +106,7 @@ def run(
       4  incomplete: an error, or no mutants
     """
     engine = engine or ("fast" if hasattr(os, "fork") else "plain")
-    options = Options(Scope(targets, only, since, shard, first_catch), engine, jobs, fresh)
+    options = Options(Scope(targets, only, since, shard, first_catch, independent_tests), engine, jobs, fresh)
     return gating.run(options, out, cluster)
 
 

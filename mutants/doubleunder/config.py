@@ -23,6 +23,7 @@ class SubjectTable(Table):
     source: Annotated[list[str], Field(min_length=1)] | None = None
     exclude: list[str] = Field(default=[])
     suites: Annotated[dict[str, list[str]], Field(min_length=1)] | None = None
+    independent_tests: bool | None = Field(default=None, alias="independent-tests")
 
 
 class ProjectTable(SubjectTable):
@@ -47,6 +48,7 @@ class Subject:
     source: tuple[str, ...]
     exclude: tuple[str, ...]
     suites: tuple[Suite, ...]
+    independent_tests: bool = False
 
     def owns(self, file: str) -> bool:
         return file.endswith(".py") and any(layout.is_within(file, path) for path in self.source)
@@ -87,12 +89,12 @@ def load(root: Path) -> Config:
             raise _fault(f"{TABLE}.source", f"found no package in {root}. Name its folder here.")
         names = (project_name, PurePosixPath(source[0]).stem, "project")
         name = next(name for name in names if SUBJECT_NAME.fullmatch(name))
-        subjects = [_subject(root, name, table.model_copy(update={"source": source}), TABLE, [])]
+        subjects = [_subject(root, name, table.model_copy(update={"source": source}), TABLE, SubjectTable())]
     elif table.source or table.suites:
         raise _fault(TABLE, "with `subjects`, put `source` and `suites` inside each subject.")
     else:
         subjects = [
-            _subject(root, name, entry, f"{TABLE}.subjects.{name}", table.exclude)
+            _subject(root, name, entry, f"{TABLE}.subjects.{name}", table)
             for name, entry in table.subjects.items()
         ]
     _check_apart(subjects)
@@ -110,7 +112,7 @@ def _value(document: object, *keys: str, default: object) -> object:
     return document
 
 
-def _subject(root: Path, name: str, table: SubjectTable, key: str, shared_exclude: list[str]) -> Subject:
+def _subject(root: Path, name: str, table: SubjectTable, key: str, shared: SubjectTable) -> Subject:
     if not SUBJECT_NAME.fullmatch(name):
         raise _fault(key, "a subject's name takes letters, digits, '.', '-' and '_', and can't be README.")
     if table.source is None:
@@ -131,7 +133,8 @@ def _subject(root: Path, name: str, table: SubjectTable, key: str, shared_exclud
     for path in source:
         if (root / path).is_file() and not path.endswith(".py"):
             raise _fault(f"{key}.source", f"{path} is neither a folder nor a .py file.")
-    return Subject(name, source, (*shared_exclude, *table.exclude), suites)
+    independent = shared.independent_tests if table.independent_tests is None else table.independent_tests
+    return Subject(name, source, (*shared.exclude, *table.exclude), suites, bool(independent))
 
 
 def _test_paths(arguments: tuple[str, ...]) -> list[str]:

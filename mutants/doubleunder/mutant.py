@@ -4,11 +4,14 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
+from typing import Literal
 
 from doubleunder.core import edits
 from doubleunder.core.edits import Edit
 from doubleunder.core.equivalents import Claim
 from doubleunder.results import Origin
+from doubleunder.worker.protocol import Trap
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,27 @@ class Source:
         return len(edits.line_starts(self.text[edit.start : edit.end])) != len(edits.line_starts(edit.text))
 
     def diff(self, changes: Iterable[Edit]) -> str:
-        mark = "\ufeff" if self.encoding == "utf-8-sig" else ""
-        return edits.diff(self.file, mark + self.text, mark + edits.apply(self.text, changes))
+        """Looks only at the lines around the changes, so its cost doesn't grow with the file."""
+        changes, starts = sorted(changes), self._git_line_starts
+        above = max(bisect_right(starts, changes[0].start) - 2 - edits.CONTEXT_LINES, 0)
+        start, last = starts[above], bisect_right(starts, changes[-1].end)
+        mark = "\ufeff" if self.encoding == "utf-8-sig" and not above else ""
+        moved = [edit._replace(start=edit.start - start, end=edit.end - start) for edit in changes]
+        margin = edits.CONTEXT_LINES
+        while True:
+            end = starts[min(last + margin, len(starts) - 1)]
+            text = self.text[start:end]
+            shown = edits.diff(self.file, mark + text, mark + edits.apply(text, moved), above + 1)
+            # Among repeated lines a change drifts down, and may use up the context below it.
+            below = shown.rsplit("\n", edits.CONTEXT_LINES + 1)[1:-1]
+            if end == len(self.text) or all(line.startswith(" ") for line in below):
+                return shown
+            margin *= 2
+
+    @cached_property
+    def _git_line_starts(self) -> list[int]:
+        """And then the end of the text."""
+        return [0, *accumulate(map(len, edits.git_lines(self.text)))]
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +77,22 @@ class Site:
     @property
     def lines(self) -> range:
         return range(self.first, self.last + 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Footprint:
+    """How a session can come to notice the edit at one site."""
+
+    reach: Trap  # the edited code runs
+    effect: Trap  # the edit makes no difference until this fires
+    swap: (
+        Literal["code", "constant", "default"] | None
+    )  # what to replace in a loaded module, if that can be done
+    shifts_lines: bool
+
+    @property
+    def file(self) -> str:
+        return self.reach.file
 
 
 @dataclass(frozen=True, slots=True)

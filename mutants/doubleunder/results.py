@@ -78,6 +78,7 @@ class SuiteResult:
     skipped: int
     coverage: Coverage
     flaky: tuple[str, ...] = ()  # tests that both passed and failed on the same code
+    fails_any_edit: tuple[str, ...] = ()  # tests that fail after an edit that changes nothing
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,7 @@ class SubjectResult:
     files: tuple[str, ...]  # the files that mutants are generated from
     excluded: tuple[str, ...]  # source files that `exclude` keeps from generation
     hidden_lines: dict[str, int]  # by file, the lines under a no-mutate pragma
+    independent_tests: bool = False  # the project declared that none of its tests depends on another
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,7 @@ class Scope:
     since: str | None = None
     shard: Shard | None = None
     first_catch: bool = False  # every mutant has a verdict, but not every cell a result
+    independent_tests: bool = False  # declared for every subject, on the command line
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from doubleunder.core.ids import digest
 from doubleunder.errors import IncompleteError
 from doubleunder.mutant import Source
 from doubleunder.mutate.generate import Generated, generate
-from doubleunder.probe.system import die_with_parent
+from doubleunder.worker.supervisor import die_with_parent
 
 WORTH_A_POOL_CHARACTERS = 20_000
 Order = tuple[str, Source]  # a subject, and one of its files

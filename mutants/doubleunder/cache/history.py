@@ -1,15 +1,19 @@
-"""The latest runs, and the tests that reached each line, for `show` and `audit`. No verdict is taken from here."""
+"""The latest runs, and the tests that reached each mutant, for `show` and `audit`. No verdict is taken from here."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 from doubleunder.cache.shelf import Shelf, state_folder
 from doubleunder.config import Suite
 from doubleunder.core.ids import digest
-from doubleunder.engine.chart import Chart, members
 from doubleunder.files.ownership import write_whole
 from doubleunder.mutant import Mutant
 from doubleunder.results import Scope
+from doubleunder.run.column import Column
+from doubleunder.run.planner import StepSet
+from doubleunder.worker.protocol import STARTUP
 
 KEPT_RUNS = 10
 
@@ -17,7 +21,7 @@ KEPT_RUNS = 10
 @dataclass(frozen=True)
 class Reach:
     tests: tuple[str, ...]
-    lines: list[tuple[str, int, bool, str]]  # a chart's lines, with each set of tests in hexadecimal
+    steps: dict[str, str]  # by mutant, a set of them in hexadecimal
 
 
 def keep_run(root: Path, scope: Scope, results: bytes) -> None:
@@ -31,16 +35,20 @@ def runs(root: Path) -> list[Path]:
     return sorted((state_folder(root) / "runs").glob("*.json"), key=lambda path: -path.stat().st_mtime_ns)
 
 
-def keep_reach(root: Path, suite: Suite, chart: Chart) -> None:
-    reach = Reach(chart.names, [(*line, hex(tests)) for line, tests in chart.lines.items()])
-    Shelf(root, "reach", digest(suite)).write([reach], "")
+def keep_reach(root: Path, column: Column) -> None:
+    def steps(mutant: Mutant) -> str:
+        hits = (column.map.hits.get(each.reach, StepSet()) for each in column.edits.footprints[mutant.id])
+        return f"{reduce(or_, hits).bits:x}"
+
+    names = (STARTUP if step["kind"] == "startup" else step["name"] for step in column.map.steps)
+    reach = Reach(tuple(names), {mutant.id: steps(mutant) for mutant in column.mutants})
+    shelf = Shelf(root, "reach", digest(column.suite))
+    earlier = [each for each in shelf.read(Reach, "") if each.steps.keys() - reach.steps.keys()]
+    shelf.write([reach, *earlier][:KEPT_RUNS], "")
 
 
 def reaching(root: Path, suite: Suite, mutant: Mutant) -> list[str]:
-    wanted = {(site.file, line, site.in_lambda) for site in mutant.sites for line in site.lines}
     for reach in Shelf(root, "reach", digest(suite)).read(Reach, ""):
-        steps = {
-            step for *line, tests in reach.lines if tuple(line) in wanted for step in members(int(tests, 16))
-        }
-        return [reach.tests[step] for step in sorted(steps)]
+        if mutant.id in reach.steps:
+            return list(dict.fromkeys(reach.tests[step] for step in StepSet(int(reach.steps[mutant.id], 16))))
     return []

@@ -1,86 +1,109 @@
-"""One suite's results, written as they come and valid while nothing that they depend on has changed."""
+"""One suite's results on disk, written as they come, so that an interrupted run goes on where it stopped."""
 
-import os
-import threading
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
-from doubleunder.cache import history
-from doubleunder.cache.environment import environment_digest
+from doubleunder.cache import reuse
+from doubleunder.cache.fingerprints import Fingerprints
+from doubleunder.cache.reuse import Record
 from doubleunder.cache.shelf import Shelf
 from doubleunder.core.ids import digest
-from doubleunder.engine.baseline import Baseline
-from doubleunder.engine.chart import Chart
-from doubleunder.engine.outcome import Outcome
-from doubleunder.engine.workshop import Workshop
 from doubleunder.mutant import Mutant
-from doubleunder.mutate import catalog, equivalents_file
 from doubleunder.results import Cell
+from doubleunder.run.column import Column, Finding
+from doubleunder.run.planner import StepSet
 
-# They differ from shell to shell, or are set anew for each copy.
-PASSING_VARIABLES = frozenset(
-    {"_", "PWD", "OLDPWD", "SHLVL", "MAKEFLAGS", "MAKELEVEL", "MFLAGS", "PYTEST_CURRENT_TEST"}
-)
+HUNK_HEADER = re.compile(r"^@@ .*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Record:
-    edit: str  # the mutant's id, and a digest of its diff
-    cell: Cell
-    failed: bool  # a test failed, as opposed to hanging or dying
-    also_read: dict[str, str]  # files that the baseline didn't open, with their hashes
-    flaky: tuple[str, ...]
-    unsteady: tuple[str, ...]
+class Line:
+    """A record, with each set of fingerprints as bits in hexadecimal. The first line has only their digests."""
+
+    edit: str = ""
+    cell: Cell | None = None
+    depends_on: str = "0"
+    passed: str = "0"
+    flaky: tuple[str, ...] = ()
+    unsteady: tuple[str, ...] = ()
+    digests: dict[str, str] | None = None
 
 
 class Journal:
-    def __init__(
-        self, workshop: Workshop, hashes: Mapping[str, str], baseline: Baseline, engine: str, *, fresh: bool
-    ) -> None:
-        self.root = workshop.config.root
-        self.suite = baseline.target.suite
-        self.hashes = hashes
-        self.read = self._known(baseline.opened)
-        self.lock = threading.Lock()
-        self.shelf = Shelf(self.root, "results", digest(self.suite, engine))
-        # A test can ask whether a file exists without opening it.
-        names = [file for file in hashes if not file.startswith((equivalents_file.FILE, catalog.FOLDER))]
-        variables = [name for name in baseline.variables if name not in PASSING_VARIABLES]
-        self.key = digest(
-            environment_digest(),
-            self.suite.arguments,
-            workshop.config.timeout,
-            ascii((names, workshop.pristine.links)),
-            ascii(sorted((file, hashes[file]) for file in self.read)),
-            ascii([(name, os.environ.get(name)) for name in variables]),
-            ascii([(path, _date_and_size(path)) for path in baseline.outside_files]),
-        )
-        stored = [] if fresh else self.shelf.read(Record, self.key)
-        self.records = {each.edit: each for each in stored if each.also_read.items() <= hashes.items()}
-        self.shelf.write(list(self.records.values()), self.key)
+    """Starts the column off with what still stands, and stores each new cell."""
 
-    def add(self, mutant: Mutant, cell: Cell, outcome: Outcome, flaky: set[str], unsteady: set[str]) -> None:
-        if cell.result != "error":
-            also_read = {file: self.hashes[file] for file in self._known(outcome.opened) - self.read}
-            failed = outcome.kind == "failed"
-            record = Record(edit_key(mutant), cell, failed, also_read, tuple(flaky), tuple(unsteady))
-            with self.lock:
-                self.shelf.append(record, self.key)
+    def __init__(self, root: Path, column: Column, fingerprints: Fingerprints, *, fresh: bool) -> None:
+        self.column, self.fingerprints = column, fingerprints
+        self.shelf = Shelf(root, "results", digest(column.suite, column.engine, fingerprints.is_fine))
+        self.bits = {name: 1 << number for number, name in enumerate(fingerprints.digests)}
+        self._encode = cache(self._encode_anew)
+        self.records = {} if fresh else self._read()
+        lines = [self._line(edit, record) for edit, record in self.records.items()]
+        self.shelf.write([Line(digests=fingerprints.digests), *lines], fingerprints.key)
+        steps_of = cache(fingerprints.steps_of)
+        for mutant in column.mutants:
+            if record := self.records.get(_edit_key(mutant)):
+                if record.cell.test or not fingerprints.is_fine:
+                    column.cells[mutant.id] = record.cell
+                    column.failed_tests.update({mutant.id: record.cell.test} if record.cell.test else {})
+                else:
+                    column.passed[mutant.id] = steps_of(record.passed)
+                    if not column.plan(mutant):
+                        column.settle(mutant, None)
 
-    def keep_reach(self, chart: Chart) -> None:
-        history.keep_reach(self.root, self.suite, chart)
+    def add(self, mutant: Mutant, cell: Cell, finding: Finding | None) -> None:
+        """Nothing is kept that rests on a child process or a server, as what those read can't be known."""
+        steps, edit = self.column.map, _edit_key(mutant)
+        ran = finding.steps if finding else steps.everything
+        before = ran | steps.setup if self.fingerprints.is_fine else steps.everything.up_to(ran.last)
+        if cell.result == "error" or before & steps.external or (finding and finding.outcome.spawned):
+            return
+        earlier = self.records.get(edit) or Record(cell, frozenset())
+        depends_on = self.fingerprints.of_finding(finding) if finding else frozenset()
+        if not cell.test:
+            forgiven = StepSet.of(*map(steps.position, finding.trial["forgiven"] if finding else ()))
+            passed = self.fingerprints.of_tests(finding.steps - forgiven) if finding else frozenset()
+            record = Record(cell, depends_on | earlier.depends_on, passed | earlier.passed)
+        else:
+            record = Record(cell, depends_on)
+        self.shelf.append(self._line(edit, record), self.fingerprints.key)
 
-    def _known(self, opened: frozenset[str] | None) -> frozenset[str]:
-        return frozenset(self.hashes if opened is None else (file for file in opened if file in self.hashes))
+    def _read(self) -> dict[str, Record]:
+        head, *lines = self.shelf.read(Line, self.fingerprints.key) or [Line()]
+        if head.digests is None:
+            return {}
+        names, changes = list(head.digests), reuse.changed(head.digests, self.fingerprints.digests)
+        decode = cache(lambda bits: frozenset(names[number] for number in StepSet(int(bits, 16))))
+
+        def unchanged(tests: Iterable[str]) -> set[str]:
+            return {test for test in tests if f"test {test}" not in changes}
+
+        self.column.flaky |= unchanged(test for line in lines for test in line.flaky)
+        self.column.unsteady |= unchanged(test for line in lines for test in line.unsteady)
+        stored = {
+            line.edit: Record(line.cell, decode(line.depends_on), decode(line.passed))
+            for line in lines
+            if line.cell
+        }
+        by_edit = {_edit_key(mutant): mutant for mutant in self.column.mutants}
+        for edit, record in stored.items():
+            if edit in by_edit and record.cell.test in self.column.baseline.tests:
+                self.column.remember_catch(by_edit[edit], record.cell.test)
+        standing = {
+            edit: reuse.still_standing(record, changes, self.column.flaky) for edit, record in stored.items()
+        }
+        return {edit: record for edit, record in standing.items() if record}
+
+    def _line(self, edit: str, record: Record) -> Line:
+        sets = self._encode(record.depends_on), self._encode(record.passed)
+        return Line(edit, record.cell, *sets, tuple(self.column.flaky), tuple(self.column.unsteady))
+
+    def _encode_anew(self, names: frozenset[str]) -> str:
+        return f"{sum(map(self.bits.__getitem__, names)):x}"
 
 
-def edit_key(mutant: Mutant) -> str:
-    return f"{mutant.id} {digest(mutant.diff)}"
-
-
-def _date_and_size(path: str) -> tuple[int, int] | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
+def _edit_key(mutant: Mutant) -> str:
+    return f"{mutant.id} {digest(HUNK_HEADER.sub('', mutant.diff))}"

@@ -6,10 +6,7 @@ from dataclasses import dataclass
 from doubleunder import pipeline
 from doubleunder.config import Config
 from doubleunder.core.judging import DETECTED
-from doubleunder.engine.baseline import Baseline
-from doubleunder.engine.workshop import open_workshop
 from doubleunder.errors import InputError
-from doubleunder.project import survey
 from doubleunder.report.progress import Progress
 from doubleunder.results import Cell, MutantResult, Results
 from doubleunder.stages import assemble, matrix
@@ -35,22 +32,20 @@ def choose(results: Results, sample: int | None) -> list[MutantResult]:
 def audit(
     config: Config, results: Results, chosen: list[MutantResult], jobs: int, progress: Progress
 ) -> list[Disagreement]:
-    with open_workshop(config, survey(config.root, config.ignore), jobs) as workshop:
-        inventory = pipeline.take_inventory(config, workshop.pristine, results.scope, jobs=jobs)
-        baselines = pipeline.take_baselines(workshop, inventory, progress)
+    options = pipeline.Options(results.scope, "plain", jobs, fresh=True)
+    with pipeline.prepared(config, options) as workspace:
+        inventory = pipeline.take_inventory(config, workspace.pristine, results.scope, jobs=jobs)
+        columns = pipeline.take_baselines(workspace, inventory, options, progress)
         mutants = {mutant.id: mutant for mutant in inventory.mutants}
-        digest = assemble.project_digest(workshop.pristine.hashes(), baselines)
+        digest = assemble.project_digest(workspace.pristine.hashes(), [column.baseline for column in columns])
         if digest != results.digest or any(each.id not in mutants for each in chosen):
             raise InputError(
                 "The project or doubleunder has changed since these results. Run it again first."
             )
-
-        def sheet(baseline: Baseline) -> matrix.Sheet:
-            name = baseline.target.suite.name
-            return matrix.Sheet(baseline, [mutants[each.id] for each in chosen if _was_run(each, name)])
-
-        sheets = [sheet(baseline) for baseline in baselines]
-        filled = matrix.fill(workshop, inventory, sheets, "plain", progress, first_catch=False)
+        for column in columns:
+            wanted = {each.id for each in chosen if _was_run(each, column.suite.name)}
+            column.mutants = [mutant for mutant in column.mutants if mutant.id in wanted]
+        filled = matrix.fill(workspace, inventory, columns, progress, first_catch=False)
     plain = [assemble.judged(mutants[each.id], filled.cells[each.id], inventory) for each in chosen]
     return [found for pair in zip(chosen, plain, strict=True) for found in _differences(*pair)]
 

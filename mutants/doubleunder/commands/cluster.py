@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import tarfile
 import tempfile
 import threading
@@ -29,6 +30,14 @@ SHARDS_PER_THREAD = 2  # each repeats the baseline, but a lost worker loses less
 CONNECT_SECONDS = 10
 WAIT_FOR_WORKERS_SECONDS = 60
 POLL_SECONDS = 0.25
+# Dask gives its workers values of its own for these. The tests get ours, and no other variable is sent.
+SET_BY_DASK = (
+    "PYTHONHASHSEED",
+    "OMP_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MALLOC_TRIM_THRESHOLD_",
+)
 
 
 def run(address: str, settings: Config, options: Options, progress: Progress) -> Results:
@@ -45,8 +54,10 @@ def run(address: str, settings: Config, options: Options, progress: Progress) ->
     with _connect(address) as client:
         count = min(SHARDS_PER_THREAD * sum(client.nthreads().values()), len(inventory.mutants))
         archive = client.submit(bytes, _pack(project))  # unlike scattered data, it outlives a worker
+        variables = {name: value for name, value in options.variables.items() if name in SET_BY_DASK}
         parts = [
-            replace(options, scope=replace(scope, shard=Shard(n + 1, count)), jobs=1) for n in range(count)
+            replace(options, scope=replace(scope, shard=Shard(n + 1, count)), jobs=1, variables=variables)
+            for n in range(count)
         ]
         futures = [client.submit(run_shard, archive, part, environment(), pure=False) for part in parts]
         progress.say(f"Sent {count} shards to {address}.")
@@ -66,6 +77,8 @@ def run_shard(archive: bytes, options: Options, wanted: frozenset[str]) -> Resul
             tar.extraction_filter = getattr(tarfile, "tar_filter", None)  # Python has it from 3.11.4
             tar.extractall(folder)
         [root] = Path(folder).resolve().iterdir()
+        variables = {name: value for name, value in os.environ.items() if name not in SET_BY_DASK}
+        options = replace(options, variables=variables | dict(options.variables))
         return pipeline.run(config.load(root), options, Progress(), cancelled)
 
 
@@ -111,13 +124,13 @@ def _pack(project: Project) -> bytes:
 def _wait(client: Any, futures: list[Any], progress: Progress) -> None:
     """Dask gives a lost worker's shards to the others, but would wait for ever if none were left."""
     pending, staffed = set(futures), time.monotonic()
-    with progress.counting("Shards", len(futures)) as advance:
+    with progress.counting("Shards", len(futures)) as show:
         while pending:
             time.sleep(POLL_SECONDS)
             for future in [future for future in pending if future.status not in ("pending", "lost")]:
                 _result(future)
                 pending.remove(future)
-                advance(1)
+                show(len(futures) - len(pending), None)
             if client.nthreads():
                 staffed = time.monotonic()
             elif time.monotonic() - staffed > WAIT_FOR_WORKERS_SECONDS:

@@ -19,6 +19,7 @@ PLAIN_WORDS = {
     "list_type": 'must be a list, as in ["…"]',
     "string_type": "must be text, in quotes",
     "float_type": "must be a number",
+    "bool_type": "must be true or false, without quotes",
     "too_short": "must not be empty",
     "string_too_short": "must not be empty",
     "string_pattern_mismatch": "must not be blank",
@@ -86,7 +87,7 @@ def _keys(table: type[Table], path: tuple[str | int, ...]) -> list[str]:
         for kind in kinds:
             kinds += get_args(kind)
         table = next((kind for kind in kinds if type(kind) is type(Table)), table)
-    return list(table.model_fields)
+    return [field.alias or name for name, field in table.model_fields.items()]
 
 
 def _key(path: tuple[str | int, ...]) -> str:

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from datetime import timedelta
@@ -12,8 +11,9 @@ import click
 
 from .terminal import printable
 
+FIRST_LINE_SECONDS = 2
 LINE_EVERY_SECONDS = 15
-Advance = Callable[[int], None]
+Show = Callable[[int, float | None], None]  # takes how many are done, and the seconds left if they are known
 
 
 class Progress:
@@ -22,44 +22,43 @@ class Progress:
     def say(self, text: str) -> None:
         pass
 
-    def counting(self, title: str, total: int) -> contextlib.AbstractContextManager[Advance]:
-        return contextlib.nullcontext(lambda _: None)
+    def counting(self, title: str, total: int) -> contextlib.AbstractContextManager[Show]:
+        return contextlib.nullcontext(lambda *_: None)
 
 
 class Console(Progress):
     def say(self, text: str) -> None:
         click.echo(printable(text))
 
-    def counting(self, title: str, total: int) -> contextlib.AbstractContextManager[Advance]:
+    def counting(self, title: str, total: int) -> contextlib.AbstractContextManager[Show]:
         can_redraw = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
         return _bar(title, total) if total and can_redraw else _lines(title, total, self.say)
 
 
 @contextlib.contextmanager
-def _bar(title: str, total: int) -> Iterator[Advance]:
+def _bar(title: str, total: int) -> Iterator[Show]:
     from rich import progress
 
-    columns: list[str | progress.ProgressColumn] = [*progress.Progress.get_default_columns(), "left"]
-    columns.append(progress.MofNCompleteColumn())
-    with progress.Progress(*columns, transient=True, refresh_per_second=4, speed_estimate_period=120) as bar:
-        task = bar.add_task(title, total=total)
-        yield lambda count: bar.advance(task, count)
+    columns = "{task.description}", progress.BarColumn(), progress.TaskProgressColumn(), "{task.fields[left]}"
+    with progress.Progress(
+        *columns, progress.MofNCompleteColumn(), transient=True, refresh_per_second=4
+    ) as bar:
+        task = bar.add_task(title, total=total, left="")
+        yield lambda done, seconds: bar.update(task, completed=done, left=_left(seconds))
 
 
 @contextlib.contextmanager
-def _lines(title: str, total: int, say: Callable[[str], None]) -> Iterator[Advance]:
-    lock, done, said = threading.Lock(), 0, time.monotonic()
-    first: tuple[int, float] | None = None  # the pace counts from the first result, as setting up is slow
+def _lines(title: str, total: int, say: Callable[[str], None]) -> Iterator[Show]:
+    due = time.monotonic() + FIRST_LINE_SECONDS
 
-    def advance(count: int) -> None:
-        nonlocal done, said, first
-        with lock:
-            done, now = min(done + count, total), time.monotonic()
-            if first is None:
-                first = (done, now) if done else None
-            elif done > first[0] and now - said >= LINE_EVERY_SECONDS:
-                pace = (now - first[1]) / (done - first[0])
-                said, left = now, timedelta(seconds=round(pace * (total - done)))
-                say(f"{title}: {done:,} of {total:,}, about {left} left")
+    def show(done: int, seconds: float | None) -> None:
+        nonlocal due
+        if (now := time.monotonic()) >= due and done < total:
+            due = now + LINE_EVERY_SECONDS
+            say(", ".join(filter(None, [f"{title}: {done:,} of {total:,}", _left(seconds)])))
 
-    yield advance
+    yield show
+
+
+def _left(seconds: float | None) -> str:
+    return "" if seconds is None else f"about {timedelta(seconds=round(seconds))} left"

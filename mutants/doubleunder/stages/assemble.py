@@ -8,12 +8,12 @@ from doubleunder.cache.environment import harness_digest
 from doubleunder.config import Subject
 from doubleunder.core import gate, judging
 from doubleunder.core.ids import digest
-from doubleunder.engine.baseline import Baseline
 from doubleunder.files import layout
 from doubleunder.mutant import Mutant
 from doubleunder.mutate import catalog, equivalents_file
 from doubleunder.mutate.inventory import Inventory
 from doubleunder.results import Cell, Coverage, MutantResult, Results, Scope, SubjectResult, SuiteResult
+from doubleunder.run.baseline import Baseline
 from doubleunder.stages.matrix import Matrix
 
 
@@ -91,8 +91,9 @@ def _subject(
         counts = [astuple(baseline.coverage[file]) for file in generated]
         coverage = Coverage(*map(sum, zip((0, 0, 0, 0), *counts, strict=True)))
         own = baseline.target.suite
+        skipped, edgy = len(baseline.tests) - baseline.passed, tuple(sorted(baseline.fails_any_edit))
         return SuiteResult(
-            own.name, own.arguments, baseline.passed, baseline.skipped, coverage, matrix.flaky[own]
+            own.name, own.arguments, baseline.passed, skipped, coverage, matrix.flaky[own], edgy
         )
 
     return SubjectResult(
@@ -101,4 +102,7 @@ def _subject(
         files=generated,
         excluded=tuple(file for file in files if subject.owns(file) and not subject.generates_from(file)),
         hidden_lines={file: count for file in generated if (count := inventory.hidden_lines.get(file))},
+        independent_tests=any(
+            each.target.independent for each in baselines if each.target.suite in subject.suites
+        ),
     )

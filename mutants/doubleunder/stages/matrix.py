@@ -1,21 +1,26 @@
-"""Fills the mutant × suite matrix, from stored results where they still hold and from the engine otherwise."""
+"""Fills the mutant × suite matrix, from stored results where they still stand and from the engine otherwise."""
 
+import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
-from doubleunder.cache.journal import Journal, edit_key
 from doubleunder.config import Suite
 from doubleunder.core.judging import DETECTED
-from doubleunder.engine import engines
-from doubleunder.engine.baseline import Baseline
-from doubleunder.engine.engines import EngineName
-from doubleunder.engine.matrix import Column
-from doubleunder.engine.outcome import Outcome
-from doubleunder.engine.workshop import Target, Workshop
-from doubleunder.mutant import Mutant
+from doubleunder.mutant import Footprint, Mutant, by_file, edited_files
+from doubleunder.mutate.footprints import READS_ANY_NAMESPACE, Footprints
 from doubleunder.mutate.inventory import Inventory
-from doubleunder.report.progress import Progress
+from doubleunder.report.progress import Progress, Show
 from doubleunder.results import Cell
+from doubleunder.run import costs
+from doubleunder.run.column import Column, Edits
+from doubleunder.run.scheduler import Scheduler
+from doubleunder.run.workspace import Target, Workspace
+from doubleunder.worker.protocol import Swap, Trap
+
+LONG_RUN_SECONDS = 60
+ESTIMATE_EVERY_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -24,97 +29,156 @@ class Matrix:
     flaky: dict[Suite, tuple[str, ...]]
 
 
-def targets(workshop: Workshop, inventory: Inventory) -> list[Target]:
-    found = []
+def edits(workspace: Workspace, inventory: Inventory) -> Edits:
+    project = workspace.pristine
+    texts = ((project.root / file).read_bytes() for file in project.files if file.endswith(".py"))
+    watches_constants = not any(b"globals" in text and READS_ANY_NAMESPACE.search(text) for text in texts)
+
+    @cache
+    def footprints(file: str) -> Footprints:
+        return Footprints(inventory.effects(file), watches_constants=watches_constants)
+
+    def of(mutant: Mutant) -> list[Footprint]:
+        changes = by_file(mutant.edits)
+        return [
+            footprints(site.file).of(site, changes[site.file], shifts_lines=mutant.shifts_lines)
+            for site in mutant.sites
+        ]
+
+    def in_memory(mutant: Mutant, footprint: Footprint) -> Swap:
+        return footprints(footprint.file).swap(footprint, by_file(mutant.edits)[footprint.file])
+
+    return Edits(
+        footprints={mutant.id: of(mutant) for mutant in inventory.mutants},
+        on_disk=lambda mutant: edited_files(inventory.sources, [mutant]),
+        in_memory=in_memory,
+    )
+
+
+def traps(
+    workspace: Workspace, inventory: Inventory, made: Edits, *, independent: bool
+) -> dict[Target, list[Trap]]:
+    """For each suite in scope. With `independent`, every subject's tests are declared so."""
+    found = {}
     for subject in inventory.subjects:
-        files = {file for file in workshop.pristine.files if subject.generates_from(file)}
+        files = {file for file in workspace.pristine.files if subject.generates_from(file)}
         files |= inventory.edited_by_hand[subject.name]
-        found += [Target(suite, tuple(sorted(files))) for suite in subject.suites]
+        own = (
+            each
+            for mutant in inventory.mutants
+            if mutant.subject == subject.name
+            for each in made.footprints[mutant.id]
+        )
+        laid = list(dict.fromkeys(trap for each in own for trap in (each.reach, each.effect)))
+        for suite in subject.suites:
+            found[Target(suite, tuple(sorted(files)), independent or subject.independent_tests)] = laid
     return found
 
 
-class Sheet:
-    """One suite's cells so far, kept in step with its journal."""
-
-    def __init__(self, baseline: Baseline, mutants: Sequence[Mutant], journal: Journal | None = None) -> None:
-        self.baseline = baseline
-        self.journal = journal
-        self.suite = baseline.target.suite
-        self.mutants = [each for each in mutants if each.subject == self.suite.subject and each.sites]
-        stored = journal.records if journal else {}
-        self.flaky = {test for record in stored.values() for test in record.flaky}
-        self.unsteady = {test for record in stored.values() for test in record.unsteady}
-        records = {each.id: stored[key] for each in self.mutants if (key := edit_key(each)) in stored}
-        self.cells = {mutant: record.cell for mutant, record in records.items()}
-        self.failed_tests = {mutant: record.cell.test for mutant, record in records.items() if record.failed}
-
-    def pending(self, skipped: set[str]) -> list[Mutant]:
-        """A catch by a test that has since turned out to be flaky is no catch."""
-        for mutant in [mutant for mutant, test in self.failed_tests.items() if test in self.flaky]:
-            del self.cells[mutant], self.failed_tests[mutant]
-        return [mutant for mutant in self.mutants if mutant.id not in self.cells and mutant.id not in skipped]
-
-    def add(self, mutant: Mutant, cell: Cell, outcome: Outcome) -> None:
-        self.cells[mutant.id] = cell
-        if outcome.kind == "failed":
-            self.failed_tests[mutant.id] = cell.test
-        if self.journal:
-            self.journal.add(mutant, cell, outcome, self.flaky, self.unsteady)
-
-    def detected(self) -> set[str]:
-        return {mutant for mutant, cell in self.cells.items() if cell.result in DETECTED}
-
-
 def fill(
-    workshop: Workshop,
+    workspace: Workspace,
     inventory: Inventory,
-    sheets: Sequence[Sheet],
-    engine_name: EngineName,
+    columns: Sequence[Column],
     progress: Progress,
     *,
     first_catch: bool,
 ) -> Matrix:
-    needed = _needed(sheets, first_catch=first_catch)
-    if reused := sum(len(sheet.cells) for sheet in sheets):
-        progress.say(f"Reused {reused:,} stored results; {sum(needed.values()):,} to run.")
+    def wanted(column: Column) -> list[Mutant]:
+        """At most: under `first_catch`, each new catch spares the later suites."""
+        earlier = columns[: columns.index(column)] if first_catch else ()
+        spared = {
+            mutant for each in earlier for mutant, cell in each.cells.items() if cell.result in DETECTED
+        }
+        return [mutant for mutant in column.pending() if mutant.id not in spared]
+
+    plans = {(column, mutant): column.plan(mutant) for column in columns for mutant in wanted(column)}
+    weights = {
+        (column, mutant.id): costs.expected_seconds(column, mutant, plan)
+        for (column, mutant), plan in plans.items()
+    }
+    if reused := sum(len(column.cells) for column in columns):
+        progress.say(f"Reused {reused:,} stored results; {len(weights):,} to run.")
+
+    with progress.counting("Mutants × suites", len(weights)) as show:
+        estimate = _Estimate(workspace, weights, show)
+        scheduler = Scheduler(workspace, estimate.update)
+        for (column, mutant), plan in plans.items():
+            if column.engine == "fast" and (early := costs.early_start(column, mutant, plan)):
+                scheduler.slow_paths.add(*early)
+        _say_slow_paths(workspace, scheduler, sum(weights.values()), progress)
+        _suggest_independence(list(plans), sum(weights.values()), progress)
+        places = {
+            column: sum(each.suite.subject == column.suite.subject for each in columns[:n])
+            for n, column in enumerate(columns)
+        }
+        for place in sorted(set(places.values())) if first_catch else [None]:
+            turn = [column for column in columns if place in (None, places[column])]
+            estimate.spare({(column, mutant.id) for column in columns for mutant in wanted(column)})
+            scheduler.fill(turn, wanted)
+        show(len(weights), 0)
+    _say_slow_paths(workspace, scheduler, (time.monotonic() - estimate.began) * workspace.jobs, progress)
+    _say_engine(workspace, columns, scheduler.engines, progress)
 
     cells: dict[str, dict[str, Cell]] = {mutant.id: {} for mutant in inventory.mutants}
-    skipped: set[str] = set()
-    with (
-        engines.start(engine_name, workshop) as engine,
-        progress.counting("Mutants × suites", sum(needed.values())) as advance,
-    ):
-        busy = [sheet for sheet in sheets if needed[sheet]]
-        charts = dict(zip(busy, engine.survey([sheet.baseline for sheet in busy]), strict=True))
-        for sheet in sheets:
-            advance(needed[sheet] - len(sheet.pending(skipped)))
-
-            def deliver(mutant: Mutant, cell: Cell, outcome: Outcome, sheet: Sheet = sheet) -> None:
-                sheet.add(mutant, cell, outcome)
-                advance(1)
-
-            while pending := sheet.pending(skipped):
-                chart = charts.pop(sheet) if sheet in charts else engine.survey([sheet.baseline])[0]
-                if chart and sheet.journal:
-                    sheet.journal.keep_reach(chart)
-                sources, effects, flaky = inventory.sources, inventory.effects, sheet.flaky
-                column = Column(
-                    workshop, sheet.baseline, chart, sources, effects, deliver, flaky, sheet.unsteady
-                )
-                with workshop.alone(if_shared=sheet.baseline.shares):
-                    engine.fill(column, pending)
-            for mutant in sheet.mutants:
-                cell = Cell("not-run") if mutant.id in skipped else sheet.cells[mutant.id]
-                cells[mutant.id][sheet.suite.name] = cell
-            skipped |= sheet.detected() if first_catch else set()
-    return Matrix(cells, {sheet.suite: tuple(sorted(sheet.flaky | sheet.unsteady)) for sheet in sheets})
+    for column in columns:
+        for mutant in column.mutants:
+            is_spared = first_catch and any(cell.result in DETECTED for cell in cells[mutant.id].values())
+            cells[mutant.id][column.suite.name] = Cell("not-run") if is_spared else column.cells[mutant.id]
+    return Matrix(cells, {column.suite: tuple(sorted(column.flaky | column.unsteady)) for column in columns})
 
 
-def _needed(sheets: Sequence[Sheet], *, first_catch: bool) -> dict[Sheet, int]:
-    """At most: under `first_catch`, each new catch spares the later suites."""
-    skipped: set[str] = set()
-    needed = {}
-    for sheet in sheets:
-        needed[sheet] = len(sheet.pending(skipped))
-        skipped |= sheet.detected() if first_catch else set()
-    return needed
+class _Estimate:
+    """Of the time left: the pace so far, applied to what each remaining cell is expected to cost."""
+
+    def __init__(self, workspace: Workspace, weights: dict[tuple[Column, str], float], show: Show) -> None:
+        self.log, self.show, self.total = workspace.log, show, len(weights)
+        self.left, self.whole = weights.copy(), sum(weights.values())
+        self.began = self.updated = time.monotonic()
+
+    def spare(self, wanted: set[tuple[Column, str]]) -> None:
+        for key in [key for key in self.left.keys() - wanted if key[1] not in key[0].cells]:
+            self.whole -= self.left.pop(key)
+
+    def update(self) -> None:
+        if (now := time.monotonic()) - self.updated >= ESTIMATE_EVERY_SECONDS:
+            self.updated = now
+            self.left = {key: weight for key, weight in self.left.items() if key[1] not in key[0].cells}
+            left = sum(self.left.values())
+            seconds = (now - self.began) * left / (self.whole - left) if self.whole - left > 1e-6 else None
+            self.show(self.total - len(self.left), seconds)
+            if seconds is not None:
+                self.log.info("progress %d/%d, %.0f s left", self.total - len(self.left), self.total, seconds)
+
+
+def _say_slow_paths(
+    workspace: Workspace, scheduler: Scheduler, whole_seconds: float, progress: Progress
+) -> None:
+    for line, is_notable in scheduler.slow_paths.lines(whole_seconds):
+        workspace.log.info("%s", line)
+        if is_notable:
+            progress.say(line)
+
+
+def _suggest_independence(work: list[tuple[Column, Mutant]], seconds: float, progress: Progress) -> None:
+    if seconds > LONG_RUN_SECONDS and all(column.engine == "fast" for column, _ in work):
+        other = sum(
+            costs.expected_seconds(column, mutant, column.plan(mutant, independent=True))
+            for column, mutant in work
+        )
+        if other < seconds / 2:
+            progress.say(
+                f"If no test depends on another, `independent-tests = true` would save about {1 - other / seconds:.0%} of this run."
+            )
+
+
+def _say_engine(
+    workspace: Workspace, columns: Sequence[Column], used: Counter[str], progress: Progress
+) -> None:
+    names = sorted(used or {column.engine for column in columns})
+    workspace.log.info("engine: %s", " and ".join(names))
+    if len(names) > 1:
+        progress.say(
+            f"Decided {used['fast']:,} on the fast engine, and {used['plain']:,} on the plain engine."
+        )
+    elif used:
+        progress.say(f"Decided {used.total():,} on the {names[0]} engine.")

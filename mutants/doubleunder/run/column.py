@@ -1,0 +1,194 @@
+"""One suite's column of the mutant × suite matrix while it is filled, and what has been learnt of the suite."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from doubleunder.mutant import Footprint, Mutant
+from doubleunder.results import Cell
+from doubleunder.run import planner
+from doubleunder.run.baseline import Baseline
+from doubleunder.run.outcome import Outcome
+from doubleunder.run.planner import FRESH, Attempt, Plan, StepSet
+from doubleunder.worker.protocol import Swap, Trial
+
+Engine = Literal["fast", "plain"]
+MAX_SUSPECTS = 5
+MAX_GUESSED_TESTS = 30
+MAX_HINTS = 3
+
+
+@dataclass(frozen=True)
+class Edits:
+    """Each way of making a mutant's edit."""
+
+    footprints: Mapping[str, Sequence[Footprint]]  # by id, one for each site
+    on_disk: Callable[[Mutant], dict[str, bytes]]
+    in_memory: Callable[[Mutant, Footprint], Swap]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """How a mutant's trial ended. It counts once it is confirmed."""
+
+    mutant: Mutant
+    attempt: Attempt
+    trial: Trial
+    outcome: Outcome
+    steps: StepSet  # those that the trial ran
+
+
+@dataclass(eq=False)
+class Column:
+    baseline: Baseline
+    engine: Engine
+    mutants: Sequence[Mutant]
+    edits: Edits
+    on_cell: Callable[[Mutant, Cell, Finding | None], None] = lambda *_: None
+    cells: dict[str, Cell] = field(default_factory=dict)
+    passed: dict[str, StepSet] = field(
+        default_factory=dict
+    )  # tests known to pass with a mutant that has no cell
+    flaky: set[str] = field(default_factory=set)  # failed unmutated, so never a catch
+    unsteady: set[str] = field(default_factory=set)  # failed and passed with one mutant
+    failed_tests: dict[str, str] = field(default_factory=dict)  # by mutant, the test that caught it
+    hints: dict[object, list[str]] = field(
+        default_factory=lambda: defaultdict(list)
+    )  # catching tests, by place
+    outside: set[str] = field(default_factory=set)  # mutants whose cells rest on the world outside the copy
+    spent: set[tuple[str, Attempt]] = field(default_factory=set)  # attempts that could not decide
+    strikes: Counter[str] = field(default_factory=Counter)  # how often a mutant's last resort could not
+    unfaithful: dict[str, str] = field(default_factory=dict)  # tests that fail in snapshots only, and why
+    suspects: deque[Mutant] = field(default_factory=lambda: deque(maxlen=MAX_SUSPECTS))
+    has_clashed: bool = False  # two of its runs may have met outside their copies
+
+    def __post_init__(self) -> None:
+        self.map, self.suite = self.baseline.coverage_map, self.baseline.target.suite
+        self.shares = self.map.having("shares")
+
+    @property
+    def runs_alone(self) -> bool:
+        return self.has_clashed or bool(self.shares)
+
+    @property
+    def forgiven(self) -> frozenset[str]:
+        return self.baseline.fails_any_edit | self.flaky
+
+    def reaches(self, mutant: Mutant) -> list[planner.Reach]:
+        return [self.map.reach(footprint) for footprint in self.edits.footprints[mutant.id]]
+
+    def plan(self, mutant: Mutant, *, independent: bool | None = None) -> Plan:
+        if self.engine == "plain":
+            return (Attempt(FRESH),)
+        snapshots = (
+            self.map.snapshots.up_to(self.map.external.first) if self.has_clashed else self.map.snapshots
+        )
+        if self.baseline.target.independent if independent is None else independent:
+            passed = self.passed.get(mutant.id, StepSet())
+            whole = planner.plan_independent(
+                self.reaches(mutant), snapshots, self.map.tests, self.map.setup, passed
+            )
+        else:
+            whole = planner.plan(self.reaches(mutant), snapshots)
+        return tuple(attempt for attempt in whole if (mutant.id, attempt) not in self.spent)
+
+    def trial(self, mutant: Mutant, attempt: Attempt) -> Trial:
+        footprints = self.edits.footprints[mutant.id]
+        trial = self.unmutated() | Trial(
+            edited=[each.file for each in footprints],
+            swaps=[self.edits.in_memory(mutant, each) for each in footprints if each.file in attempt.swaps],
+            repeats=not self.runs_alone,
+        )
+        if attempt.tests is not None:
+            trial["tests"] = self._likeliest_first(mutant, attempt, attempt.tests)
+        return trial
+
+    def unmutated(self) -> Trial:
+        return Trial(forgiven=sorted(self.forgiven), cleans_up=bool(self.map.lasting - self.map.tests))
+
+    def steps_run(self, attempt: Attempt, trial: Trial, outcome: Outcome) -> StepSet:
+        rest = self.map.everything - self.map.everything.up_to(attempt.snapshot) | StepSet.of(
+            attempt.snapshot
+        )
+        if "tests" in trial:
+            chosen = StepSet.of(*map(self.map.position, tests_up_to(trial["tests"], outcome)))
+            return rest.up_to(self.map.tests.first - 1) | self.map.with_all_cases(chosen & self.map.tests)
+        return rest if outcome.kind == "passed" else rest.up_to(self.map.position(outcome.step))
+
+    def settle(self, mutant: Mutant, finding: Finding | None) -> None:
+        """With no finding, nothing in the suite can notice the mutant."""
+        if finding is None or finding.outcome.kind == "passed":
+            cell = Cell("missed" if self._is_reached(mutant) else "unreached")
+        elif (outcome := finding.outcome).kind == "inconclusive":
+            cell = Cell("error", detail=outcome.detail)
+        else:
+            cell = Cell("timeout" if outcome.kind == "timeout" else "caught", outcome.step, outcome.detail)
+            if outcome.kind == "failed":
+                self.failed_tests[mutant.id] = outcome.step
+        if finding and finding.steps & self.map.external:
+            self.outside.add(mutant.id)
+        self.cells[mutant.id] = cell
+        self.on_cell(mutant, cell, finding)
+
+    def pending(self) -> list[Mutant]:
+        """A catch by a test that has since turned out to be flaky is no catch."""
+        for mutant in [mutant for mutant, test in self.failed_tests.items() if test in self.flaky]:
+            del self.cells[mutant], self.failed_tests[mutant]
+        return [mutant for mutant in self.mutants if mutant.id not in self.cells]
+
+    def go_on_alone(self) -> None:
+        """Takes back whatever a clash may have decided."""
+        self.has_clashed = True
+        for mutant in self.outside:
+            self.cells.pop(mutant, None)
+            self.failed_tests.pop(mutant, None)
+
+    def remember_catch(self, mutant: Mutant, test: str) -> None:
+        for place in self._places(mutant):
+            self.hints[place] = [test, *(each for each in self.hints[place] if each != test)][:MAX_HINTS]
+
+    def _places(self, mutant: Mutant) -> Iterator[object]:
+        """Nearest first."""
+        site = mutant.sites[0]
+        yield from (
+            mutant.id,
+            (site.file, site.first),
+            (site.file, mutant.claim and mutant.claim.fingerprint),
+        )
+
+    def _likeliest_first(self, mutant: Mutant, attempt: Attempt, tests: StepSet) -> list[str]:
+        """Those that caught it or its neighbours, then the quickest. A guess takes only a few, from few files."""
+        steps = sorted(tests, key=lambda step: self.map.steps[step]["seconds"] > 0.01)
+        names = list(dict.fromkeys(map(self.map.name, steps)))
+        hinted = [
+            self.map.name(self.map.position(test))
+            for place in self._places(mutant)
+            for test in self.hints[place]
+        ]
+        if not attempt.is_guess:
+            return list(dict.fromkeys([*filter(set(names).__contains__, hinted), *names]))
+        files = {test.partition("::")[0] for test in hinted[:MAX_HINTS] or names[:1]}
+        guessed = [test for test in dict.fromkeys(hinted + names) if test.partition("::")[0] in files]
+        return [
+            *guessed[:MAX_GUESSED_TESTS],
+            *self.map.collected_in(planner.noticed_in(self.reaches(mutant)).first),
+        ]
+
+    def _is_reached(self, mutant: Mutant) -> bool:
+        for site, footprint in zip(mutant.sites, self.edits.footprints[mutant.id], strict=True):
+            is_covered = not self.baseline.lines_run[site.file].isdisjoint(site.lines)
+            if is_covered or self.map.hits.get(footprint.reach) or site.file in self.map.inspected:
+                return True
+        return False
+
+
+def tests_up_to(tests: list[str], outcome: Outcome) -> list[str]:
+    """The part of a chosen list that a trial got to. Files' names stay, as they say what to collect."""
+    names = (outcome.step, outcome.step.partition("[")[0])
+    last = next((n for n, test in enumerate(tests) if test in names), len(tests))
+    return (
+        tests
+        if outcome.kind == "passed"
+        else [test for n, test in enumerate(tests) if n <= last or "::" not in test]
+    )

@@ -1,0 +1,113 @@
+"""The controller's end of a fork server."""
+
+import select
+import socket
+import time
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from doubleunder.run import process, resources
+from doubleunder.run.baseline import Baseline
+from doubleunder.run.outcome import Outcome, inconclusive, read_outcome
+from doubleunder.run.process import Watchdog, Worker
+from doubleunder.run.subprocess_runner import output_of
+from doubleunder.run.workspace import Workspace
+from doubleunder.worker.protocol import Trial, receive, send
+from doubleunder.worker.supervisor import end_group
+
+LOST = (EOFError, ConnectionError)
+
+
+class ServerLostError(Exception):
+    """The unmutated session did not get as far as the snapshot."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
+class ForkServer:
+    """Runs the unmutated suite in a copy of its own. It can only move forward, and is no use once it is lost."""
+
+    def __init__(self, workspace: Workspace, baseline: Baseline, forgiven: Collection[str]) -> None:
+        self.workspace, self.baseline = workspace, baseline
+        self.workdir = workspace.take_workdir()
+        self.snapshot, self.pid = 0, 0
+        self.obstacle: str | None = None
+        self.is_lost = False
+        self.channel, theirs = socket.socketpair()
+        steps = baseline.coverage_map.steps
+        spec = workspace.spec("server", baseline.target, self.workdir, {"forgiven": sorted(forgiven)})
+        spec["steps"] = [
+            (baseline.coverage_map.name(n), step["random_states"]) for n, step in enumerate(steps)
+        ]
+        spec["channel"] = theirs.fileno()
+        self.workdir.log.write_bytes(b"")
+        with theirs, self.workdir.output.open("wb") as output:
+            self.worker = Worker(spec, workspace.environment, output, keeps_stdout=False)
+
+    def advance(self, snapshot: int, watchdog: Watchdog) -> None:
+        """Raises ServerLostError."""
+        log, overrun, oom_kills = self.workdir.log, None, resources.oom_kills()
+        try:
+            if self.pid:
+                log.write_bytes(b"")
+            send(self.channel.fileno(), ("advance", snapshot))
+            if not (overrun := watchdog.wait(self._has_answered, self.worker.process.pid, log)):
+                self.snapshot, (self.pid, self.obstacle) = snapshot, receive(self.channel.fileno())
+                if not self.workdir.mark():
+                    self.obstacle = "the tests have written too much to put back after each trial"
+                return
+        except LOST:
+            pass
+        self.is_lost = True
+        outcome = read_outcome(log, 1, overrun, was_oom=resources.oom_kills() != oom_kills)
+        self.workspace.log.info(
+            "a fork server ended at %s: %s\n%s",
+            outcome.step,
+            outcome.detail,
+            outcome.error or output_of(self.workdir),
+        )
+        raise ServerLostError(outcome)
+
+    def run(self, trial: Trial, files: Mapping[str, bytes], watchdog: Watchdog) -> Outcome:
+        if self.obstacle:
+            return inconclusive(self.obstacle)
+        began = time.monotonic()
+        self.workdir.log.write_bytes(b"")
+        with self.workdir.edited(files):
+            try:
+                outcome = self._fork(trial, watchdog)
+            except LOST:
+                self.is_lost = True
+                self.workspace.log.info("a fork server was lost:\n%s", output_of(self.workdir))
+                outcome = inconclusive("its fork server was lost")
+        if outcome.error:  # it may be our doing, so a fresh process must say
+            self.workspace.log.info("an error in a fork:\n%s", outcome.error)
+            return inconclusive("pytest had an internal error")
+        return replace(outcome, opened=self.workdir.opened, seconds=time.monotonic() - began)
+
+    def close(self) -> None:
+        self.worker.close()
+        self.channel.close()
+        self.workspace.give_back(self.workdir)
+
+    def _fork(self, trial: Trial, watchdog: Watchdog) -> Outcome:
+        oom_kills = resources.oom_kills()
+        send(self.channel.fileno(), ("fork", trial))
+        if isinstance(child := receive(self.channel.fileno()), str):
+            return inconclusive(child)
+        try:
+            if overrun := watchdog.wait(self._has_answered, self.pid, self.workdir.log):
+                process.end_descendants(self.pid)
+            status, left_processes = receive(self.channel.fileno())
+        except LOST:
+            end_group(child)
+            raise
+        if left_processes:
+            process.end_descendants(self.pid)
+        return read_outcome(self.workdir.log, status, overrun, was_oom=resources.oom_kills() != oom_kills)
+
+    def _has_answered(self, seconds: float) -> bool:
+        poller = select.poll()
+        poller.register(self.channel, select.POLLIN)
+        return bool(poller.poll(seconds * 1000))

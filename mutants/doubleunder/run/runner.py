@@ -1,0 +1,67 @@
+"""One worker's means of running trials: a fork server, moved to wherever the next one starts, or a new process."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from doubleunder.run import subprocess_runner
+from doubleunder.run.column import Column
+from doubleunder.run.fork_runner import ForkServer, ServerLostError
+from doubleunder.run.outcome import Outcome
+from doubleunder.run.planner import FRESH
+from doubleunder.run.process import Watchdog
+from doubleunder.run.workspace import Workspace
+from doubleunder.worker.protocol import Trial, function_of
+
+
+class DoubtError(Exception):
+    """Something other than a mutant may be deciding how runs of this suite end. `outcome` is the sign of it."""
+
+    def __init__(self, outcome: Outcome, snapshot: int, trial: Trial) -> None:
+        self.outcome, self.snapshot, self.trial = outcome, snapshot, trial
+
+
+class Runner:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.server: ForkServer | None = None
+        self.on_blocked: Callable[[], None] = lambda: None
+
+    def can_reach(self, column: Column, snapshot: int) -> bool:
+        """Without starting again."""
+        server = self.server
+        return bool(
+            server
+            and server.baseline is column.baseline
+            and server.snapshot <= snapshot
+            and not server.is_lost
+        )
+
+    def run(self, column: Column, snapshot: int, trial: Trial, files: Mapping[str, bytes]) -> Outcome:
+        """Raises DoubtError if the unmutated session doesn't get as far as the snapshot."""
+        baseline = column.baseline
+        watchdog = Watchdog(baseline.limits, self.workspace.cancelled, self.on_blocked)
+        if snapshot == FRESH:
+            return subprocess_runner.run_fresh(self.workspace, baseline.target, trial, files, watchdog)
+        if not self.server or not self.can_reach(column, snapshot):
+            self.close()
+            self.server = ForkServer(self.workspace, baseline, column.forgiven)
+        if self.server.snapshot != snapshot:
+            try:
+                self.server.advance(snapshot, watchdog)
+            except ServerLostError as lost:
+                until = max(snapshot - column.map.tests.first, 0)
+                raise DoubtError(lost.outcome, snapshot, column.unmutated() | Trial(until=until)) from lost
+        return self.server.run(trial, files, watchdog)
+
+    def run_unmutated(self, column: Column, snapshot: int, trial: Trial) -> Outcome:
+        """A test that now skips has not been shown to pass, so that counts as its failure."""
+        outcome = self.run(column, snapshot, trial | Trial(shuffles_memory=True), {})
+        skipped = sorted(test for test in outcome.skipped if function_of(test) not in column.baseline.skipped)
+        if outcome.kind == "passed" and skipped:
+            return replace(outcome, kind="failed", step=skipped[0], detail="it is now skipped")
+        return outcome
+
+    def close(self) -> None:
+        if self.server:
+            self.server.close()
+        self.server = None

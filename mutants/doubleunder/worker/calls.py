@@ -1,0 +1,40 @@
+"""Notes which of the project's functions run, so that a stored result can depend on just those."""
+
+import os
+import sys
+import threading
+from types import CodeType, FrameType
+
+TOOL_ID = 4  # one that Python reserves for nobody
+
+
+class Calls:
+    def __init__(self, root: str) -> None:
+        self.root = root + os.sep
+        self.names: set[str] = set()
+        if sys.version_info >= (3, 12):
+            sys.monitoring.use_tool_id(TOOL_ID, "doubleunder")
+            sys.monitoring.register_callback(TOOL_ID, sys.monitoring.events.PY_START, self._started)
+            sys.monitoring.set_events(TOOL_ID, sys.monitoring.events.PY_START)
+        else:
+            threading.settrace(self._called)
+            sys.settrace(self._called)
+
+    def __bool__(self) -> bool:
+        """False if a test has taken our tracer away, so that the names may be incomplete."""
+        return sys.version_info >= (3, 12) or sys.gettrace() == self._called
+
+    def _started(self, code: CodeType, offset: int) -> object:
+        if code.co_filename.startswith(self.root):
+            self.names.add(definition(code, self.root))
+        return sys.monitoring.DISABLE  # type: ignore[attr-defined, unused-ignore]
+
+    def _called(self, frame: FrameType, event: str, argument: object) -> None:
+        if frame.f_code.co_filename.startswith(self.root):
+            self.names.add(definition(frame.f_code, self.root))
+
+
+def definition(code: CodeType, root: str) -> str:
+    """`file:name` of the outermost function around the code. `root` ends with a separator."""
+    file = code.co_filename.removeprefix(root).replace(os.sep, "/")
+    return f"{file}:{code.co_qualname.partition('.<locals>')[0]}"

@@ -1,0 +1,198 @@
+"""Turns a pytest session into events, and ends it as soon as the trial is decided."""
+
+import errno
+import linecache
+import os
+from collections.abc import Generator
+from itertools import zip_longest
+from time import perf_counter
+from typing import Any, NoReturn
+
+import pytest
+
+from .calls import Calls
+from .determinism import random_states, shuffle_memory
+from .protocol import SHUTDOWN, STARTUP, Log, Spec, Trial, function_of
+from .side_effects import children_time
+
+DETAIL_WIDTH = 200
+GREEN = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)  # skipping every test is not a failure
+MAX_REPEATS = 3
+REPEAT_WITHIN_SECONDS = 0.01  # the first repeat is made however long it takes
+
+
+class Recorder:
+    def __init__(self, spec: Spec, log: Log) -> None:
+        self.root = spec["root"]
+        self.log = log
+        self.stops_at_failure = spec["mode"] in ("plain", "server")
+        self.calls = Calls(self.root) if spec["independent"] and spec["mode"] == "server" else None
+        self.trial = spec["trial"]
+        self.session: pytest.Session | None = None
+        self.step = STARTUP
+        self.tests_run = 0
+        self.cause: tuple[str, int] = ("failed", 0)  # the latest exception's type, and how deep it was raised
+        self.failures: list[tuple[str, int]] = []
+        self.is_driving = self.forgave = self.is_complete = False
+
+    def start(self, trial: Trial) -> None:
+        """Everything from here on belongs to the trial."""
+        self.trial, self.log.owner = trial, os.getpid()
+        self.began_with = random_states(), children_time()
+        for file in trial.get("edited", ()):
+            linecache.cache.pop(os.path.join(self.root, file), None)
+        if trial.get("shuffles_memory"):
+            shuffle_memory()
+        self.log.emit("ready")
+
+    def finish(self, status: int) -> None:
+        expected = (*GREEN, pytest.ExitCode.TESTS_FAILED) if self.forgave else GREEN
+        if not self.failures and not self.is_complete:
+            self._fail(f"pytest stopped early, with status {int(status)}")
+        elif not self.failures and status not in expected:
+            self._fail(f"pytest ended with status {int(status)}")
+        self._sum_up()
+
+    def name(self, node: pytest.Item | pytest.Collector | pytest.CollectReport) -> str:
+        return node.nodeid.replace(self.root, ".")
+
+    def _fail(self, detail: str, collector: str = "") -> None:
+        if not self.failures or not self.stops_at_failure:
+            self.log.emit("failed", self.step, detail.replace(self.root, ".")[:DETAIL_WIDTH], collector)
+        self.failures.append(self.cause)
+
+    def _sum_up(self) -> None:
+        drew, spawned = random_states() != self.began_with[0], children_time() != self.began_with[1]
+        self.log.emit("finished", drew, spawned, self.calls and sorted(self.calls.names))
+
+    def _leave(self) -> NoReturn:
+        """The outcome is settled. Fixtures still clean up after themselves."""
+        self.is_complete = True
+        if self.trial.get("cleans_up"):
+            pytest.exit("the trial is decided", returncode=0)
+        try:
+            self._tear_down(None)
+        finally:
+            self._sum_up()
+            os._exit(0)
+
+    def _tear_down(self, next_item: pytest.Item | None) -> None:
+        """Ends the fixtures that the next test doesn't share. pytest has no public way to."""
+        if self.session:
+            self.session._setupstate.teardown_exact(next_item)
+
+    def _run(self, item: pytest.Item, next_item: pytest.Item | None) -> None:
+        self.is_driving = True
+        item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
+
+    def _after(self, item: pytest.Item, next_item: pytest.Item | None) -> None:
+        self.tests_run += 1
+        if self.failures and self.stops_at_failure:
+            self._repeat(item, next_item)
+            self._leave()
+        if self.tests_run == self.trial.get("until"):
+            self._leave()
+
+    def _repeat(self, item: pytest.Item, next_item: pytest.Item | None) -> None:
+        """Far cheaper than another trial. It decides nothing: a test that fails otherwise gets more trials."""
+        first, deadline = list(self.failures), perf_counter() + REPEAT_WITHIN_SECONDS
+        for _ in range(MAX_REPEATS if self.trial.get("repeats") else 0):
+            shuffle_memory()
+            self._run(item, next_item)
+            again, self.failures = self.failures[len(first) :], list(first)
+            self.log.emit("repeated", again == first)
+            if again != first or perf_counter() > deadline:
+                break
+
+    def _run_chosen(self, session: pytest.Session, names: list[str]) -> NoReturn:
+        by_name: dict[str, list[pytest.Item]] = {}
+        for item in session.items:
+            for name in {self.name(item), function_of(self.name(item))}:
+                by_name.setdefault(name, []).append(item)
+        found = (by_name.get(name) or by_name.get(function_of(name), []) for name in names)
+        chosen = list(dict.fromkeys(item for items in found for item in items))
+        self._tear_down(next(iter(chosen), None))
+        for item, next_item in zip_longest(chosen, chosen[1:]):
+            self._run(item, next_item)
+            self._after(item, next_item)
+        self._leave()
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self.session = session
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
+        """Leaves a file unread if none of the chosen tests is in it."""
+        if "tests" in self.trial and isinstance(collector, pytest.File):
+            prefix = self.name(collector) + "::"
+            if not any(f"{name}::".startswith(prefix) for name in self.trial["tests"]):
+                return pytest.CollectReport(collector.nodeid, "passed", None, [])
+        return None
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self._fail(f"{report.nodeid} can't be collected", self.name(report))
+            if self.stops_at_failure:
+                self._leave()
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        self.began_with = (
+            self.began_with[0],
+            children_time(),
+        )  # those until now were plugins', or are in the map
+        if self.trial.get("until") == 0:
+            self._leave()
+        result = yield
+        self.is_complete, self.step = True, SHUTDOWN
+        self.log.emit("began", SHUTDOWN)
+        return result
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(
+        self, item: pytest.Item, nextitem: pytest.Item | None
+    ) -> Generator[None, object, object]:
+        if "tests" in self.trial and not self.is_driving:
+            self._run_chosen(item.session, self.trial["tests"])
+        self.step, self.cause = self.name(item), ("failed", 0)
+        self.log.emit("began", self.step)
+        result = yield
+        if not self.is_driving:
+            self._after(item, nextitem)
+        return result
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[Any]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        options = item.config.option
+        style = getattr(options, "tbstyle", None)
+        if self.stops_at_failure and not (call.excinfo and _conftest_reads_reports(item)):
+            options.tbstyle = "no"  # quoting the source takes longer than most tests
+        try:
+            report = yield  # a unittest case's exception is only filled in here
+        finally:
+            options.tbstyle = style
+        if call.excinfo:
+            self.cause, error = (call.excinfo.typename, len(call.excinfo.traceback)), call.excinfo.value
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                self.log.emit("disk-full")
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """A subtest's report comes here too, apart from its test's."""
+        if report.failed and self.step in self.trial.get("forgiven", ()):
+            self.forgave = True
+        elif report.failed:
+            self._fail(self.cause[0])
+        elif report.skipped and type(report) is pytest.TestReport:
+            is_expected_failure = hasattr(report, "wasxfail") and report.when == "call"
+            self.log.emit("xfailed" if is_expected_failure else "skipped", self.step)
+
+    def pytest_internalerror(self, excrepr: object) -> None:
+        self.log.emit("error", str(excrepr))
+
+
+def _conftest_reads_reports(item: pytest.Item) -> bool:
+    hooks = item.ihook.pytest_runtest_makereport.get_hookimpls()
+    return any(hook.plugin_name.endswith("conftest.py") for hook in hooks)
