@@ -4,6 +4,7 @@ from doubleunder.core.edits import (
     Edit,
     apply,
     diff,
+    git_lines,
     line_starts,
     narrowest,
     occurrences,
@@ -62,6 +63,15 @@ def test_a_diff_shows_three_lines_on_each_side():
 def test_a_diff_marks_only_the_lines_that_change():
     shown = diff("f.py", ALPHABET, ALPHABET.replace("a", "A").replace("c\n", ""))
     assert shown.endswith("\n@@ -1,6 +1,5 @@\n-a\n+A\n b\n-c\n d\n e\n f\n")
+
+
+def test_the_diff_of_a_part_of_a_file_counts_lines_from_the_files_start():
+    changed = ALPHABET.replace("g\n", "G\nH\n")
+    assert diff("f.py", ALPHABET[4:], changed[4:], first_line=3) == diff("f.py", ALPHABET, changed)
+
+
+def test_only_a_line_feed_ends_a_line_for_git():
+    assert git_lines("a\r\nb\rc\f\n\nd") == ["a\r\n", "b\rc\f\n", "\n", "d"]
 
 
 def test_a_name_with_a_space_ends_in_a_tab():

@@ -2,9 +2,8 @@
 
 import difflib
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
-from operator import eq
 from typing import NamedTuple
 
 LINE_END = re.compile(r"\r\n|\r|\n")
@@ -55,9 +54,12 @@ def line_starts(text: str) -> list[int]:
     return [0, *(match.end() for match in LINE_END.finditer(text))]
 
 
-def diff(file: str, before: str, after: str) -> str:
-    """A unified diff of two texts that differ, in one hunk that `git apply` takes."""
-    old, new = _git_lines(before), _git_lines(after)
+def diff(file: str, before: str, after: str, first_line: int = 1) -> str:
+    """A unified diff of two texts that differ, in one hunk that `git apply` takes.
+
+    The texts may be the part of their file that starts at `first_line`.
+    """
+    old, new = git_lines(before), git_lines(after)
     # Only the middle is compared. Whole files would take longer than running the mutant, and among repeated
     # lines the change could drift into the context, which git reads as the file ending there.
     head, tail = _shared_ends(old, new)
@@ -67,7 +69,7 @@ def diff(file: str, before: str, after: str) -> str:
 
     name = f"{file}\t" if " " in file else file  # git reads a name with spaces up to a tab
     lines = [
-        f"--- a/{name}\n+++ b/{name}\n@@ -{first + 1},{old_count} +{first + 1},{new_count} @@\n",
+        f"--- a/{name}\n+++ b/{name}\n@@ -{first + first_line},{old_count} +{first + first_line},{new_count} @@\n",
         *(" " + line for line in old[first:head]),
         *_compared(old[head:old_end], new[head:new_end]),
         *(" " + line for line in below),
@@ -86,7 +88,8 @@ def _compared(old: list[str], new: list[str]) -> Iterator[str]:
             yield from ("+" + line for line in new[new_from:new_to])
 
 
-def _git_lines(text: str) -> list[str]:
+def git_lines(text: str) -> list[str]:
+    """With their ends. To git, only a line feed ends a line."""
     return re.findall(r".*\n|.+", text)
 
 
@@ -97,4 +100,6 @@ def _shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
 
 
 def _shared(old: Sequence[str], new: Sequence[str]) -> int:
-    return sum(takewhile(bool, map(eq, old, new)))
+    # Whole slices are compared hundreds of times quicker than item by item.
+    lengths = range(1, len(old) + 1)
+    return bisect_left(lengths, True, key=lambda length: old[:length] != new[:length])

@@ -1,13 +1,16 @@
 """Generated mutants: mutmut's edits, each given an id, a fingerprint and a site."""
 
 import ast
+import hashlib
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
 from doubleunder.core import ids
 from doubleunder.core.edits import Edit, narrowest
 from doubleunder.core.equivalents import Claim
+from doubleunder.errors import InputError
 from doubleunder.mutant import Mutant, Site, Source
 from doubleunder.mutate.sites import Effects
 from doubleunder.mutate.syntax import UNCOMPILABLE, Function, Outline
@@ -22,11 +25,19 @@ class Generated:
 
 
 def generate(subject: str, source: Source) -> Generated:
+    try:
+        return _generate(subject, source)
+    except RecursionError as error:
+        raise InputError(f"{source.file} can't be parsed for mutation: {error}") from error
+
+
+def _generate(subject: str, source: Source) -> Generated:
     from doubleunder.mutate import operators  # slow to import, and not needed when every file is stored
 
     outline = Outline(source)
     effects = Effects(outline)
-    heading, shape = cache(ids.heading), cache(ids.shape)
+    heading, shape, digest = cache(ids.heading), cache(ids.shape), cache(ids.digest)
+    namer = cache(_namer)
     mutations, hidden_lines = operators.mutations(source)
     distinct = {mutation.edit: mutation for mutation in reversed(mutations) if _changes_text(mutation.edit)}
 
@@ -44,9 +55,9 @@ def generate(subject: str, source: Source) -> Generated:
     twins, seen = Counter(key for _, key, _ in placed), Counter[tuple[str, ...]]()
     mutants = []
     for mutation, key, enclosing in placed:
-        mutant_id = ids.generated_id(source.file, *key, seen[key])
+        mutant_id = namer(source.file, *key[:2])(*key[2:], seen[key])
         seen[key] += 1
-        fingerprint = ids.digest(shape(enclosing), twins[key])
+        fingerprint = digest(shape(enclosing), twins[key])
         mutants.append(
             Mutant(
                 id=mutant_id,
@@ -54,7 +65,7 @@ def generate(subject: str, source: Source) -> Generated:
                 origin="generated",
                 subject=subject,
                 edits=(mutation.edit,),
-                sites=_sites(effects, mutation.edit),
+                sites=_sites(effects, mutation.edit, may_clash=mutation.may_clash),
                 diff=source.diff([mutation.edit]),
                 operator=mutation.operator,
                 shifts_lines=source.shifts_lines(mutation.edit),
@@ -62,6 +73,22 @@ def generate(subject: str, source: Source) -> Generated:
             )
         )
     return Generated(tuple(mutants), hidden_lines)
+
+
+def _namer(file: str, scope: str, statement: str) -> Callable[[str, str, int], str]:
+    """`ids.generated_id` with the statement hashed once, since it may be a whole table."""
+
+    def encoded(*parts: object) -> bytes:
+        return "".join(f"{part}\0" for part in parts).encode(errors="surrogatepass")
+
+    shared = hashlib.sha256(encoded(file, scope, statement))
+
+    def name(before: str, after: str, twin: int) -> str:
+        own = shared.copy()
+        own.update(encoded(ids.squeeze(before), ids.squeeze(after), twin))
+        return own.hexdigest()[: ids.ID_LENGTH]
+
+    return name
 
 
 def _difference(before: str, after: str) -> tuple[str, str]:
@@ -74,14 +101,14 @@ def _changes_text(edit: Edit) -> bool:
     return bool(edit.text) or edit.start < edit.end
 
 
-def _sites(effects: Effects, edit: Edit) -> tuple[Site, ...]:
+def _sites(effects: Effects, edit: Edit, *, may_clash: bool) -> tuple[Site, ...]:
     try:
         edit.text.encode(effects.source.encoding)  # a change of case can leave a legacy encoding
-        return (effects.site([edit], one_node=True),)
+        return (effects.site([edit], one_node=True, may_clash=may_clash),)
     except UNCOMPILABLE:
         return ()
 
 
 def _brief(code: str) -> str:
-    line = " ".join(code.split())
+    line = " ".join(code.split(maxsplit=NAME_WIDTH)[:NAME_WIDTH])
     return line if len(line) <= NAME_WIDTH else line[: NAME_WIDTH - 1] + "…"

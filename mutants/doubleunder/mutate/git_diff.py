@@ -30,15 +30,24 @@ class Changes:
         self.base = base.decode().strip()
         self.old_names = self._renames()
         self.lines: Callable[[str], set[int]] = cache(self._lines)
+        self.before: Callable[[str], bytes] = cache(self._before)
+
+    def touch(self, file: str) -> bool:
+        """True too of a file that only lost lines."""
+        old, new = self._versions(file)
+        return old != new and bool(old or self._git("check-ignore", "--", file) is None)
+
+    def _versions(self, file: str) -> tuple[list[bytes], list[bytes]]:
+        return self.before(file).splitlines(), (self.root / file).read_bytes().splitlines()
 
     def _before(self, file: str) -> bytes:
         """Empty for a new file."""
         return self._git("cat-file", "blob", f"{self.base}:./{self.old_names.get(file, file)}") or b""
 
     def _lines(self, file: str) -> set[int]:
-        old, new = self._before(file).splitlines(), (self.root / file).read_bytes().splitlines()
-        if old == new or (not old and self._git("check-ignore", "--", file) is not None):
+        if not self.touch(file):
             return set()
+        old, new = self._versions(file)
         blocks = difflib.SequenceMatcher(a=old, b=new, autojunk=False).get_opcodes()
         return {line + 1 for tag, _, _, start, end in blocks if tag != "equal" for line in range(start, end)}
 

@@ -1,12 +1,14 @@
 """Everything that a run is about: the subjects, mutants and exemptions within a scope."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
 from doubleunder.config import Config, Subject, matches
 from doubleunder.core import equivalents
 from doubleunder.core.edits import Edit
+from doubleunder.core.equivalents import Claim
 from doubleunder.errors import InputError
 from doubleunder.files import layout
 from doubleunder.mutant import Mutant, Source
@@ -52,9 +54,21 @@ def gather(config: Config, project: Project, scope: Scope, generate: Generator) 
     owners = {
         file: subject for subject in config.subjects for file in project.files if subject.generates_from(file)
     }
-    files = _files_to_generate(owners, scope, config, project, written)
-    generated = generate([(owners[file].name, source(file)) for file in files])
-    mutants = [*written, *(mutant for batch in generated for mutant in batch.mutants)]
+
+    def batches(files: list[str]) -> dict[str, Generated]:
+        return dict(zip(files, generate([(owners[file].name, source(file)) for file in files]), strict=True))
+
+    accepted = [entry.claim for entry in entries.entries]
+    generated: dict[str, Generated] = {}
+    if scope.only != "catalog":
+        generated = batches(_files_to_generate(owners, scope, config, changes, accepted))
+        known = {subject.name for subject in config.subjects} | {mutant.id for mutant in written}
+        ids = {target for target in scope.targets if target not in known and not _is_path(target, project)}
+        generated |= _holders(ids, owners, generated, accepted, batches)
+    mutants = [
+        *written,
+        *(mutant for file in owners if file in generated for mutant in generated[file].mutants),
+    ]
 
     if len({mutant.id for mutant in mutants}) < len(mutants):
         raise InputError("Two mutants share an id, against long odds. Run each subject or folder on its own.")
@@ -64,7 +78,7 @@ def gather(config: Config, project: Project, scope: Scope, generate: Generator) 
     unmatched = tuple(
         Problem("equivalent-unmatched", claim.id, claim.file)
         for claim in equivalents.unmatched(entries.entries, exemptions)
-        if claim.file in files or (claim.file not in owners and scope.only != "catalog")
+        if claim.file in generated or (claim.file not in owners and scope.only != "catalog")
     )
 
     chosen = _targeted(mutants, scope.targets, config, project)
@@ -86,7 +100,7 @@ def gather(config: Config, project: Project, scope: Scope, generate: Generator) 
         },
         sources=sources,
         effects=effects,
-        hidden_lines={file: batch.hidden_lines for file, batch in zip(files, generated, strict=True)},
+        hidden_lines={file: batch.hidden_lines for file, batch in generated.items()},
         exemptions=exemptions,
         unmatched=unmatched,
         equivalents_note=entries.note,
@@ -111,18 +125,45 @@ def _check_copied(config: Config, project: Project) -> None:
 
 
 def _files_to_generate(
-    owners: dict[str, Subject], scope: Scope, config: Config, project: Project, written: Iterable[Mutant]
+    owners: dict[str, Subject], scope: Scope, config: Config, changes: Changes | None, accepted: list[Claim]
 ) -> list[str]:
-    if scope.only == "catalog":
-        return []
-    known = {subject.name for subject in config.subjects} | {mutant.id for mutant in written}
-    if scope.targets and all(target in known or _is_path(target, project) for target in scope.targets):
-        return [
-            file
-            for file, subject in owners.items()
-            if any(_covers(target, subject.name, file, config) for target in scope.targets)
-        ]
-    return list(owners)
+    """Apart from those that only an id names."""
+    files = [
+        file
+        for file, subject in owners.items()
+        if not scope.targets or any(_covers(target, subject.name, file, config) for target in scope.targets)
+    ]
+    if not changes:
+        return files
+    # A new entry may match nothing even though its file is as it was.
+    before = changes.before(equivalents_file.FILE).decode(errors="replace")
+    words = set(re.findall(r"\w+", before))
+    newly_claimed = {claim.file for claim in accepted if claim.id not in words}
+    return [file for file in files if file in newly_claimed or changes.touch(file)]
+
+
+def _holders(
+    ids: set[str],
+    files: Iterable[str],
+    generated: Mapping[str, Generated],
+    accepted: list[Claim],
+    batches: Callable[[list[str]], dict[str, Generated]],
+) -> dict[str, Generated]:
+    """The other files that hold these ids. An id doesn't say which, so files are tried until all are found.
+
+    Those tried in vain are left out, so that what a run reports doesn't depend on the order.
+    """
+    missing = ids - {mutant.id for batch in generated.values() for mutant in batch.mutants}
+    likely = {claim.file for claim in accepted if claim.id in missing}
+    untried = sorted((file for file in files if file not in generated), key=lambda file: file not in likely)
+    holders, count = {}, 1
+    while missing and untried:
+        for file, batch in batches(untried[:count]).items():
+            if found := missing & {mutant.id for mutant in batch.mutants}:
+                holders[file] = batch
+                missing -= found
+        untried, count = untried[count:], count * 2  # larger batches can be generated in parallel
+    return holders
 
 
 def _targeted(

@@ -72,9 +72,14 @@ class Outline:
     def start(self, statement: ast.stmt) -> int:
         """Its offset, or that of its first decorator's line."""
         line = first_line(statement)
-        start, end = self.source.span(line, line)
-        column = statement.col_offset if line == statement.lineno else 0  # in bytes
-        return start + len(self.source.text[start:end].encode()[:column].decode())
+        return self.offset(line, statement.col_offset if line == statement.lineno else 0)
+
+    def offset(self, line: int, column: int) -> int:
+        """Of a position in the tree, whose columns count bytes."""
+        start = self.source.line_starts[line - 1]
+        if self.source.text.isascii():
+            return start + column
+        return start + len(self.source.text[start : start + column].encode()[:column].decode())
 
     def indent(self, statement: ast.stmt) -> str:
         start = self.source.line_starts[statement.lineno - 1]
