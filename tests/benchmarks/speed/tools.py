@@ -1,47 +1,104 @@
-"""doubleunder and its peers. Each function runs one, and gives its usage and how many mutants it decided."""
+"""Runs pytest, doubleunder and mutmut on a project. A run that several parts need is made once."""
 
 import json
-import re
-import subprocess
-import sys
+from dataclasses import dataclass, replace
+from functools import cache
 
-from tests.benchmarks.speed.meter import measure
-from tests.benchmarks.speed.subjects import CHECKOUT
+from tests.benchmarks.speed import runlog
+from tests.benchmarks.speed.meter import RunError, measure
 
-IRRADIATE = "irradiate==0.4.3"
-
-
-def install(work):
-    """An environment without the pytest plugins of ours, which would slow the peers more than us."""
-    programs = work / "venv/bin"
-    if not (programs / "irradiate").exists():
-        subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
-        packages = [
-            "--constraint",
-            CHECKOUT / "requirements.txt",
-            "pytest-cov",
-            IRRADIATE,
-            "--editable",
-            CHECKOUT,
-        ]
-        subprocess.run([programs / "pip", "install", "--quiet", *packages], check=True)
-    return programs
+MODES = {"default": (), "independent": ("--independent-tests",)}
 
 
-def doubleunder(programs, project, *arguments):
-    usage = measure([programs / "doubleunder", "run", *arguments], project, statuses=(0, 1))
-    mutants = json.loads((project / "reports/results.json").read_bytes())["mutants"]
-    return usage, sum(mutant["verdict"] != "invalid" for mutant in mutants)
+@dataclass(frozen=True)
+class Run:
+    cpu: float
+    wall: float
+    memory: int
+    mutants: int  # those that were decided
+    total: int  # in the whole project
+    log: runlog.Log | None = None
+
+    @property
+    def pace(self):
+        return self.cpu / self.mutants
+
+    @property
+    def sample(self):
+        return f"{self.mutants} of {self.total}"
+
+    def with_share_of(self, preparation):
+        """Adds the sample's share of work that was done for all the project's mutants."""
+        share = self.mutants / self.total
+        cpu, wall = self.cpu + share * preparation.cpu, self.wall + share * preparation.wall
+        return replace(self, cpu=cpu, wall=wall)
 
 
-def mutmut(programs, project):
-    usage = measure([programs / "mutmut", "run"], project, PYTHONHASHSEED="0")
-    records = [json.loads(path.read_bytes()) for path in project.glob("*/**/*.py.meta")]
-    return usage, sum(code is not None for record in records for code in record["exit_code_by_key"].values())
+def warm_up(project):
+    """Has the bytecode written, of the tests and of pytest's plugins."""
+    measure(project, "pytest", "--collect-only", *project.pytest_arguments)
 
 
-def irradiate(programs, project):
-    command = [programs / "irradiate", "run", "--pytest-args=--tb=no"]
-    usage = measure(command, project, statuses=(0, 1), PYTHONPATH="src")
-    listing = subprocess.run([command[0], "results"], cwd=project, capture_output=True, text=True)
-    return usage, int(re.findall(r"Total: (\d+)", listing.stdout + listing.stderr)[-1])
+@cache
+def plain(project):
+    """The best of three."""
+    warm_up(project)
+    runs = [measure(project, "pytest", *project.pytest_arguments) for _ in range(3)]
+    return min(runs, key=lambda usage: usage.cpu)
+
+
+@cache
+def generation(project):
+    project.forget_runs()
+    usage = measure(project, "doubleunder", "list")
+    project.save_state("generated")
+    return usage
+
+
+@cache
+def cold(project, mode, every):
+    """doubleunder with no stored results, on one mutant in `every`. Its state is saved under the mode's name."""
+    generated = generation(project)
+    warm_up(project)
+    project.restore_state("generated")
+    run = doubleunder(project, mode, every)
+    project.save_state(mode)
+    return run.with_share_of(generated)
+
+
+def doubleunder(project, mode="default", every=1):
+    shard = ("--shard", f"1/{every}") if every > 1 else ()
+    file = project.root / "reports/results.json"
+    file.unlink(missing_ok=True)
+    usage = measure(project, "doubleunder", "run", *MODES[mode], *shard, statuses=(0, 1))
+    if not file.exists():  # Python's own status for a crash is 1 too
+        raise RunError(f"{usage.output[-3000:]}\n{project.name}: doubleunder wrote no results.")
+    results = json.loads(file.read_bytes())
+    decided = sum(mutant["verdict"] != "invalid" for mutant in results["mutants"])
+    return Run(usage.cpu, usage.wall, usage.memory, decided, results["in_scope"], runlog.read(project))
+
+
+def mutmut(project, every):
+    project.forget_runs()
+    try:
+        if every == 1:
+            return _mutmut_run(project)
+        # Given a name that matches nothing, it generates, surveys the tests and stops.
+        prepared = measure(project, "mutmut", "run", "no-mutant", statuses=(1,), PYTHONHASHSEED="0")
+        if "nothing matches" not in prepared.output:
+            raise RunError(f"{prepared.output[-3000:]}\n{project.name}: mutmut could not start.")
+        return _mutmut_run(project, *list(_mutmut_statuses(project))[::every]).with_share_of(prepared)
+    finally:
+        project.forget_runs()  # pytest would collect mutmut's copy of the tests
+
+
+def _mutmut_run(project, *names):
+    usage = measure(project, "mutmut", "run", *names, PYTHONHASHSEED="0")
+    statuses = _mutmut_statuses(project).values()
+    decided = sum(status is not None for status in statuses)
+    return Run(usage.cpu, usage.wall, usage.memory, decided, len(statuses))
+
+
+def _mutmut_statuses(project):
+    records = [json.loads(file.read_bytes()) for file in sorted(project.root.glob("mutants/**/*.py.meta"))]
+    return {name: status for record in records for name, status in record["exit_code_by_key"].items()}

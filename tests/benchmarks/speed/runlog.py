@@ -1,0 +1,42 @@
+"""What doubleunder's run.log says of a run. A figure is None if the log lacks its lines."""
+
+import re
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Log:
+    text: str
+
+    @property
+    def engine(self):
+        found = self._lines("engine: (fast and plain|fast|plain)")
+        return found[-1][2] if found else None
+
+    @property
+    def first_verdict(self):
+        """Seconds from the start, generation aside."""
+        verdict, began, ended = map(self._time, ("first verdict", "generating", "generated "))
+        generation = 0 if None in (began, ended) else ended - began
+        return verdict and verdict - generation
+
+    @property
+    def estimate(self):
+        """The time left as estimated after a tenth of the mutants, over what it really was."""
+        finished = self._time("finished")
+        for line in self._lines(r"progress (\d+)/(\d+), ([\d.]+) s left"):
+            now, done, total, left = map(float, line.groups())
+            if finished and now < finished and total / 10 <= done < total:
+                return left / (finished - now)
+        return None
+
+    def _time(self, message):
+        return next((float(line[1]) for line in self._lines(message)), None)
+
+    def _lines(self, message):
+        return list(re.finditer(rf"^ *([\d.]+) +{message}", self.text, re.MULTILINE))
+
+
+def read(project):
+    file = project.root / ".doubleunder/run.log"
+    return Log(file.read_text("utf-8", "replace") if file.exists() else "")
