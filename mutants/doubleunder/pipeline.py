@@ -99,6 +99,14 @@ def take_baselines(
         if passed.unmapped and options.engine == "fast":
             progress.say(f"Suite {suite} needs the plain engine: {passed.unmapped}.")
         steps = passed.coverage_map.steps
+        workspace.log.info("%s: the first test is step %d", suite, passed.coverage_map.tests.first)
+        for number, step in enumerate(steps):
+            if notes := [
+                *step["effects"].values(),
+                *filter(None, [step["obstacle"]]),
+                *(f"reads {file}" for file in sorted({*step["read"]})),
+            ]:
+                workspace.log.info("%s: step %d, %s: %s", suite, number, step["name"], "; ".join(notes))
         if shared := next((step for step in steps if "shares" in step["effects"]), None):
             progress.say(f"Suite {suite} gets one worker: {shared['name']} {shared['effects']['shares']}.")
 

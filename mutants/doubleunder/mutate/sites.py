@@ -1,4 +1,4 @@
-"""Works out, by compiling it, where an edit takes effect and which code objects it replaces."""
+"""Works out, by compiling it, where an edit takes effect."""
 
 import __future__
 
@@ -7,7 +7,7 @@ import inspect
 import re
 import symtable
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from types import CodeType
@@ -26,8 +26,7 @@ from doubleunder.mutate.syntax import (
     first_line,
     last_line,
 )
-
-Swap = list[tuple[CodeType, CodeType]]  # (old, new), from the outermost function to the edited one
+from doubleunder.worker.bytecode import changed_functions, children, scopes, walk
 
 # Up to this size, a unit is compiled whole to settle whether an edit changes a scope. Beyond, we assume so.
 WORTH_SETTLING_CHARACTERS = 10_000
@@ -133,8 +132,8 @@ class Effects:
         except UNCOMPILABLE:
             return None
         # Code that looks unchanged may be dead only for want of an omitted `break`.
-        at_load = not _swap(old.code, new.code)
-        keeps_scopes = _scopes(old.code) == _scopes(new.code)
+        at_load = not changed_functions(old.code, new.code)
+        keeps_scopes = scopes(old.code) == scopes(new.code)
         if function and at_load and function is not chain[-1]:
             return None
         # A variable whose assignment was omitted looks global, so its closure doesn't show.
@@ -150,7 +149,7 @@ class Effects:
         if unit not in self._units:
             text = self._excerpt(chain, unit, [])
             code, warns = self._original(text, self._flags)
-            captured = frozenset(name for each in _walk(code) for name in each.co_freevars)
+            captured = frozenset(name for each in walk(code) for name in each.co_freevars)
             self._units[unit] = _Unit(warns, captured, "nonlocal" in text)
         return self._units[unit]
 
@@ -207,60 +206,9 @@ def _compile(text: str, flags: int) -> _Compiled:
 
 
 def _compare(old: _Compiled, new: _Compiled) -> _Effect:
-    at_load = _swap(old.code, new.code) is None
-    return _Effect(at_load, _scopes(old.code) == _scopes(new.code), old.warns or new.warns)
+    at_load = changed_functions(old.code, new.code) is None
+    return _Effect(at_load, scopes(old.code) == scopes(new.code), old.warns or new.warns)
 
 
 def _has_inner_scopes(code: CodeType) -> bool:
-    return any(_children(each) for each in _walk(code) if each.co_flags & inspect.CO_OPTIMIZED)
-
-
-def _swap(old: CodeType, new: CodeType) -> Swap | None:
-    """None if the change can't be made to functions that already exist."""
-    is_function = bool(old.co_flags & inspect.CO_OPTIMIZED)
-    if _interface(old) != _interface(new):
-        return None
-    if _own_code(old) != _own_code(new):
-        return [(old, new)] if is_function else None
-    pairs = [(old, new)] if is_function else []
-    for old_child, new_child in zip(_children(old), _children(new), strict=True):
-        if old_child != new_child and _all_code(old_child) != _all_code(new_child):
-            inner = _swap(old_child, new_child)
-            if inner is None:
-                return [(old, new)] if is_function else None
-            pairs += inner
-    return pairs
-
-
-def _children(code: CodeType) -> list[CodeType]:
-    return [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-
-
-def _walk(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for child in _children(code):
-        yield from _walk(child)
-
-
-def _interface(code: CodeType) -> tuple[object, ...]:
-    """What a function object takes from its code when it is made, or what a decorator would look at."""
-    parameters = inspect.getargs(code), code.co_posonlyargcount, code.co_kwonlyargcount
-    docstring = code.co_consts[0] if code.co_consts and not code.co_name.startswith("<") else None
-    return code.co_name, code.co_flags, code.co_freevars, parameters, isinstance(docstring, str) and docstring
-
-
-def _own_code(code: CodeType) -> tuple[object, ...]:
-    constants = [
-        CodeType if isinstance(constant, CodeType) else repr(constant) for constant in code.co_consts
-    ]
-    return code.co_code, code.co_exceptiontable, code.co_names, code.co_varnames, code.co_cellvars, constants
-
-
-def _all_code(code: CodeType) -> list[object]:
-    return [(_interface(each), _own_code(each)) for each in _walk(code)]
-
-
-def _scopes(code: CodeType) -> list[object]:
-    """If these change, other statements behave differently too. A lambda or comprehension holds no statement."""
-    named = [each for each in _walk(code) if each is code or not each.co_name.startswith("<")]
-    return [(_interface(each), set(each.co_varnames), each.co_cellvars) for each in named]
+    return any(children(each) for each in walk(code) if each.co_flags & inspect.CO_OPTIMIZED)

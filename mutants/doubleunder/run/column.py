@@ -96,6 +96,7 @@ class Column:
     def trial(self, mutant: Mutant, attempt: Attempt) -> Trial:
         footprints = self.edits.footprints[mutant.id]
         trial = self.unmutated() | Trial(
+            mutant=mutant.id,
             edited=[each.file for each in footprints],
             swaps=[self.edits.in_memory(mutant, each) for each in footprints if each.file in attempt.swaps],
             repeats=not self.runs_alone,

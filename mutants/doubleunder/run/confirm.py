@@ -123,7 +123,9 @@ def _repeats_needed(column: Column, finding: Finding) -> int:
 def _may_be_luck(column: Column, finding: Finding) -> bool:
     """It passed after drawing on a generator that the unmutated steps leave alone."""
     states = (
-        {column.map.steps[step]["random_states"] for step in finding.steps} if finding.outcome.drew else ()
+        {str(column.map.steps[step]["random_states"]) for step in finding.steps}
+        if finding.outcome.drew
+        else ()
     )
     return finding.outcome.kind == "passed" and len(states) == 1
 

@@ -38,6 +38,20 @@ class Runner:
 
     def run(self, column: Column, snapshot: int, trial: Trial, files: Mapping[str, bytes]) -> Outcome:
         """Raises DoubtError if the unmutated session doesn't get as far as the snapshot."""
+        outcome = self._run(column, snapshot, trial, files)
+        what = trial.get("mutant", "unmutated")
+        self.workspace.log.info(
+            "%s: %s from step %d: %s at %s in %.3f s",
+            column.suite,
+            what,
+            snapshot,
+            outcome.kind,
+            outcome.step,
+            outcome.seconds,
+        )
+        return outcome
+
+    def _run(self, column: Column, snapshot: int, trial: Trial, files: Mapping[str, bytes]) -> Outcome:
         baseline = column.baseline
         watchdog = Watchdog(baseline.limits, self.workspace.cancelled, self.on_blocked)
         if snapshot == FRESH:

@@ -166,9 +166,8 @@ def _suggest_independence(work: list[tuple[Column, Mutant]], seconds: float, pro
             for column, mutant in work
         )
         if other < seconds / 2:
-            progress.say(
-                f"If no test depends on another, `independent-tests = true` would save about {1 - other / seconds:.0%} of this run."
-            )
+            saving = f"would save about {1 - other / seconds:.0%} of this run"
+            progress.say(f"If no test depends on another, `independent-tests = true` {saving}.")
 
 
 def _say_engine(

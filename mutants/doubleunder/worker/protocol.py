@@ -46,6 +46,7 @@ class Swap(TypedDict):
 class Trial(TypedDict, total=False):
     """One run of the tests that are left. The edit, if any, is already on disk."""
 
+    mutant: str  # its id
     edited: list[str]
     swaps: list[Swap]
     forgiven: list[str]  # tests whose failures don't count
