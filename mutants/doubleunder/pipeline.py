@@ -15,7 +15,7 @@ from doubleunder.cache import history
 from doubleunder.cache.fingerprints import Fingerprints
 from doubleunder.cache.generation import generated
 from doubleunder.cache.journal import Journal
-from doubleunder.cache.shelf import state_folder
+from doubleunder.cache.state import state_folder
 from doubleunder.config import Config
 from doubleunder.mutate.inventory import Inventory, gather
 from doubleunder.project import Project, survey

@@ -8,7 +8,7 @@ from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
 from doubleunder.cache.environment import environment_digest
-from doubleunder.cache.shelf import Shelf
+from doubleunder.cache.store import Store
 from doubleunder.core.ids import digest
 from doubleunder.errors import IncompleteError
 from doubleunder.mutant import Source
@@ -20,18 +20,17 @@ Order = tuple[str, Source]  # a subject, and one of its files
 
 
 def generated(root: Path, orders: list[Order], *, fresh: bool = False, jobs: int = 1) -> list[Generated]:
-    def shelf(order: Order) -> tuple[Shelf, str]:
+    def place(order: Order) -> tuple[str, str]:
         subject, source = order
         key = digest(environment_digest(), subject, source.file, source.encoding, source.text)
-        return Shelf(root, "generated", digest(source.file)), key
+        return digest(source.file), key
 
-    shelves = {order: shelf(order) for order in orders}
-    found = {order: [] if fresh else place.read(Generated, key) for order, (place, key) in shelves.items()}
+    store = Store(root, Generated)
+    found = {order: [] if fresh else store.read(*place(order)) for order in orders}
     missing = sorted((order for order in orders if not found[order]), key=lambda order: -len(order[1].text))
     for order, batch in zip(missing, _generate_all(missing, jobs), strict=True):
-        place, key = shelves[order]
         found[order] = [batch]
-        place.write([batch], key)
+        store.write(*place(order), [batch])
     return [found[order][0] for order in orders]
 
 

@@ -5,7 +5,8 @@ from functools import reduce
 from operator import or_
 from pathlib import Path
 
-from doubleunder.cache.shelf import Shelf, state_folder
+from doubleunder.cache.state import state_folder
+from doubleunder.cache.store import Store
 from doubleunder.config import Suite
 from doubleunder.core.ids import digest
 from doubleunder.files.ownership import write_whole
@@ -42,13 +43,13 @@ def keep_reach(root: Path, column: Column) -> None:
 
     names = (STARTUP if step["kind"] == "startup" else step["name"] for step in column.map.steps)
     reach = Reach(tuple(names), {mutant.id: steps(mutant) for mutant in column.mutants})
-    shelf = Shelf(root, "reach", digest(column.suite))
-    earlier = [each for each in shelf.read(Reach, "") if each.steps.keys() - reach.steps.keys()]
-    shelf.write([reach, *earlier][:KEPT_RUNS], "")
+    store, name = Store(root, Reach), digest(column.suite)
+    earlier = [each for each in store.read(name, "") if each.steps.keys() - reach.steps.keys()]
+    store.write(name, "", [reach, *earlier][:KEPT_RUNS])
 
 
 def reaching(root: Path, suite: Suite, mutant: Mutant) -> list[str]:
-    for reach in Shelf(root, "reach", digest(suite)).read(Reach, ""):
+    for reach in Store(root, Reach).read(digest(suite), ""):
         if mutant.id in reach.steps:
             return list(dict.fromkeys(reach.tests[step] for step in StepSet(int(reach.steps[mutant.id], 16))))
     return []

@@ -9,7 +9,7 @@ from pathlib import Path
 from doubleunder.cache import reuse
 from doubleunder.cache.fingerprints import Fingerprints
 from doubleunder.cache.reuse import Record
-from doubleunder.cache.shelf import Shelf
+from doubleunder.cache.store import Store
 from doubleunder.core.ids import digest
 from doubleunder.mutant import Mutant
 from doubleunder.results import Cell
@@ -37,12 +37,12 @@ class Journal:
 
     def __init__(self, root: Path, column: Column, fingerprints: Fingerprints, *, fresh: bool) -> None:
         self.column, self.fingerprints = column, fingerprints
-        self.shelf = Shelf(root, "results", digest(column.suite, column.engine, fingerprints.is_fine))
+        self.store, self.name = Store(root, Line), digest(column.suite, column.engine, fingerprints.is_fine)
         self.bits = {name: 1 << number for number, name in enumerate(fingerprints.digests)}
         self._encode = cache(self._encode_anew)
         self.records = {} if fresh else self._read()
         lines = [self._line(edit, record) for edit, record in self.records.items()]
-        self.shelf.write([Line(digests=fingerprints.digests), *lines], fingerprints.key)
+        self.store.write(self.name, fingerprints.key, [Line(digests=fingerprints.digests), *lines])
         steps_of = cache(fingerprints.steps_of)
         for mutant in column.mutants:
             if record := self.records.get(_edit_key(mutant)):
@@ -69,10 +69,10 @@ class Journal:
             record = Record(cell, depends_on | earlier.depends_on, passed | earlier.passed)
         else:
             record = Record(cell, depends_on)
-        self.shelf.append(self._line(edit, record), self.fingerprints.key)
+        self.store.write(self.name, self.fingerprints.key, [self._line(edit, record)], append=True)
 
     def _read(self) -> dict[str, Record]:
-        head, *lines = self.shelf.read(Line, self.fingerprints.key) or [Line()]
+        head, *lines = self.store.read(self.name, self.fingerprints.key) or [Line()]
         if head.digests is None:
             return {}
         names, changes = list(head.digests), reuse.changed(head.digests, self.fingerprints.digests)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from doubleunder.cache.shelf import locked
+from doubleunder.cache.state import locked
 from doubleunder.config import Config
 from doubleunder.files import layout
 from doubleunder.report import folder
