@@ -51,7 +51,8 @@ def test_the_toml_examples_are_valid(name):
 
 def test_every_key_and_option_is_documented():
     for name, table in (("configuration.md", config.ProjectTable), ("mutants.md", catalog.MutantTable)):
-        assert set(re.findall(r"^\| `(\w+)` \|", page(name), re.MULTILINE)) >= set(table.model_fields)
+        keys = {field.alias or key for key, field in table.model_fields.items()}
+        assert set(re.findall(r"^\| `([\w-]+)` \|", page(name), re.MULTILINE)) >= keys
     for name, command in cli.cli.commands.items():
         section = page("commands.md").split(f"\n## {name}\n")[1].split("\n## ")[0]
         options = [word for each in command.params for word in each.opts if word.startswith("--")]

@@ -163,5 +163,16 @@ class TestAnEquivalent:
         ],
     )
     def test_fails_the_gate_when_it_matches_no_mutant(self, green, file, old, new):
-        green.edit(file, old, new).commit().expect(1, "run", "--since", "HEAD")
+        green.edit(file, old, new).expect(1, "run")
+        assert "equivalent-unmatched" in green.problems()
+
+    def test_that_matches_no_mutant_waits_under_since_until_its_file_changes(self, green):
+        green.edit(EQUIVALENTS, '">= due"', '"< due"').commit().expect(0, "run", "--since", "HEAD")
+        green.write({"shop/cart.py": green.read("shop/cart.py") + "# A remark.\n"})
+        green.expect(1, "run", "--since", "HEAD")
+        assert green.problems() == ["equivalent-unmatched"]
+
+    def test_that_is_new_and_matches_no_mutant_fails_under_since(self, green):
+        green.commit().edit(EQUIVALENTS, green.id_of(EQUIVALENT), "0123456789")
+        green.expect(1, "run", "--since", "HEAD")
         assert green.problems() == ["equivalent-unmatched"]

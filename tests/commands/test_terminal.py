@@ -55,15 +55,12 @@ def test_the_progress_bar(awkward):
 
 
 def test_in_a_pipe_progress_is_a_line_now_and_then(monkeypatch, capsys):
-    seconds = iter([0, 100, 110, 120, 130])
+    seconds = iter([0, 1, 100, 110, 120, 200])
     monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
-    with progress.Console().counting("Work", 10) as advance:
-        for _ in range(4):
-            advance(1)
-    assert capsys.readouterr().out.splitlines() == [
-        "Work: 2 of 10, about 0:01:20 left",
-        "Work: 4 of 10, about 0:01:00 left",
-    ]
+    with progress.Console().counting("Work", 10) as show:
+        for done, seconds_left in ((0, None), (1, None), (2, 90), (4, 80.4), (10, 0)):
+            show(done, seconds_left)
+    assert capsys.readouterr().out.splitlines() == ["Work: 1 of 10", "Work: 4 of 10, about 0:01:20 left"]
 
 
 def test_no_color(awkward):
