@@ -56,6 +56,31 @@ SHOP = {
     "tests/test_cart.py": TESTS,
     "mutants/catalog/shop.toml": CATALOG,
 }
+# Only the second test checks the rate, which it has from the first.
+DEPENDENT = {
+    "pyproject.toml": SHOP["pyproject.toml"],
+    "shop/__init__.py": "def rate():\n    return 20\n",
+    "tests/test_rate.py": """\
+import shop
+
+seen = []
+
+
+def test_look():
+    seen.append(shop.rate())
+
+
+def test_check():
+    assert seen == [20]
+""",
+    "mutants/catalog/shop.toml": """\
+[[mutant]]
+name = "higher rate"
+file = "shop/__init__.py"
+find = "20"
+replace = "25"
+""",
+}
 EQUIVALENT = "> due → >= due"
 EQUIVALENTS = "mutants/equivalent.toml"
 REASON = "When paid equals due, both branches give 0."

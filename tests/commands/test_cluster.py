@@ -3,6 +3,7 @@
 import contextlib
 import os
 import socket
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ from unittest import mock
 import psutil
 import pytest
 
-from .support import TESTS, environment
+from .support import DEPENDENT, TESTS, environment
 
 distributed = pytest.importorskip("distributed")
 
@@ -39,6 +40,29 @@ def test_the_results_are_those_of_a_local_run(client, red):
     ran = red.expect(1, "run", "--cluster", client.scheduler.address)
     assert "Sent 4 shards" in ran.out
     assert red.reports() == local
+
+
+@pytest.mark.parametrize(("ours", "seed"), [(None, "0"), ("7", "7")])
+def test_a_worker_uses_the_hash_seed_of_a_local_run(client, green, monkeypatch, ours, seed):
+    assert seed not in client.run(os.getenv, "PYTHONHASHSEED").values()  # Dask has its own
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    command = [sys.executable, "-c", "print(hash('shop'))"]
+    expected = subprocess.check_output(command, env=environment(PYTHONHASHSEED=seed), text=True)
+    green.write({"tests/test_seed.py": f"def test_seed():\n    assert hash('shop') == {expected}"})
+    variables = {"PYTHONHASHSEED": ours} if ours else {}
+    for place in ([], ["--cluster", client.scheduler.address]):
+        green.expect(0, "run", green.id_of("always free"), *place, **variables)
+        assert green.results()["subjects"][0]["suites"][0]["passed"] == 2
+
+
+@pytest.mark.parametrize(
+    ("setting", "flags"), [("independent-tests = true\n", []), ("", ["--independent-tests"])]
+)
+def test_the_workers_are_told_of_independent_tests(client, empty, setting, flags):
+    empty.write(DEPENDENT | {"pyproject.toml": DEPENDENT["pyproject.toml"] + setting})
+    ran = empty.expect(1, "run", "--only", "catalog", *flags, "--cluster", client.scheduler.address)
+    assert "independent-tests was declared for shop:" in ran.out
+    assert empty.verdicts() == {"higher rate": "survived"}
 
 
 def test_a_worker_whose_environment_differs_is_refused(client, green, tmp_path):
@@ -88,7 +112,7 @@ def test_a_lost_worker_is_survived(client, green):
 
 
 def test_no_scheduler(shop, monkeypatch):
-    monkeypatch.setattr("doubleunder.cluster.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("doubleunder.commands.cluster.CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"

@@ -28,6 +28,7 @@ class TestAudit:
         ran = red.write({"reports/results.json": json.dumps(tampered)}).expect(1, "audit")
         assert f"{mutant['id']}  verdict: recorded caught, but the plain engine says survived" in ran.out
         assert "suite tests: recorded caught, but the plain engine says missed" in ran.out
+        assert "independent-tests" not in ran.out
         assert not red.claims_of_a_pass()
 
     def test_a_sample_holds_every_survivor(self, red):
@@ -87,6 +88,13 @@ class TestFormat1:
 
     def test_the_equivalent_has_not_lapsed(self, stored):
         assert "Verdict: equivalent." in stored.expect(0, "show", stored.id_of(EQUIVALENT)).out
+
+    def test_the_results_declare_nothing_that_came_later(self):
+        results = folder.read(FORMAT_1)
+        [subject] = results.subjects
+        assert not results.scope.independent_tests
+        assert not subject.independent_tests
+        assert [suite.fails_any_edit for suite in subject.suites] == [()]
 
     def test_every_report_can_be_drawn_from_the_results(self, stored):
         folder.write(stored.root / "drawn", folder.read(FORMAT_1))

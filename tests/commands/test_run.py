@@ -179,5 +179,16 @@ def test_without_fork_the_plain_engine_is_chosen(shop, monkeypatch):
     monkeypatch.delattr(os, "fork", raising=False)
     assert "needs fork" in shop.refusal("run", "--engine", "fast")
     ran = shop.expect(0, "run", "--only", "catalog")
-    assert "1 mutant, on the plain engine." in ran.out
+    assert "1 mutant, for the plain engine." in ran.out
     assert "No source is configured, so mutating shop. Suites: tests." in ran.out
+
+
+def test_a_test_that_fails_on_any_edit_is_named_and_catches_nothing(red):
+    test = (
+        f"import pathlib\ndef test_text():\n    assert pathlib.Path('shop/cart.py').read_text() == {CART!r}\n"
+    )
+    ran = red.write({"tests/test_text.py": test}).expect(1, "run", red.id_of("50 → 51"))
+    assert red.verdicts() == {"50 → 51": "survived"}
+    assert red.results()["subjects"][0]["suites"][0]["fails_any_edit"] == ["tests/test_text.py::test_text"]
+    assert "and so catch nothing:\n  tests/test_text.py::test_text (shop, tests)" in ran.out
+    assert "Fails on any edit in tests: `tests/test_text.py::test_text`" in red.read("reports/shop.md")

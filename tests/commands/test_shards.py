@@ -68,6 +68,14 @@ def test_a_shard_with_no_mutants_of_its_own_merges(green):
     assert green.verdicts() == {"always free": "caught"}
 
 
+@pytest.mark.parametrize("field", ["flaky", "fails_any_edit"])
+def test_a_test_that_any_shard_set_aside_is_named(home, field):
+    rewrite(home, "1", lambda results: results["subjects"][0]["suites"][0].update({field: ["b", "c"]}))
+    rewrite(home, "2", lambda results: results["subjects"][0]["suites"][0].update({field: ["a", "b"]}))
+    home.expect(1, "merge", "1", "2")
+    assert home.results()["subjects"][0]["suites"][0][field] == ["a", "b", "c"]
+
+
 def test_an_error_in_a_shard_leaves_the_gate_incomplete(home):
     rewrite(home, "1", catch_survivors)
     rewrite(home, "2", catch_survivors)
@@ -96,6 +104,13 @@ def test_an_error_in_a_shard_leaves_the_gate_incomplete(home):
         (2, "1 2", lambda results: results["scope"].update(only="catalog"), "their arguments differ"),
         (2, "1 2", lambda results: results["scope"]["shard"].update(count=3), "different numbers"),
         (2, "1 2", lambda results: results["subjects"][0]["suites"].clear(), "their suites differ"),
+        (2, "1 2", lambda results: results["scope"].update(independent_tests=True), "only one has --indep"),
+        (
+            2,
+            "1 2",
+            lambda results: results["subjects"][0].update(independent_tests=True),
+            "different subjects",
+        ),
         (2, "1 2", lambda results: results.pop("mutants"), "is not a doubleunder results file"),
         (2, "", None, "Missing argument"),
     ],

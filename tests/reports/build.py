@@ -186,7 +186,8 @@ def awkward(text):
         mutant("dead", origin="catalog", suites=caught, **places),
         mutant("stuck", "error", suites={text: Cell("error", text, text)}, **places),
     )
-    suites = (suite(text, arguments=(text,), flaky=(text,)),)
+    suites = (suite(text, arguments=(text,), flaky=(text,), fails_any_edit=(text,)),)
+    files = {"files": (text,), "excluded": (text,), "hidden_lines": {text: 1}}
     return results(
         *mutants,
         problems=(
@@ -194,7 +195,7 @@ def awkward(text):
             Problem("error", "stuck"),
             Problem("equivalent-unmatched", f"{text}2", text),
         ),
-        subjects=(subject(text, suites=suites, files=(text,), excluded=(text,), hidden_lines={text: 1}),),
+        subjects=(subject(text, suites=suites, independent_tests=True, **files),),
         scope=Scope(targets=(text,), since=text),
         outside=(text,),
         equivalents_note=text,

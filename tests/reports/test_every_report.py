@@ -9,7 +9,7 @@ import pytest
 from doubleunder.report import compare, github, html, junit, markdown, stryker, terminal, wording
 from doubleunder.results import Problem, Scope, Shard
 from tests.reports import reading
-from tests.reports.build import AWKWARD, awkward, every_problem, green, results, survivor
+from tests.reports.build import AWKWARD, awkward, every_problem, green, results, subject, suite, survivor
 
 MARKDOWN = {
     "overview": markdown.overview,
@@ -68,6 +68,37 @@ def test_a_partial_run_says_which_part(report, scope, part):
 @pytest.mark.parametrize("report", sorted(REPORTS.keys() - {"compare"}))
 def test_first_catch_is_declared(report):
     assert "what it alone catches is unknown" in REPORTS[report](green(scope=Scope(first_catch=True)))
+
+
+@pytest.mark.parametrize("report", REPORTS)
+def test_independent_tests_are_declared_with_their_subjects(report):
+    run = green(subjects=(subject(independent_tests=True), subject("tax")))
+    assert "independent-tests was declared for shop:" in REPORTS[report](run)
+    assert "independent-tests" not in REPORTS[report](green())
+
+
+def test_a_subject_s_page_has_only_its_own_declaration():
+    run = green(
+        subjects=(subject(independent_tests=True), subject("tax", independent_tests=True), subject("ads"))
+    )
+    assert "declared for shop, tax:" in markdown.overview(run)
+    assert "declared for tax:" in markdown.subject_page(run, "tax")
+    assert "independent-tests" not in markdown.subject_page(run, "ads")
+
+
+def test_the_flag_is_declared_even_with_no_subject_in_scope():
+    run = results(scope=Scope(since="main", independent_tests=True), subjects=(), sources={})
+    assert "declared for every subject:" in markdown.overview(run)
+
+
+@pytest.mark.parametrize("report", ["subject", "html", "terminal"])
+@pytest.mark.parametrize(("field", "words"), [("flaky", "flaky"), ("fails_any_edit", "on any edit")])
+def test_a_test_that_catches_nothing_is_named_with_the_reason(report, field, words):
+    suites = (suite("unit", **{field: ("tests/test_odd.py::test_odd",)}), suite("edges"))
+    page = REPORTS[report](green(subjects=(subject(suites=suites),)))
+    assert "tests/test_odd.py::test_odd" in page
+    assert words in page.lower()
+    assert words not in REPORTS[report](green()).lower()
 
 
 @pytest.mark.parametrize("report", ["overview", "summary", "html", "junit", "stryker"])

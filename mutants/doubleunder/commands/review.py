@@ -25,6 +25,12 @@ def audit(sample: int | None, jobs: int, given: Path | None) -> Exit:
         what = f"suite {each.suite}" if each.suite else "verdict"
         where = f"{wording.location(each.mutant)}  {each.mutant.id}"
         console.say(f"{where}  {what}: recorded {each.recorded}, but the plain engine says {each.plain}")
+    doubted = {each.mutant.subject for each in found if each.plain != "error"}
+    if names := [each.name for each in results.subjects if each.independent_tests and each.name in doubted]:
+        console.say(
+            f"The declaration of independent-tests may be false for {', '.join(names)}: the plain engine runs "
+            "every test in order, so one may depend on another. Mend that, or run without the declaration."
+        )
     wrong = len({each.mutant.id for each in found})
     outcome = f"disagrees on {wrong:,}" if wrong else "agrees on all"
     console.say(f"Audited {wording.plural(len(chosen), 'mutant')}: the plain engine {outcome}.")

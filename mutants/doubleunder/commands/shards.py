@@ -52,12 +52,15 @@ def _in_order(named: Sequence[tuple[str, Results]]) -> list[Results]:
 
 def _difference(one: Results, other: Results) -> str | None:
     def outline(results: Results) -> dict[str, object]:
+        declared = [subject.name for subject in results.subjects if subject.independent_tests]
         return {
             "they split it into different numbers": results.scope.shard and results.scope.shard.count,
+            "only one has --independent-tests": results.scope.independent_tests,
             "their arguments differ": replace(results.scope, shard=None),
             "the project's files or doubleunder's version differ": results.digest,
             "their mutants differ": (results.in_scope, [subject.name for subject in results.subjects]),
             "their suites differ": [[suite.name for suite in subject.suites] for subject in results.subjects],
+            "they declare independent-tests for different subjects": declared,
         }
 
     return next((words for words, value in outline(one).items() if outline(other)[words] != value), None)
@@ -65,7 +68,11 @@ def _difference(one: Results, other: Results) -> str | None:
 
 def _subject(views: Sequence[SubjectResult]) -> SubjectResult:
     suites = tuple(
-        replace(same[0], flaky=tuple(sorted({test for suite in same for test in suite.flaky})))
+        replace(
+            same[0],
+            flaky=tuple(sorted({test for suite in same for test in suite.flaky})),
+            fails_any_edit=tuple(sorted({test for suite in same for test in suite.fails_any_edit})),
+        )
         for same in zip(*(view.suites for view in views), strict=True)
     )
     return replace(views[0], suites=suites)

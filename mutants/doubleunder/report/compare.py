@@ -52,9 +52,11 @@ def markdown(old: Results, new: Results) -> str:
         _section("Catches that a suite lost", lost),
         _section("Mutants removed", [f"- {mutant_line(m)}. {history(m)}" for m in removed]),
     ]
+    runs = (("Old", old), ("New", new))
     return gfm.document(
         "# Mutation results compared",
-        gfm.bullets(f"{age}: {gfm.text(wording.headline(run))}" for age, run in (("Old", old), ("New", new))),
+        gfm.bullets(f"{age}: {gfm.text(wording.headline(run))}" for age, run in runs),
+        *(f"> {age}: {gfm.text(note)}" for age, run in runs if (note := wording.independence(run))),
         *_caveats(old.scope, new.scope, len(absent) - len(removed), len(changes) - len(lost)),
         gfm.blocks(*sections)
         or "No new survivors, new equivalents, lost catches or removed mutants in what could be compared.",

@@ -13,9 +13,7 @@ _PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 def annotations(results: Results, prefix: str) -> str:
     """A workflow command a line. `prefix` is the project's folder in the repository: "" or ending in "/"."""
-    notes = [
-        _command("notice", {"title": "doubleunder"}, note) for note in wording.scope_notes(results.scope)
-    ]
+    notes = [_command("notice", {"title": "doubleunder"}, note) for note in wording.notes(results)]
     return "".join([*notes, *(_annotation(finding, prefix) for finding in tally.findings(results))])
 
 
@@ -23,7 +21,7 @@ def summary(results: Results) -> str:
     """The result, the tables and as many problems as there is room for."""
     parts = [
         f"**{gfm.text(wording.headline(results))}**",
-        markdown.scope_notes(results.scope),
+        markdown.notes(results),
         markdown.figures(tables.verdicts(results)),
     ]
     for subject, mutants in tally.by_subject(results):

@@ -32,7 +32,7 @@ def _run(results: Results, findings: list[Finding]) -> Element:
     suite = Element("testsuite", name="doubleunder")
     properties = SubElement(suite, "properties")
     SubElement(properties, "property", name="gate", value=wording.headline(results))
-    if notes := " ".join(wording.scope_notes(results.scope)):
+    if notes := " ".join(wording.notes(results)):
         SubElement(properties, "property", name="scope", value=notes)
     # Few CI pages show properties, but all of them show a skipped test.
     if wording.is_partial(results.scope):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from ..results import MutantResult, Results, Scope, SubjectResult
+from ..results import MutantResult, Results, SubjectResult
 from . import gfm, tables, tally, wording
 from .tally import Finding
 from .text import one_line
@@ -28,7 +28,7 @@ def overview(results: Results) -> str:
     return gfm.document(
         "# Mutation report",
         f"**{gfm.text(wording.headline(results))}**",
-        scope_notes(results.scope),
+        notes(results),
         figures(tables.verdicts(results)),
         gfm.section("Problems", gfm.bullets(problems)),
         gfm.section(
@@ -53,7 +53,7 @@ def subject_page(results: Results, subject_name: str) -> str:
     return gfm.document(
         f"# {gfm.text(subject_name)}",
         f"{wording.counts(mutants)}.",
-        scope_notes(results.scope),
+        notes(results, subject),
         gfm.section("Problems", gfm.blocks(*map(problem_block, problems))),
         gfm.section("Baseline", _baseline(subject), "Each suite, on the unmutated code."),
         gfm.section(
@@ -91,8 +91,8 @@ def subject_page(results: Results, subject_name: str) -> str:
     )
 
 
-def scope_notes(scope: Scope) -> str:
-    return gfm.blocks(*(f"> {gfm.text(note)}" for note in wording.scope_notes(scope)))
+def notes(results: Results, subject: SubjectResult | None = None) -> str:
+    return gfm.blocks(*(f"> {gfm.text(note)}" for note in wording.notes(results, subject)))
 
 
 def figures(table: tables.Table) -> str:
@@ -138,13 +138,14 @@ def _baseline(subject: SubjectResult) -> str:
         ]
         for suite in subject.suites
     ]
-    flaky = (
-        f"Flaky in {gfm.text(suite.name)}: {gfm.code(test)}"
+    set_aside = (
+        f"{label} in {gfm.text(suite.name)}: {gfm.code(test)}"
         for suite in subject.suites
-        for test in sorted(suite.flaky)
+        for label, tests in (("Flaky", suite.flaky), ("Fails on any edit", suite.fails_any_edit))
+        for test in sorted(tests)
     )
     return gfm.blocks(
-        gfm.table(["Suite", "Command", "Result", "Tests", "Skipped"], rows, 3), gfm.bullets(flaky)
+        gfm.table(["Suite", "Command", "Result", "Tests", "Skipped"], rows, 3), gfm.bullets(set_aside)
     )
 
 

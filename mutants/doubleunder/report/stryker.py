@@ -28,7 +28,7 @@ def document(results: Results) -> str:
         "thresholds": {"high": 100, "low": 100},
         "config": {
             "gate": wording.headline(results),
-            "notes": wording.scope_notes(results.scope),
+            "notes": wording.notes(results),
             "scope": asdict(results.scope),
         },
         "files": {

@@ -28,18 +28,16 @@ def summary(results: Results) -> str:
     ]
     if results.mutants:
         parts.append(_table(tables.verdicts(results)))
-    flaky = [
-        f"{test} ({subject.name}, {suite.name})"
-        for subject in results.subjects
-        for suite in subject.suites
-        for test in suite.flaky
-    ]
+    suites = [(suite, f"({each.name}, {suite.name})") for each in results.subjects for suite in each.suites]
+    flaky = [f"{test} {where}" for suite, where in suites for test in suite.flaky]
+    fail_any_edit = [f"{test} {where}" for suite, where in suites for test in suite.fails_any_edit]
     timeouts = [f"{wording.location(m)}  {m.id}  {m.name}" for m in results.mutants if m.verdict == "timeout"]
     return _paragraphs(
         *parts,
-        "\n".join(wording.scope_notes(results.scope)),
+        "\n".join(wording.notes(results)),
         _listing("Timeouts, which count as catches:", timeouts),
         _listing("Flaky tests, which both pass and fail on the same code:", flaky),
+        _listing("Tests that fail on any edit, and so catch nothing:", fail_any_edit),
         *map(_problem, tally.findings(results)),
     )
 

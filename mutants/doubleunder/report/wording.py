@@ -112,11 +112,27 @@ def is_partial(scope: Scope) -> bool:
     return bool(_parts(scope))
 
 
-def scope_notes(scope: Scope) -> list[str]:
-    """What a reader must know about a run that was less than whole."""
-    part = ", ".join(_parts(scope))
-    notes = [f"This run covers only part of the project: {part}."] if part else []
-    return [*notes, FIRST_CATCH] if scope.first_catch else notes
+def notes(results: Results, subject: SubjectResult | None = None) -> list[str]:
+    """What a reader must know about a run, or one subject of it: what it left out, and what it took on trust."""
+    part = ", ".join(_parts(results.scope))
+    found = (
+        part and f"This run covers only part of the project: {part}.",
+        FIRST_CATCH if results.scope.first_catch else "",
+        independence(results, subject),
+    )
+    return [note for note in found if note]
+
+
+def independence(results: Results, subject: SubjectResult | None = None) -> str:
+    """Empty unless it was declared."""
+    subjects = [subject] if subject else results.subjects
+    names = ", ".join(one_line(each.name) for each in subjects if each.independent_tests)
+    if not names and not results.scope.independent_tests:
+        return ""
+    return (
+        f"independent-tests was declared for {names or 'every subject'}: "
+        "the verdicts assume that no test depends on another."
+    )
 
 
 def counts(mutants: Iterable[MutantResult]) -> str:
