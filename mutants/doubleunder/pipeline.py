@@ -64,6 +64,7 @@ def run(
             history.keep_reach(config.root, column)
         filled = matrix.fill(workspace, inventory, columns, progress, first_catch=scope.first_catch)
         workspace.log.info("finished")
+        workspace.log.info("controller: %.1f s of processor time", time.process_time())
     baselines = [column.baseline for column in columns]
     return assemble.results(config.subjects, hashes, scope, inventory, baselines, filled)
 

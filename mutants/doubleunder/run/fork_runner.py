@@ -2,7 +2,6 @@
 
 import select
 import socket
-import time
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
@@ -72,7 +71,6 @@ class ForkServer:
     def run(self, trial: Trial, files: Mapping[str, bytes], watchdog: Watchdog) -> Outcome:
         if self.obstacle:
             return inconclusive(self.obstacle)
-        began = time.monotonic()
         self.workdir.log.write_bytes(b"")
         with self.workdir.edited(files):
             try:
@@ -84,7 +82,7 @@ class ForkServer:
         if outcome.error:  # it may be our doing, so a fresh process must say
             self.workspace.log.info("an error in a fork:\n%s", outcome.error)
             return inconclusive("pytest had an internal error")
-        return replace(outcome, opened=self.workdir.opened, seconds=time.monotonic() - began)
+        return replace(outcome, opened=self.workdir.opened)
 
     def close(self) -> None:
         self.worker.close()
@@ -99,13 +97,14 @@ class ForkServer:
         try:
             if overrun := watchdog.wait(self._has_answered, self.pid, self.workdir.log):
                 process.end_descendants(self.pid)
-            status, left_processes = receive(self.channel.fileno())
+            status, seconds, left_processes = receive(self.channel.fileno())
         except LOST:
             end_group(child)
             raise
         if left_processes:
             process.end_descendants(self.pid)
-        return read_outcome(self.workdir.log, status, overrun, was_oom=resources.oom_kills() != oom_kills)
+        was_oom = resources.oom_kills() != oom_kills
+        return replace(read_outcome(self.workdir.log, status, overrun, was_oom=was_oom), seconds=seconds)
 
     def _has_answered(self, seconds: float) -> bool:
         poller = select.poll()

@@ -87,10 +87,11 @@ class Plugin(Steps):
                 self._become(argument, changes)
                 return
             send(self.channel, child)
-            _, status = os.waitpid(child, 0)
+            _, status, usage = os.wait4(child, 0)
             supervisor.end_group(child)
             restore_files()
-            send(self.channel, (os.waitstatus_to_exitcode(status), fork_safety.has_children()))
+            seconds = usage.ru_utime + usage.ru_stime
+            send(self.channel, (os.waitstatus_to_exitcode(status), seconds, fork_safety.has_children()))
 
     def _changes(self, trial: Trial) -> list[Change]:
         if not trial.get("swaps"):
