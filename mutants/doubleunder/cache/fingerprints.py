@@ -82,14 +82,11 @@ class Fingerprints:
         also_read = {f"file {file}" for file in self._known(outcome.opened) - self.read}
         if not self.is_fine:
             return frozenset(also_read)
-        if outcome.calls is None or (
-            outcome.kind != "passed" and outcome.step not in self.baseline.tests and not outcome.collector
-        ):
+        if outcome.kind != "passed" and outcome.step not in self.baseline.tests and not outcome.collector:
             return frozenset(f"file {file}" for file in self.read) | also_read
-        ran = {name for name in (f"function {call}" for call in outcome.calls) if name in self.digests}
-        helpers = {
-            f"outline {call.rpartition(':')[0]}" for call in outcome.calls if f"function {call}" in ran
-        }
+        calls = [call for call in self._functions if outcome.calls is None or call in outcome.calls]
+        ran = {f"function {call}" for call in calls}
+        helpers = {f"outline {call.rpartition(':')[0]}" for call in calls}
         if outcome.collector:
             ran.add(f"headings {outcome.collector}" if outcome.collector in self._parts else "all tests")
         elif outcome.kind != "passed":
@@ -139,6 +136,11 @@ class Fingerprints:
                         functions[name].append(node)
                     parts[file] = tree, dict(functions)
         return parts
+
+    @cached_property
+    def _functions(self) -> list[str]:
+        """All that a test may call, as `file:name`."""
+        return [name.removeprefix("function ") for name in self.digests if name.startswith("function ")]
 
     @cached_property
     def _named(self) -> set[str]:

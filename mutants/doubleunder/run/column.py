@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from doubleunder.mutant import Footprint, Mutant
 from doubleunder.results import Cell
@@ -17,6 +17,13 @@ Engine = Literal["fast", "plain"]
 MAX_SUSPECTS = 5
 MAX_GUESSED_TESTS = 30
 MAX_HINTS = 3
+
+
+class Cause(NamedTuple):
+    """Of a slow path."""
+
+    culprit: str  # a test, another step or a file
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,11 @@ class Column:
     strikes: Counter[str] = field(default_factory=Counter)  # how often a mutant's last resort could not
     unfaithful: dict[str, str] = field(default_factory=dict)  # tests that fail in snapshots only, and why
     suspects: deque[Mutant] = field(default_factory=lambda: deque(maxlen=MAX_SUSPECTS))
+    seconds: dict[str, float] = field(default_factory=dict)  # spent on each mutant
+    setbacks: dict[str, Cause] = field(
+        default_factory=dict
+    )  # why a mutant needed more than its first attempt
+    diagnoses: list[tuple[Cause, float]] = field(default_factory=list)  # each with the seconds that it took
     has_clashed: bool = False  # two of its runs may have met outside their copies
 
     def __post_init__(self) -> None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from doubleunder.mutant import Mutant
 from doubleunder.run.column import Column, Finding, tests_up_to
 from doubleunder.run.outcome import Outcome, inconclusive
-from doubleunder.run.planner import Attempt
+from doubleunder.run.planner import Attempt, StepSet
 from doubleunder.run.runner import DoubtError, Runner
 from doubleunder.worker.protocol import SHUTDOWN, STARTUP, Trial, function_of
 
@@ -95,6 +95,12 @@ def controls(column: Column, findings: Sequence[Finding]) -> Iterator[tuple[Tria
             chosen.setdefault(tuple(tests_up_to(each.trial["tests"], each.outcome)), []).append(each)
     for tests, waiting in chosen.items():
         yield column.unmutated() | Trial(tests=list(tests)), waiting
+
+
+def is_exposed(column: Column, finding: Finding) -> bool:
+    """Whether its outcome may have come straight from the world outside the copy."""
+    steps = finding.steps if column.runs_alone else StepSet.of(column.map.position(finding.outcome.step))
+    return bool(steps & column.map.external)
 
 
 def _show_steady(runner: Runner, column: Column, finding: Finding) -> None:

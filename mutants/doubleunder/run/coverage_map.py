@@ -74,7 +74,7 @@ class CoverageMap:
 
     @cached_property
     def setup(self) -> StepSet:
-        return self.everything.up_to(self.tests.first - 1) | self.having("imports")
+        return self.everything.up_to(self.tests.first - 1)
 
     @cached_property
     def external(self) -> StepSet:

@@ -65,7 +65,7 @@ def read_outcome(log: Path, status: int, overrun: Overrun | None, *, was_oom: bo
         fails_alike=events.get("repeated", [[False]])[-1][0] and "finished" in events,
         drew=drew,
         spawned=spawned,
-        calls=frozenset(calls) if isinstance(calls, list) else None,
+        calls=None if calls is None else frozenset(calls),
         facts=events.get("facts", [[{}]])[0][0],
     )
 

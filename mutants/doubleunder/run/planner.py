@@ -47,7 +47,7 @@ class StepSet:
 
     def up_to(self, step: int) -> "StepSet":
         """With that step."""
-        return StepSet(self.bits % (2 << step))
+        return StepSet(self.bits % (1 << step + 1))
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def plan_independent(
 ) -> Plan:
     """For tests that don't depend on each other. `passed` are known to pass with the mutant already.
 
-    Any test may rest on what a `setup` step has done: the startup, or a test that imports a module for the rest.
+    Any test may rest on what a `setup` step has done.
     """
     noticed, in_order = noticed_in(reaches), plan(reaches, snapshots)
     if not noticed or noticed - tests - setup:  # it matters at shutdown, which only a whole session has

@@ -9,9 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from doubleunder.mutant import Mutant
-from doubleunder.run import confirm, costs, diagnosis, resources
-from doubleunder.run.column import Column, Finding
-from doubleunder.run.costs import Cause, SlowPaths
+from doubleunder.run import confirm, diagnosis, resources
+from doubleunder.run.column import Cause, Column, Finding
 from doubleunder.run.outcome import Outcome, inconclusive
 from doubleunder.run.planner import FRESH, Attempt, StepSet
 from doubleunder.run.process import CancelledError
@@ -22,7 +21,7 @@ from doubleunder.worker.protocol import Trial
 MAX_BATCH = 40
 MAX_SPARE_WORKERS = 14
 MAX_STRIKES = 4
-TICK_SECONDS = 0.25
+TICK_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Batch:
 class Scheduler:
     def __init__(self, workspace: Workspace, on_tick: Callable[[], None]) -> None:
         self.workspace, self.on_tick = workspace, on_tick
-        self.allowance, self.slow_paths = confirm.Allowance(), SlowPaths()
+        self.allowance = confirm.Allowance()
         self.engines = Counter[str]()  # how many cells each decided
         self.lock = threading.Condition()
         self.queue: list[Batch] = []
@@ -69,8 +68,7 @@ class Scheduler:
         self.queue = [batch for column, mutants in work for batch in self._batches(column, mutants)]
         with self.lock:
             self._hire()
-            while self.workers:
-                self.lock.wait(TICK_SECONDS)
+            while not self.lock.wait_for(lambda: not self.workers, TICK_SECONDS):
                 self.on_tick()
         if self.error or self.workspace.cancelled.is_set():
             raise self.error or CancelledError
@@ -99,7 +97,9 @@ class Scheduler:
     def _hire(self) -> None:
         """With the lock held. A worker whose trial is blocked needs no processor, so a spare one takes its place."""
         while self.queue and self.workers - self.blocked < self.usual and self.workers < self.most:
-            batch = self.queue.pop(0)
+            # Every other worker starts among the tests, so that the pace of both kinds of trial is soon known.
+            late = (n for n, each in enumerate(self.queue) if each.snapshot >= each.column.map.tests.first)
+            batch = self.queue.pop(next(late, 0) if self.workers % 2 and not self.blocked else 0)
             runner = next((each for each in self.idle if each.can_reach(batch.column, batch.snapshot)), None)
             runner = runner or (self.idle[0] if self.idle else Runner(self.workspace))
             self.idle = [each for each in self.idle if each is not runner]
@@ -152,7 +152,7 @@ class Scheduler:
         trying: list[tuple[Mutant, Attempt]] = []
         try:
             while batch.mutants and column not in self.doubts and not self.workspace.cancelled.is_set():
-                mutant = batch.mutants.popleft()
+                mutant, began = batch.mutants.popleft(), time.monotonic()
                 for attempt in itertools.takewhile(
                     lambda each: each.snapshot == batch.snapshot, column.plan(mutant)
                 ):
@@ -163,8 +163,9 @@ class Scheduler:
                 with self.lock:
                     self.blocked, is_blocked = self.blocked - is_blocked, False
                 # The first verdict shouldn't wait, and nor should a look at a world that may have been spoilt.
-                if held and (held[-1].steps & column.map.external or not self.engines):
+                if held and (confirm.is_exposed(column, held[-1]) or not self.engines):
                     self._confirm(runner, column, held)
+                column.seconds[mutant.id] = column.seconds.get(mutant.id, 0) + time.monotonic() - began
             self._confirm(runner, column, held)
         except DoubtError as doubt:
             self.doubts.setdefault(column, (doubt, trying + [(each.mutant, each.attempt) for each in held]))
@@ -233,7 +234,7 @@ class Scheduler:
         began, before = time.monotonic(), (len(column.flaky), column.has_clashed)
         reason = diagnosis.diagnose(runner, column, doubt)
         runner.close()
-        self.slow_paths.add(Cause(f"suite {column.suite}", reason), time.monotonic() - began)
+        column.diagnoses.append((Cause(f"suite {column.suite}", reason), time.monotonic() - began))
         if before == (len(column.flaky), column.has_clashed):  # or the same attempts will now go better
             for mutant, attempt in tried:
                 self._give_up(column, mutant, attempt, Cause(doubt.outcome.step, reason))
@@ -245,7 +246,7 @@ class Scheduler:
         )
         if attempt != Attempt(FRESH):
             column.spent.add((mutant.id, attempt))
-            self.slow_paths.add(cause, costs.expected_seconds(column, mutant, column.plan(mutant)))
+            column.setbacks.setdefault(mutant.id, cause)
             return
         column.strikes[mutant.id] += 1
         if column.strikes[mutant.id] == MAX_STRIKES:

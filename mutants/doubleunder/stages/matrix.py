@@ -11,16 +11,14 @@ from doubleunder.core.judging import DETECTED
 from doubleunder.mutant import Footprint, Mutant, by_file, edited_files
 from doubleunder.mutate.footprints import READS_ANY_NAMESPACE, Footprints
 from doubleunder.mutate.inventory import Inventory
-from doubleunder.report.progress import Progress, Show
+from doubleunder.report.progress import Progress
 from doubleunder.results import Cell
-from doubleunder.run import costs
 from doubleunder.run.column import Column, Edits
 from doubleunder.run.scheduler import Scheduler
 from doubleunder.run.workspace import Target, Workspace
+from doubleunder.stages import costs, slow_paths
+from doubleunder.stages.slow_paths import Costs
 from doubleunder.worker.protocol import Swap, Trap
-
-LONG_RUN_SECONDS = 60
-ESTIMATE_EVERY_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -92,31 +90,36 @@ def fill(
         return [mutant for mutant in column.pending() if mutant.id not in spared]
 
     plans = {(column, mutant): column.plan(mutant) for column in columns for mutant in wanted(column)}
-    weights = {
-        (column, mutant.id): costs.expected_seconds(column, mutant, plan)
-        for (column, mutant), plan in plans.items()
+    expected = {
+        (column, each.id): costs.expected(column, each, plan) for (column, each), plan in plans.items()
     }
+    seconds = sum(each.seconds for each in expected.values())
     if reused := sum(len(column.cells) for column in columns):
-        progress.say(f"Reused {reused:,} stored results; {len(weights):,} to run.")
+        progress.say(f"Reused {reused:,} stored results; {len(plans):,} to run.")
+    _say_slow_paths(workspace, slow_paths.foreseen(plans), seconds, progress)
+    if advice := slow_paths.advice(plans, seconds):
+        progress.say(advice)
 
-    with progress.counting("Mutants × suites", len(weights)) as show:
-        estimate = _Estimate(workspace, weights, show)
-        scheduler = Scheduler(workspace, estimate.update)
-        for (column, mutant), plan in plans.items():
-            if column.engine == "fast" and (early := costs.early_start(column, mutant, plan)):
-                scheduler.slow_paths.add(*early)
-        _say_slow_paths(workspace, scheduler, sum(weights.values()), progress)
-        _suggest_independence(list(plans), sum(weights.values()), progress)
+    estimate = costs.Estimate(expected)
+    with progress.counting("Mutants × suites", len(plans)) as show:
+
+        def show_progress() -> None:
+            done, left = len(plans) - estimate.undecided(), estimate.seconds_left()
+            show(done, left)
+            if left is not None:
+                workspace.log.info("progress %d/%d, %.0f s left", done, len(plans), left)
+
+        scheduler = Scheduler(workspace, show_progress)
         places = {
             column: sum(each.suite.subject == column.suite.subject for each in columns[:n])
             for n, column in enumerate(columns)
         }
         for place in sorted(set(places.values())) if first_catch else [None]:
-            turn = [column for column in columns if place in (None, places[column])]
-            estimate.spare({(column, mutant.id) for column in columns for mutant in wanted(column)})
-            scheduler.fill(turn, wanted)
-        show(len(weights), 0)
-    _say_slow_paths(workspace, scheduler, (time.monotonic() - estimate.began) * workspace.jobs, progress)
+            estimate.keep_only({(column, mutant.id) for column in columns for mutant in wanted(column)})
+            scheduler.fill([column for column in columns if place in (None, places[column])], wanted)
+        show(len(plans), 0)
+    spent = (time.monotonic() - estimate.began) * workspace.jobs
+    _say_slow_paths(workspace, slow_paths.met(columns), spent, progress)
     _say_engine(workspace, columns, scheduler.engines, progress)
 
     cells: dict[str, dict[str, Cell]] = {mutant.id: {} for mutant in inventory.mutants}
@@ -127,47 +130,11 @@ def fill(
     return Matrix(cells, {column.suite: tuple(sorted(column.flaky | column.unsteady)) for column in columns})
 
 
-class _Estimate:
-    """Of the time left: the pace so far, applied to what each remaining cell is expected to cost."""
-
-    def __init__(self, workspace: Workspace, weights: dict[tuple[Column, str], float], show: Show) -> None:
-        self.log, self.show, self.total = workspace.log, show, len(weights)
-        self.left, self.whole = weights.copy(), sum(weights.values())
-        self.began = self.updated = time.monotonic()
-
-    def spare(self, wanted: set[tuple[Column, str]]) -> None:
-        for key in [key for key in self.left.keys() - wanted if key[1] not in key[0].cells]:
-            self.whole -= self.left.pop(key)
-
-    def update(self) -> None:
-        if (now := time.monotonic()) - self.updated >= ESTIMATE_EVERY_SECONDS:
-            self.updated = now
-            self.left = {key: weight for key, weight in self.left.items() if key[1] not in key[0].cells}
-            left = sum(self.left.values())
-            seconds = (now - self.began) * left / (self.whole - left) if self.whole - left > 1e-6 else None
-            self.show(self.total - len(self.left), seconds)
-            if seconds is not None:
-                self.log.info("progress %d/%d, %.0f s left", self.total - len(self.left), self.total, seconds)
-
-
-def _say_slow_paths(
-    workspace: Workspace, scheduler: Scheduler, whole_seconds: float, progress: Progress
-) -> None:
-    for line, is_notable in scheduler.slow_paths.lines(whole_seconds):
+def _say_slow_paths(workspace: Workspace, found: Costs, whole_seconds: float, progress: Progress) -> None:
+    for line, is_notable in slow_paths.lines(found, whole_seconds):
         workspace.log.info("%s", line)
         if is_notable:
             progress.say(line)
-
-
-def _suggest_independence(work: list[tuple[Column, Mutant]], seconds: float, progress: Progress) -> None:
-    if seconds > LONG_RUN_SECONDS and all(column.engine == "fast" for column, _ in work):
-        other = sum(
-            costs.expected_seconds(column, mutant, column.plan(mutant, independent=True))
-            for column, mutant in work
-        )
-        if other < seconds / 2:
-            saving = f"would save about {1 - other / seconds:.0%} of this run"
-            progress.say(f"If no test depends on another, `independent-tests = true` {saving}.")
 
 
 def _say_engine(

@@ -20,9 +20,15 @@ class Calls:
             threading.settrace(self._called)
             sys.settrace(self._called)
 
-    def __bool__(self) -> bool:
-        """False if a test has taken our tracer away, so that the names may be incomplete."""
-        return sys.version_info >= (3, 12) or sys.gettrace() == self._called
+    def stop_if_slow(self) -> None:
+        """Before Python 3.12, listening doubles a session's time, and a whole one runs most functions anyway."""
+        if sys.gettrace() == self._called:
+            threading.settrace(None)
+            sys.settrace(None)
+
+    def so_far(self) -> list[str] | None:
+        """None if our tracer has gone, so that any function may have run."""
+        return sorted(self.names) if sys.version_info >= (3, 12) or sys.gettrace() == self._called else None
 
     def _started(self, code: CodeType, offset: int) -> object:
         if code.co_filename.startswith(self.root):

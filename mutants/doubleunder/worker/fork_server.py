@@ -105,6 +105,8 @@ class Plugin(Steps):
         os.close(self.channel)
         self.is_trial = True
         self.stop_finding()
+        if self.recorder.session:
+            self.recorder.session.config.pluginmanager.unregister(self)
         for change in changes:
             change()
         changes.clear()

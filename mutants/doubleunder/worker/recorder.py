@@ -3,6 +3,7 @@
 import errno
 import linecache
 import os
+import traceback
 from collections.abc import Generator
 from itertools import zip_longest
 from time import perf_counter
@@ -43,6 +44,8 @@ class Recorder:
             linecache.cache.pop(os.path.join(self.root, file), None)
         if trial.get("shuffles_memory"):
             shuffle_memory()
+        if self.calls and "mutant" in trial and "tests" not in trial:
+            self.calls.stop_if_slow()
         self.log.emit("ready")
 
     def finish(self, status: int) -> None:
@@ -52,6 +55,21 @@ class Recorder:
         elif not self.failures and status not in expected:
             self._fail(f"pytest ended with status {int(status)}")
         self._sum_up()
+
+    def crash(self, error: Exception) -> NoReturn:
+        """pytest has let an exception out."""
+        self._blame(error)
+        traceback.print_exception(error)
+        self._sum_up()
+        raise SystemExit(1)
+
+    def _blame(self, error: BaseException) -> None:
+        """It is the suite's failure if it came out of the project's code. Otherwise it may be our doing."""
+        frames = traceback.walk_tb(error.__traceback__)
+        if any(frame.f_code.co_filename.startswith(self.root) for frame, _ in frames):
+            self._fail(type(error).__name__)
+        else:
+            self.log.emit("error", "".join(traceback.format_exception(error)))
 
     def name(self, node: pytest.Item | pytest.Collector | pytest.CollectReport) -> str:
         return node.nodeid.replace(self.root, ".")
@@ -63,7 +81,7 @@ class Recorder:
 
     def _sum_up(self) -> None:
         drew, spawned = random_states() != self.began_with[0], children_time() != self.began_with[1]
-        self.log.emit("finished", drew, spawned, self.calls and sorted(self.calls.names))
+        self.log.emit("finished", drew, spawned, self.calls and self.calls.so_far())
 
     def _leave(self) -> NoReturn:
         """The outcome is settled. Fixtures still clean up after themselves."""
@@ -103,6 +121,11 @@ class Recorder:
             self.log.emit("repeated", again == first)
             if again != first or perf_counter() > deadline:
                 break
+
+    def run_all_again(self) -> None:
+        items = self.session.items if self.session else []
+        for item, next_item in zip_longest(items, items[1:]):
+            self._run(item, next_item)
 
     def _run_chosen(self, session: pytest.Session, names: list[str]) -> NoReturn:
         by_name: dict[str, list[pytest.Item]] = {}
@@ -156,7 +179,10 @@ class Recorder:
             self._run_chosen(item.session, self.trial["tests"])
         self.step, self.cause = self.name(item), ("failed", 0)
         self.log.emit("began", self.step)
+        names = item.dtest.globs if isinstance(item, pytest.DoctestItem) else {}
+        kept = dict(names)
         result = yield
+        names.update(kept)  # a doctest empties its namespace, and couldn't be run again
         if not self.is_driving:
             self._after(item, nextitem)
         return result
@@ -189,8 +215,8 @@ class Recorder:
             is_expected_failure = hasattr(report, "wasxfail") and report.when == "call"
             self.log.emit("xfailed" if is_expected_failure else "skipped", self.step)
 
-    def pytest_internalerror(self, excrepr: object) -> None:
-        self.log.emit("error", str(excrepr))
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self._blame(excinfo.value)
 
 
 def _conftest_reads_reports(item: pytest.Item) -> bool:

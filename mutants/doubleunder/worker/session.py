@@ -24,7 +24,11 @@ def run(spec: Spec, log: Log, make_plugin: Callable[[Spec, Recorder], Steps] | N
     if plugin:
         plugins.append(plugin)
         plugin.start()
-    recorder.finish(pytest.main(list(spec["arguments"]), plugins))
+    try:
+        status = pytest.main(list(spec["arguments"]), plugins)
+    except Exception as error:  # such as from a plugin that imports the project
+        recorder.crash(error)
+    recorder.finish(status)
     if plugin:
         _wind_down()
         plugin.finish()

@@ -27,6 +27,7 @@ SPAWNS = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn
 CHANGES = frozenset({"os.mkdir", "os.rmdir", "os.rename", "os.remove", "os.truncate", "sqlite3.connect"})
 LISTINGS = frozenset({"os.listdir", "os.scandir"})
 EVENTS = SPAWNS | CHANGES | LISTINGS | {"open", "socket.bind", "socket.connect", "ctypes.dlopen"}
+VERSION_CONTROL = ("git", "hg", "jj", "svn", "bzr")
 WRITING = os.O_WRONLY | os.O_RDWR
 SYSTEM_FOLDERS = ("/dev/", "/proc/", "/sys/")
 # They open their own sockets, which raises no audit event.
@@ -94,14 +95,14 @@ class SideEffects:
         frame = sys._getframe()
         is_setup = not stack.is_projects(frame, self.root) and (
             any(file.startswith(stack.IMPORTLIB) for file in stack.files(frame))
-            or (name == "git" and not self.is_in_test)
+            or (name in VERSION_CONTROL and not self.is_in_test)
         )
         if is_setup:
             self.is_excused = True
             return
         self.effects.setdefault("child", f"starts {name}")
-        # git keeps to the copy. A test's own Python is taken to clean up after itself, until a control says not.
-        if name != "git" and not (self.is_in_test and name.startswith("python")):
+        # Those keep to the copy. A test's own Python is taken to clean up after itself, until a control says not.
+        if name not in VERSION_CONTROL and not (self.is_in_test and name.startswith("python")):
             self.effects.setdefault("lasting", f"starts {name}")
 
     def _connected(self, address: tuple[Any, ...], *, binds: bool) -> None:

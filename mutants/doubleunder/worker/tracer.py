@@ -5,10 +5,12 @@ import contextlib
 import gc
 import linecache
 import os
+import signal
 import sys
 from collections.abc import Generator
-from functools import _lru_cache_wrapper
+from itertools import zip_longest
 from os import write  # bound now, as a test may replace it
+from select import select
 from time import perf_counter
 from types import FunctionType
 from typing import Any
@@ -18,14 +20,14 @@ import pytest
 from . import instrument, side_effects, stack
 from .calls import definition
 from .determinism import random_states
-from .protocol import Spec, Step, StepKind
+from .protocol import Spec, Step, StepKind, receive, send
 from .recorder import Recorder
 from .steps import Steps
 from .traps import NAME, Traps
 from .watch import Watch
 
 if hasattr(os, "fork"):
-    from .fork_safety import ForkSafety, has_children
+    from .fork_safety import ForkSafety, fork, has_children
 
 CAN_FORK = hasattr(os, "fork")
 EVENTS = side_effects.EVENTS | {"object.__getattr__", "object.__setattr__"}
@@ -45,7 +47,7 @@ class Plugin(Steps):
         self.steps = [_step("startup", "Python's start", "pytest isn't loaded")]
         self.quoted: set[str] = set()  # source files that pytest read in this step, only to show them
         self.fixtures: dict[object, tuple[Any, Step, list[int], bool]] = {}  # the live ones that span tests
-        self.unloaded, self.pace = set(spec["modules"]), spec["channel"]
+        self.pace = spec["channel"]
         self.began, self.is_listening = perf_counter(), True
         gc.freeze()  # as a fork server does
         gc.callbacks.append(self._collecting)
@@ -53,6 +55,8 @@ class Plugin(Steps):
 
     def begin(self, kind: StepKind, name: str, item: pytest.Item | None = None) -> None:
         self._end_step()
+        if kind == "shutdown" and self.spec["independent"] and CAN_FORK:
+            self._see_behind_caches()
         obstacle = self.safety.obstacle() if self.safety else "this system has no fork"
         step = _step(
             kind, name, "it has asked for its process id" if self.effects.has_asked_pid else obstacle
@@ -93,9 +97,6 @@ class Plugin(Steps):
         for path in self.sources.keys() & linecache.cache.keys():  # or the next reader would go unseen
             del linecache.cache[path]
         self.quoted = set()
-        if step["kind"] == "test" and (imported := self.unloaded & sys.modules.keys()):
-            step["effects"]["imports"] = f"imports {min(imported)}"
-        self.unloaded -= self.unloaded & sys.modules.keys()
         self._let_baseline_follow(step)
 
     def _let_baseline_follow(self, step: Step) -> None:
@@ -152,22 +153,41 @@ class Plugin(Steps):
                     self.traps.fired[number] = 1
 
     def _keep_apart(self, item: pytest.Item, step: Step) -> None:
-        """Gives a test the traps that it would fire if it ran alone: in shared fixtures, and behind caches."""
+        """Gives a test the traps that it would fire in shared fixtures, if it ran alone."""
         step["fired"] += [
             trap for node, _, fired, _ in self.fixtures.values() if node in item.listchain() for trap in fired
         ]
         if code := getattr(getattr(item, "function", None), "__code__", None):
             step["definition"] = definition(code, self.spec["root"] + os.sep)
-        for cache in self.caches:
-            cache.cache_clear()
 
-    def pytest_collection_finish(self) -> None:
-        things = gc.get_objects() if self.spec["independent"] else ()
-        self.caches = [
-            each
-            for each in things
-            if type(each) is _lru_cache_wrapper and each.__module__ in self.spec["modules"]
-        ]
+    def _see_behind_caches(self) -> None:
+        """A trap that a test doesn't fire a second time has left a result that any later test may be given."""
+        tests, cached = [step for step in self.steps if step["kind"] == "test"], set[int]()
+        for step, again in zip_longest(tests, self._fired_again(sum(step["seconds"] for step in tests))):
+            cached |= {*step["fired"]}.difference(again or ())
+            step["fired"].extend(cached)
+        self._take_fired()
+        self.watch.drain()
+
+    def _fired_again(self, seconds: float) -> list[list[int]]:
+        """Runs every test once more, in a fork. Empty if that hangs or dies."""
+        ours, theirs = os.pipe()
+        if not (child := fork()):
+            try:
+                earlier, self.pace, self.safety = len(self.steps), None, None
+                self.recorder.run_all_again()
+                self._end_step()
+                send(theirs, [step["fired"] for step in self.steps[earlier:]])
+            finally:
+                os._exit(0)
+        os.close(theirs)
+        try:
+            return list(receive(ours)) if select([ours], [], [], 10 + 10 * seconds)[0] else []
+        except EOFError:
+            return []
+        finally:
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:

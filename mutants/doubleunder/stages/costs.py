@@ -1,0 +1,75 @@
+"""How long trials should take, and how long the rest of a run will. No verdict rests on these."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from doubleunder.mutant import Mutant
+from doubleunder.run.column import Column
+from doubleunder.run.planner import FRESH, Plan, noticed_in
+
+FORK_SECONDS = 0.015
+PROCESS_SECONDS = 0.3
+LATE_SHARE = 0.25  # of mutants get past the first test that may notice them
+PRIOR_TRIALS = 5  # how much the model counts for, against the trials that have been timed
+
+
+class Expected(NamedTuple):
+    seconds: float
+    kind: object  # trials of one kind are taken to be off by one factor
+
+
+def expected(column: Column, mutant: Mutant, plan: Plan) -> Expected:
+    is_static = bool(plan) and plan[0].snapshot < column.map.tests.first
+    return Expected(expected_seconds(column, mutant, plan), (column, is_static))
+
+
+def expected_seconds(column: Column, mutant: Mutant, plan: Plan) -> float:
+    if not plan:
+        return 0
+    steps, attempt = column.map, plan[0]
+    start = PROCESS_SECONDS if attempt.snapshot == FRESH else FORK_SECONDS
+    first = max((noticed_in(column.reaches(mutant)) & steps.tests).first, steps.tests.first, attempt.snapshot)
+    if attempt.tests is None:
+        rest = steps.seconds(first, len(steps.steps) - 1)
+        return start + steps.seconds(attempt.snapshot, first) + LATE_SHARE * rest
+    if attempt.is_guess:
+        return 3 * start + LATE_SHARE * expected_seconds(column, mutant, plan[1:])
+    share = attempt.tests.bits.bit_count() / len(steps.steps)
+    return start + LATE_SHARE * share * steps.seconds(steps.tests.first, steps.tests.last)
+
+
+class Estimate:
+    """Of the time left: what the remaining cells should cost, corrected by what the others of their kind did."""
+
+    def __init__(self, cells: Mapping[tuple[Column, str], Expected]) -> None:
+        self.cells, self.began = dict(cells), time.monotonic()
+
+    def keep_only(self, wanted: set[tuple[Column, str]]) -> None:
+        self.cells = {
+            key: each for key, each in self.cells.items() if key in wanted or key[1] in key[0].cells
+        }
+
+    def undecided(self) -> int:
+        return sum(mutant not in column.cells for column, mutant in self.cells)
+
+    def seconds_left(self) -> float | None:
+        timed, modelled, left, trials = (Counter[object]() for _ in range(4))
+        for (column, mutant), (seconds, kind) in self.cells.items():
+            if mutant in column.seconds:
+                timed.update({kind: column.seconds[mutant]})
+                modelled.update({kind: seconds})
+                trials[kind] += 1
+            elif mutant not in column.cells:
+                left.update({kind: seconds})
+        if not modelled.total():
+            return None
+
+        def factor(kind: object) -> float:
+            own = timed[kind] / modelled[kind] if modelled[kind] else 0
+            overall = timed.total() / modelled.total()
+            return (trials[kind] * own + PRIOR_TRIALS * overall) / (trials[kind] + PRIOR_TRIALS)
+
+        work = sum(seconds * factor(kind) for kind, seconds in left.items())
+        return work * (time.monotonic() - self.began) / timed.total()
