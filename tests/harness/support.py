@@ -2,20 +2,19 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
+import tempfile
 import textwrap
-import threading
 import time
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 import tomlkit
-
-from doubleunder import config, pipeline
-from doubleunder.report.progress import Progress
-from doubleunder.results import Scope
 
 COMMAND = [sys.executable, "-m", "doubleunder"]
 CONFIGURATION = '[tool.doubleunder]\nsource = ["pkg"]\ntimeout = 1\n'
@@ -34,6 +33,12 @@ class Run:
         return {mutant["name"]: mutant["verdict"] for mutant in self.results["mutants"]}
 
     @property
+    def reused(self):
+        """How many cells came from the cache."""
+        found = re.search(r"Reused (\d+) ", self.output)
+        return int(found[1]) if found else 0
+
+    @property
     def cells(self):
         return {
             (mutant["id"], mutant["name"], suite): cell["result"]
@@ -47,6 +52,12 @@ def write(root, files):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(textwrap.dedent(text), "utf-8")
     return root
+
+
+def edit(path, old, new):
+    text = path.read_text("utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), "utf-8")
 
 
 def project(root, source, tests, mutants, **files):
@@ -66,22 +77,35 @@ def project(root, source, tests, mutants, **files):
 
 
 def environment(*, plugins=False, **variables):
-    kept = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")}
+    dropped = ("GITHUB_", "PYTHONDONTWRITEBYTECODE")  # or every run would compile the harness anew
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     return kept | ({} if plugins else {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}) | variables
 
 
-def run(root, *arguments, **variables):
-    command = [*COMMAND, "run", *arguments]
+def run(root, *arguments, program=COMMAND, **variables):
+    command = [*program, "run", *arguments]
     done = subprocess.run(command, cwd=root, env=environment(**variables), capture_output=True, text=True)
     assert "Traceback" not in done.stderr or done.returncode == 3, done.stderr
     return Run(done.returncode, done.stdout + done.stderr, results(root))
 
 
-def cells(root, engine, **scope):
-    """Runs in this process, where a test can watch the engine or change its thresholds."""
-    options = pipeline.Options(Scope(**scope), engine, jobs=2, fresh=True)
-    done = pipeline.run(config.load(root), options, Progress(), threading.Event())
-    return {(each.id, each.name): each.suites["tests"].result for each in done.mutants if each.suites}
+def plain_pytest_says(root, variables, file="pkg/core.py", find="", replace="", **_):
+    with tempfile.TemporaryDirectory() as scratch:
+        ignored = shutil.ignore_patterns("__pycache__", ".doubleunder", "reports")
+        copy = shutil.copytree(root, Path(scratch, "project"), ignore=ignored)
+        (copy / file).write_text((copy / file).read_text("utf-8").replace(find, replace), "utf-8")
+        command = [sys.executable, "-B", "-m", "pytest", "-xq"]
+        done = subprocess.run(command, cwd=copy, env=environment(**variables), capture_output=True)
+        return "caught" if done.returncode else "survived"
+
+
+def agreed_verdicts(root, *arguments, **variables):
+    """The catalogue's verdicts, once they are shown to be those of pytest itself."""
+    done = run(root, "--only", "catalog", *arguments, **variables)
+    assert done.status in (0, 1), done.output
+    entries = tomllib.loads((root / "mutants/catalog/all.toml").read_text("utf-8"))["mutant"]
+    assert done.verdicts == {each["name"]: plain_pytest_says(root, variables, **each) for each in entries}
+    return done.verdicts
 
 
 def start(root, *arguments, **variables):
@@ -94,6 +118,10 @@ def start(root, *arguments, **variables):
 def results(root):
     path = Path(root, "reports/results.json")
     return json.loads(path.read_bytes()) if path.exists() else {"passed": False, "mutants": []}
+
+
+def log_of(root):
+    return Path(root, ".doubleunder/run.log").read_text("utf-8")
 
 
 def wait_until(condition, seconds=300):

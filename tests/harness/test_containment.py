@@ -19,8 +19,10 @@ SOURCE = """
     import time
 
     def stall():
-        '''Starts a daemon, says who is running, and waits for as long as the test wants.'''
-        if hold := os.environ.get("HOLD"):
+        '''The first time, starts a daemon, says who is running, and waits for as long as the test wants.'''
+        hold = os.environ["HOLD"]
+        if not os.path.exists(hold + ".used"):
+            open(hold + ".used", "w").close()
             daemon = subprocess.Popen(["sleep", "600"], start_new_session=True)
             with open(hold + ".new", "w") as file:
                 file.write(f"{os.getpid()} {daemon.pid}")
@@ -60,9 +62,8 @@ def stalled(root, hold, *arguments):
     ("engine", "ending", "status"),
     [
         ("fast", signal.SIGINT, 130),
-        ("fast", signal.SIGTERM, 130),
         ("fast", signal.SIGKILL, -9),
-        ("plain", signal.SIGINT, 130),
+        ("plain", signal.SIGTERM, 130),
         ("plain", signal.SIGKILL, -9),
     ],
 )
@@ -80,23 +81,22 @@ def test_a_run_that_is_cut_short(tmp_path, engine, ending, status):
     assert users_files(root) == before
     assert "passed" not in (root / "reports/README.md").read_text("utf-8")
 
-    resumed = run(root, "--only", "catalog", "--engine", engine)
+    resumed = run(root, "--only", "catalog", "--engine", engine, HOLD=str(tmp_path / "hold"))
     assert resumed.status == 0
-    assert "Reused 1 stored result" in resumed.output
+    assert resumed.reused == 1
 
 
 @pytest.mark.parametrize(
-    ("engine", "generation"), [("fast", n) for n in range(4)] + [("plain", 0), ("plain", 1)]
+    ("engine", "generation"), [("fast", n) for n in range(3)] + [("plain", 0), ("plain", 1)]
 )
 def test_a_worker_that_is_killed_from_outside_is_no_catch(tmp_path, engine, generation):
     root = project(tmp_path, SOURCE, TESTS, {"harmless": ("n * 2", "stall() or n * 2")}, **PATIENT)
     hold = tmp_path / "hold"
     running, trial, family = stalled(root, hold, "--engine", engine)
-    [trial, *trial.parents()][generation].kill()
-    while running.poll() is None:
-        hold.unlink(missing_ok=True)
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            running.communicate(timeout=0.05)
+    workers = [process for process in (trial, *trial.parents()) if process in family]
+    workers[generation].kill()
+    hold.unlink()
+    running.communicate()
     assert [mutant["verdict"] for mutant in support.results(root)["mutants"]] == ["survived"]
     assert not any(map(is_alive, family))
 
@@ -120,7 +120,7 @@ def test_two_runs_at_once_take_turns(tmp_path):
     root = project(tmp_path, SOURCE, TESTS, {"stalls": ("n * 2", "stall() or n")}, **PATIENT)
     hold = tmp_path / "hold"
     first, _, _ = stalled(root, hold)
-    second = start(root, "--only", "catalog")
+    second = start(root, "--only", "catalog", HOLD=str(hold))
     assert "Waiting" in second.stdout.readline()
     hold.unlink()
     first.communicate(), second.communicate()

@@ -1,15 +1,10 @@
 """Every verdict is plain pytest's with the edit on disk, under default settings. Each case here once wasn't."""
 
-import shutil
 import subprocess
-import sys
-import tempfile
-import tomllib
-from pathlib import Path
 
 import pytest
 
-from tests.harness.support import environment, on_both_engines, project, run
+from tests.harness.support import agreed_verdicts, environment, on_both_engines, project, run
 
 FEE = "def fee(total):\n    return total + 5\n"
 FEE_MUTANTS = {"dearer": ("+ 5", "+ 9"), "sides swapped": ("total + 5", "5 + total")}
@@ -18,25 +13,6 @@ BOTH_SURVIVE = dict.fromkeys(FEE_MUTANTS, "survived")
 SLOW_TEST = (
     "def test_slow():\n    assert len({str(n) for n in range(300_000)})\n"  # tempts an engine to leave it out
 )
-
-
-def plain_pytest_says(root, variables, file="pkg/core.py", find="", replace="", **_):
-    with tempfile.TemporaryDirectory() as scratch:
-        ignored = shutil.ignore_patterns("__pycache__", ".doubleunder", "reports")
-        copy = shutil.copytree(root, Path(scratch, "project"), ignore=ignored)
-        (copy / file).write_text((copy / file).read_text("utf-8").replace(find, replace), "utf-8")
-        command = [sys.executable, "-B", "-m", "pytest", "-xq"]
-        done = subprocess.run(command, cwd=copy, env=environment(**variables), capture_output=True)
-        return "caught" if done.returncode else "survived"
-
-
-def agreed_verdicts(root, *arguments, **variables):
-    """The catalogue's verdicts, once they are shown to be those of pytest itself."""
-    done = run(root, "--only", "catalog", *arguments, **variables)
-    assert done.status in (0, 1), done.output
-    entries = tomllib.loads((root / "mutants/catalog/all.toml").read_text("utf-8"))["mutant"]
-    assert done.verdicts == {each["name"]: plain_pytest_says(root, variables, **each) for each in entries}
-    return done.verdicts
 
 
 def generated_verdicts(root):

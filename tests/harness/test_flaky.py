@@ -2,9 +2,7 @@
 
 import pytest
 
-from doubleunder.engine import confirm
-from doubleunder.engine.outcome import Outcome
-from tests.harness.support import cells, on_both_engines, project, run
+from tests.harness.support import needs_linux, on_both_engines, project, run
 
 SOURCE = "def fee(n):\n    return max(n * 2, 1)\n"
 MUTANTS = {"triple": ("n * 2", "n * 3"), "higher floor": (", 1)", ", 2)")}
@@ -26,12 +24,12 @@ TESTS = """
 
 
 @on_both_engines
-def test_a_test_that_goes_bad_after_the_baseline_is_named_and_catches_nothing(tmp_path, engine):
+def test_a_suite_that_goes_bad_after_its_baseline_ends_the_run(tmp_path, engine):
     root = project(tmp_path, SOURCE, TESTS.format(passes="runs <= 2"), MUTANTS)
     done = run(root, "--only", "catalog", "--engine", engine, COUNTER=str(tmp_path / "counter"))
-    assert done.verdicts == {"triple": "caught", "higher floor": "survived"}
-    assert done.results["mutants"][0]["suites"]["tests"]["test"].endswith("test_steady")
-    assert "test_moody" in (root / "reports/pkg.md").read_text("utf-8").replace("\\", "")
+    assert done.status == 4, done.output
+    assert "test_moody" in done.output
+    assert not {"caught", "timeout"} & set(done.verdicts.values())
 
 
 def test_a_test_that_fails_every_third_time_catches_nothing(tmp_path):
@@ -39,41 +37,67 @@ def test_a_test_that_fails_every_third_time_catches_nothing(tmp_path):
     done = run(root, "--only", "catalog", COUNTER=str(tmp_path / "counter"))
     assert done.verdicts == {"triple": "caught", "higher floor": "survived"}
     assert done.results["subjects"][0]["suites"][0]["flaky"] == ["tests/test_core.py::test_moody"]
+    assert done.results["mutants"][0]["suites"]["tests"]["test"].endswith("test_steady")
+    assert "test_moody" in (root / "reports/pkg.md").read_text("utf-8").replace("\\", "")
 
 
-@pytest.mark.parametrize("proof", confirm.PROOFS)
-def test_no_rate_of_random_failure_gets_through_a_proof_once_in_ten_thousand(proof):
-    passes = proof.controls + 2  # the baseline and the survey
-    rates = (step / 1000 for step in range(1001))
-    assert max((1 - rate) ** passes * rate**proof.trials for rate in rates) < 1e-4
-
-
-def test_slow_or_frequent_failures_are_repeated_less_for_more_controls():
-    controls = confirm.Controls()
-    for test in ("hangs", "quick"):
-        controls.failure(test, lambda: Outcome("passed", seconds=0.01), 1, anew=False)
-    assert controls.quickest_proof("hangs", 10).trials == 2
-    trials = [controls.quickest_proof("quick", 0.01).trials for _ in range(100)]
-    assert (trials[0], trials[-1]) == (5, 2)
-
-
+@needs_linux
 @pytest.mark.parametrize(
-    "statement",
-    [
-        "import time; time.monotonic()",
-        "import datetime; datetime.date.today()",
-        "import random; random.random()",
-        "import os; os.urandom(1)",
-        "import threading; thread = threading.Thread(target=int); thread.start(); thread.join()",
-        "from concurrent import futures; pool = futures.ThreadPoolExecutor(); pool.submit(int); pool.shutdown()",
-        "import os; os.system('true')",
-        "import socket; own = socket.socket(); own.bind(('127.0.0.1', 0)); own.close()",
-    ],
+    "options", [["--engine", "fast"], ["--engine", "plain"], ["--independent-tests"]], ids=" ".join
 )
-def test_a_catch_is_repeated_if_its_test_depends_on_more_than_the_code(tmp_path, statement, forked):
-    tests = f"def test_first():\n    pass\ndef test_fee():\n    {statement}\n    assert fee(3) == 6\n"
-    assert set(cells(project(tmp_path, SOURCE, tests, MUTANTS), "fast", only="catalog").values()) == {
-        "caught",
-        "missed",
+def test_a_failure_that_never_comes_again_is_no_catch(tmp_path, options):
+    """Making a pipe raises no audit event, so nothing gives away that the test depends on more than the code."""
+    tests = f"""
+        import contextlib, os
+
+        def test_first():
+            pass
+
+        def test_unlucky_once():
+            if fee(0) != 1:
+                with contextlib.suppress(FileExistsError):
+                    os.mkfifo({str(tmp_path / "has failed")!r})
+                    assert False
+
+        def test_steady():
+            assert fee(3) == 6
+        """
+    done = run(project(tmp_path, SOURCE, tests, MUTANTS), "--only", "catalog", *options)
+    assert (tmp_path / "has failed").exists()
+    assert done.verdicts == {"triple": "caught", "higher floor": "survived"}, done.output
+
+
+@on_both_engines
+def test_a_mutant_that_makes_a_steady_test_a_gamble_is_not_let_off_by_luck(tmp_path, engine):
+    """Each mutant passes one time in three."""
+    source = "import random\ndef pick(choose=random.choice):\n    return choose([1, 2, 3])\n"
+    numbers = range(8 if engine == "fast" else 2)
+    source += "".join(f"def least{n}():\n    return pick(min)\n" for n in numbers)
+    tests = "".join(f"def test_least{n}():\n    assert least{n}() == 1\n" for n in numbers)
+    mutants = {
+        f"gamble {n}": (f"least{n}():\n    return pick(min)", f"least{n}():\n    return pick()")
+        for n in numbers
     }
-    assert [outcome.kind for _, outcome in forked].count("failed") > 1
+    done = run(project(tmp_path, source, tests, mutants), "--only", "catalog", "--engine", engine)
+    assert done.verdicts == dict.fromkeys(mutants, "caught"), done.output
+
+
+def test_repeats_of_a_trial_draw_their_own_numbers(tmp_path):
+    draws = tmp_path / "draws"
+    tests = f"""
+        import random
+
+        def test_first():
+            pass
+
+        def test_drawing():
+            drawn = random.random()
+            if fee(3) != 6:
+                with open({str(draws)!r}, "a") as file:
+                    print(drawn, file=file)
+                assert False
+        """
+    done = run(project(tmp_path, SOURCE, tests, MUTANTS), "--only", "catalog")
+    assert done.verdicts == {"triple": "caught", "higher floor": "survived"}
+    drawn = draws.read_text().split()
+    assert len(set(drawn)) == len(drawn) > 1

@@ -1,11 +1,12 @@
-"""Generated mutants take the fast engine's shortcuts. Here each is given a chance to go wrong."""
+"""A trial from a snapshot goes on as a fresh pytest would, with all its hooks, fixtures and state."""
 
 import textwrap
 
 import pytest
 
-from doubleunder.engine import confirm, plain
-from tests.harness.support import cells, project, write
+from tests.harness.support import agreed_verdicts, needs_linux, project, run
+
+pytestmark = needs_linux
 
 SOURCE = """
     import logging
@@ -70,36 +71,18 @@ TESTS = """
         assert OPS["next"](1) == 2
 """
 STRICT = '[tool.doubleunder]\nsource = ["pkg"]\n[tool.pytest.ini_options]\nfilterwarnings = ["error"]\n'
-pytestmark = pytest.mark.usefixtures("every_shortcut")
+DOUBLE = "def double(n):\n    return n * 2\n"
+TRIPLE = {"triple": ("n * 2", "n * 3")}
 
 
 def test_the_engines_agree_on_every_generated_mutant(tmp_path):
     root = project(tmp_path, SOURCE, TESTS, {}, **{"pyproject.toml": STRICT})
-    fast = cells(root, "fast")
-    assert fast == cells(root, "plain")
+    fast, plain = (run(root, "--fresh", "--engine", engine).cells for engine in ("fast", "plain"))
+    assert fast == plain
     assert set(fast.values()) == {"caught", "missed", "unreached"}
 
 
-def test_an_ordinary_project_needs_no_slow_path(tmp_path, monkeypatch, forked):
-    """The slow paths give the right verdicts too, so only this notices if the fast ones stop working."""
-    modes, run = [], plain.run
-
-    def noting_run(*arguments, **options):
-        modes.append(options.get("mode"))
-        return run(*arguments, **options)
-
-    monkeypatch.setattr(plain, "run", noting_run)
-    tests = "def test_once():\n    assert double(3) == 6\ndef test_again():\n    assert double(4) == 8\n"
-    tests += "def test_child():\n    __import__('os').system('true')\n"
-    found = cells(project(tmp_path, "def double(n):\n    return max(n * 2, 0)\n", tests, {}), "fast")
-    outcomes = [(bool(trial.swap), bool(trial.glances), outcome.kind) for trial, outcome in forked]
-    assert modes == ["baseline"]
-    assert outcomes.count((True, True, "failed")) == list(found.values()).count("caught") > 0
-    assert "missed" in found.values()
-    assert "void" not in {kind for _, _, kind in outcomes}
-
-
-def test_a_test_is_not_called_without_the_hook_that_prepares_it(tmp_path):
+def test_a_test_is_not_run_without_the_hook_that_prepares_it(tmp_path):
     conftest = """
         import os
 
@@ -119,10 +102,8 @@ def test_a_test_is_not_called_without_the_hook_that_prepares_it(tmp_path):
         def test_last():
             pass
     """
-    root = write(
-        project(tmp_path, "def double(n):\n    return n * 2\n", tests, {}), {"conftest.py": conftest}
-    )
-    assert set(cells(root, "fast").values()) == {"missed"}
+    root = project(tmp_path, DOUBLE, tests, TRIPLE, **{"conftest.py": conftest})
+    assert agreed_verdicts(root) == {"triple": "survived"}
 
 
 @pytest.mark.parametrize("fixture", ["", "picky"])
@@ -147,8 +128,9 @@ def test_a_mutant_is_not_caught_by_running_a_test_twice(tmp_path, fixture):
             enter()
     """
     conftest = "def pytest_runtest_makereport(item):\n    item.seen = True\n"
-    root = write(project(tmp_path, source, tests, {}), {"conftest.py": conftest})
-    assert {result for (_, name), result in cells(root, "fast").items() if name == "0 → 1"} == {"missed"}
+    mutants = {"stays busy": ("pop(0,", "pop(1,")}
+    root = project(tmp_path, source, tests, mutants, **{"conftest.py": conftest})
+    assert agreed_verdicts(root) == {"stays busy": "survived"}
 
 
 PRICES = """
@@ -158,10 +140,11 @@ PRICES = """
     def price(n):
         return n * RATE
 """
+PRICE_MUTANTS = {"dearer": ("RATE = 2", "RATE = 3"), "larger": ("[1, 2]", "[1, 3]")}
 
 
 @pytest.mark.parametrize(
-    ("tests", "conftest"),
+    ("tests", "conftest", "dearer"),
     [
         pytest.param(
             """
@@ -171,6 +154,7 @@ PRICES = """
                 assert price(n) + extra == cost + extra
             """,
             "",
+            "caught",
             id="stacked tables",
         ),
         pytest.param(
@@ -185,6 +169,7 @@ PRICES = """
                 assert price(n) == cost
             """,
             "",
+            "caught",
             id="a fixture that needs the real test",
         ),
         pytest.param(
@@ -194,6 +179,7 @@ PRICES = """
                 assert price(n) == 2 * n
             """,
             "",
+            "survived",
             id="the mutant skips its cases",
         ),
         pytest.param(
@@ -203,6 +189,7 @@ PRICES = """
                 assert n < 3
             """,
             "",
+            "caught",
             id="the mutant adds a case",
         ),
         pytest.param(
@@ -220,17 +207,18 @@ PRICES = """
                     if RATE != 2 and "[" in item.name:
                         item.add_marker(pytest.mark.skip)
             """,
+            "survived",
             id="a hook skips its cases",
         ),
     ],
 )
-def test_the_engines_agree_on_parametrized_tests_of_constants(tmp_path, tests, conftest):
+def test_a_constant_that_decides_the_cases_of_a_test(tmp_path, tests, conftest, dearer):
     tests = f"import pytest\n{textwrap.dedent(tests)}\ndef test_last():\n    pass\n"
-    root = write(project(tmp_path, PRICES, tests, {}), {"conftest.py": conftest})
-    assert cells(root, "fast") == cells(root, "plain")
+    root = project(tmp_path, PRICES, tests, PRICE_MUTANTS, **{"conftest.py": conftest})
+    assert run(root, "--only", "catalog").verdicts == {"dearer": dearer, "larger": "survived"}
 
 
-def test_a_catch_through_a_sketch_names_the_real_test(tmp_path, forked):
+def test_a_catch_names_the_first_case_that_fails(tmp_path):
     tests = """
         import pytest
 
@@ -241,13 +229,12 @@ def test_a_catch_through_a_sketch_names_the_real_test(tmp_path, forked):
         def test_price(n):
             assert price(n) == 2 * n
     """
-    cells(project(tmp_path, PRICES, tests, {}), "fast")
-    sketched = {(outcome.kind, outcome.step) for trial, outcome in forked if trial.sketched}
-    assert ("failed", "tests/test_core.py::test_price[7]") in sketched
+    done = run(project(tmp_path, PRICES, tests, PRICE_MUTANTS), "--only", "catalog")
+    assert done.results["mutants"][0]["suites"]["tests"]["test"] == "tests/test_core.py::test_price[7]"
 
 
 def test_a_seeded_generator_is_state_that_a_later_test_can_rely_on(tmp_path):
-    """Were `test_draw` passed over, the last test would draw 0.84 for 0.76, and fail with a factor of 3."""
+    """Were `test_draw` left out, the last test would draw 0.84 for 0.76, and fail with a factor of 3."""
     tests = """
         import random
 
@@ -262,8 +249,8 @@ def test_a_seeded_generator_is_state_that_a_later_test_can_rely_on(tmp_path):
         def test_second_number():
             assert random.random() * factor() < 2.4
     """
-    root = project(tmp_path, "def factor():\n    return 2\n", tests, {})
-    assert set(cells(root, "fast").values()) == {"missed"}
+    root = project(tmp_path, "def factor():\n    return 2\n", tests, {"three": ("2", "3")})
+    assert agreed_verdicts(root) == {"three": "survived"}
 
 
 def test_a_case_that_pytest_would_deselect_catches_nothing(tmp_path):
@@ -278,8 +265,8 @@ def test_a_case_that_pytest_would_deselect_catches_nothing(tmp_path):
             assert n < 3
     """
     options = '[tool.doubleunder]\nsource = ["pkg"]\n[tool.pytest.ini_options]\naddopts = "-k \'not 3\'"\n'
-    found = cells(project(tmp_path, "RATE = 2\n", tests, {}, **{"pyproject.toml": options}), "fast")
-    assert [result for (_, name), result in found.items() if name == "2 → 3"] == ["missed"]
+    root = project(tmp_path, "RATE = 2\n", tests, {"three": ("2", "3")}, **{"pyproject.toml": options})
+    assert agreed_verdicts(root) == {"three": "survived"}
 
 
 @pytest.mark.parametrize("library", ["asyncio", "numpy"])
@@ -293,10 +280,12 @@ def test_a_library_is_not_loaded_early_for_code_that_looks_for_it(tmp_path, libr
             return 3 + 4
     """
     tests = f"def test_size():\n    assert size() == 7\ndef test_later():\n    import {library}\n"
-    found = {
-        name: result for (_, name), result in cells(project(tmp_path, source, tests, {}), "fast").items()
+    mutants = {"loaded": ("return 7", "return 8"), "not loaded": ("3 + 4", "4 + 4")}
+    done = run(project(tmp_path, source, tests, mutants), "--only", "catalog")
+    assert {name: result for (_, name, _), result in done.cells.items()} == {
+        "loaded": "unreached",
+        "not loaded": "caught",
     }
-    assert (found["7 → 8"], found["3 → 4"]) == ("unreached", "caught")
 
 
 def test_a_plugin_still_sees_each_parameter_set_up(tmp_path):
@@ -312,9 +301,10 @@ def test_a_plugin_still_sees_each_parameter_set_up(tmp_path):
         def test_price(n):
             assert price(n) == 2 * n
     """
-    root = write(project(tmp_path, PRICES, tests, {}), {"conftest.py": conftest})
-    found = {name: result for (_, name), result in cells(root, "fast").items()}
-    assert found["n * RATE → n / RATE"] == "caught"
+    root = project(
+        tmp_path, PRICES, tests, {"divides": ("n * RATE", "n / RATE")}, **{"conftest.py": conftest}
+    )
+    assert agreed_verdicts(root) == {"divides": "caught"}
 
 
 def test_a_pattern_that_warns_is_not_compiled_ahead(tmp_path):
@@ -334,39 +324,5 @@ def test_a_pattern_that_warns_is_not_compiled_ahead(tmp_path):
         def test_warning():
             __import__("re").compile("[[a]")
     """
-    found = cells(project(tmp_path, source, tests, {}, **{"pyproject.toml": STRICT}), "fast")
-    assert [result for (_, name), result in found.items() if name == "0 → 1"] == ["caught"]
-
-
-@pytest.mark.parametrize("engine", ["fast", "plain"])
-def test_a_mutant_that_makes_a_steady_test_a_gamble_is_not_let_off_by_luck(tmp_path, engine):
-    """Each mutant that drops `min` passes one time in three."""
-    source = "import random\ndef pick(choose=random.choice):\n    return choose([1, 2, 3])\n"
-    source += "".join(f"def least{n}():\n    return pick(min)\n" for n in range(12))
-    tests = "".join(f"def test_least{n}():\n    assert least{n}() == 1\n" for n in range(12))
-    mutants = {
-        f"gamble {n}": (f"least{n}():\n    return pick(min)", f"least{n}():\n    return pick()")
-        for n in range(12)
-    }
-    found = cells(project(tmp_path, source, tests, mutants), engine, only="catalog")
-    assert list(found.values()) == ["caught"] * 12
-
-
-def test_repeats_of_a_trial_draw_their_own_numbers(tmp_path):
-    draws = tmp_path / "draws"
-    tests = f"""
-        import random
-
-        def test_first():
-            pass
-
-        def test_drawing():
-            drawn = random.random()
-            if factor() != 2:
-                with open({str(draws)!r}, "a") as file:
-                    print(drawn, file=file)
-                assert False
-    """
-    cells(project(tmp_path, "def factor():\n    return 2\n", tests, {}), "fast")
-    drawn = draws.read_text().split()
-    assert len(set(drawn)) == len(drawn) >= min(proof.trials for proof in confirm.PROOFS)
+    root = project(tmp_path, source, tests, {"nested set": ("+ 0", "+ 1")}, **{"pyproject.toml": STRICT})
+    assert agreed_verdicts(root) == {"nested set": "caught"}

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from doubleunder.engine.sandbox import Sandbox
 from doubleunder.project import survey
+from doubleunder.run.workdir import Workdir
 from tests.harness.support import write
 
 DAMAGE = {
@@ -34,10 +34,10 @@ def contents(root):
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_it_is_wound_back(tmp_path, damage):
     original = write(tmp_path / "project", {"pkg/core.py": "A = 1\n", "data/a.txt": "a"})
-    with contextlib.closing(Sandbox(survey(original, ()), original, tmp_path)) as sandbox:
-        before = contents(sandbox.root)
+    with contextlib.closing(Workdir(survey(original, ()), original, tmp_path / "area")) as workdir:
+        before = contents(workdir.root)
         for _ in range(2):  # what was put back must be watched too
-            with sandbox.edited({"pkg/core.py": b"A = 2\n"}):
-                assert (sandbox.root / "pkg/core.py").read_bytes() == b"A = 2\n"
-                DAMAGE[damage](sandbox.root)
-            assert contents(sandbox.root) == before
+            with workdir.edited({"pkg/core.py": b"A = 2\n"}):
+                assert (workdir.root / "pkg/core.py").read_bytes() == b"A = 2\n"
+                DAMAGE[damage](workdir.root)
+            assert contents(workdir.root) == before

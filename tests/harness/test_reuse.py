@@ -1,11 +1,10 @@
 """A stored result is reused only while nothing that it depends on has changed."""
 
-import re
 import shutil
 
 import pytest
 
-from tests.harness.support import needs_linux, project, run, write
+from tests.harness.support import edit, needs_linux, project, run, write
 
 pytestmark = needs_linux
 
@@ -50,7 +49,7 @@ CHANGES = {
 
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory):
-    home = tmp_path_factory.mktemp("store") / "live"
+    home = tmp_path_factory.mktemp("reuse") / "live"
     root = project(home, "def fee(n):\n    return n * 2\n", TESTS, {"triple": ("n * 2", "n * 3")}, **FILES)
     write(home, {"site/library.py": "AMOUNT = 0\n"})
     assert again(root).verdicts["triple"] == "survived"
@@ -69,23 +68,14 @@ def again(root, *arguments, **variables):
     return run(root, *arguments, PYTHONPATH=str(root.parent / "site"), **variables)
 
 
-def reused(done):
-    found = re.search(r"Reused (\d+) stored", done.output)
-    return int(found[1]) if found else 0
-
-
-def edit(path, old, new):
-    path.write_text(path.read_text().replace(old, new))
-
-
 def test_all_is_reused_after_a_change_that_no_suite_reads(root):
     edit(root / "NOTES.md", "Nothing", "No test")
     done = again(root)
-    assert reused(done) == len(done.cells)
+    assert done.reused == len(done.cells)
 
 
 def test_fresh_reuses_nothing(root):
-    assert reused(again(root, "--fresh")) == 0
+    assert again(root, "--fresh").reused == 0
 
 
 @pytest.mark.parametrize("change", CHANGES)
@@ -101,19 +91,19 @@ def test_a_variable_that_a_test_reads_forces_a_rerun(root):
 
 def test_a_newly_installed_package_forces_a_rerun(root):
     (root.parent / "site/plugin-1.0.dist-info").mkdir()
-    assert reused(again(root, "other")) == 0
+    assert again(root, "other").reused == 0
 
 
 def test_an_edit_to_one_subject_keeps_the_other_s_results(root):
     edit(root / "other.py", "return 1", "return 2 - 1")
     done = again(root)
-    assert reused(done) == sum(mutant["subject"] == "shop" for mutant in done.results["mutants"])
+    assert done.reused == sum(mutant["subject"] == "shop" for mutant in done.results["mutants"])
 
 
-def test_a_damaged_store_is_rebuilt(root):
+def test_a_damaged_cache_is_rebuilt(root):
     files = [path for path in (root / ".doubleunder").rglob("*") if path.is_file()]
     for path in files:
         path.write_bytes(b"\xff\0" + path.read_bytes().replace(b'"missed"', b'"caught"')[:-9])
     assert again(root).verdicts["triple"] == "survived"
     done = again(root)
-    assert reused(done) == len(done.cells)
+    assert done.reused == len(done.cells)

@@ -1,0 +1,110 @@
+"""A run says which engine it used and what slowed it, and its log keeps a worker's error."""
+
+import re
+
+import pytest
+
+from tests.harness.support import CONFIGURATION, log_of, needs_linux, on_both_engines, project, run
+
+pytestmark = needs_linux
+
+SOURCE = "def fee(n):\n    return max(n * 2, 1)\n"
+MUTANTS = {"triple": ("n * 2", "n * 3"), "higher floor": (", 1)", ", 2)")}
+VERDICTS = {"triple": "caught", "higher floor": "survived"}
+TESTS = "def test_first():\n    pass\n\ndef test_fee():\n    assert fee(3) == 6\n"
+
+
+def with_options(addopts):
+    return {"pyproject.toml": f'{CONFIGURATION}[tool.pytest.ini_options]\naddopts = "{addopts}"\n'}
+
+
+def engines_used(done):
+    return set(re.findall(r"\d on the (fast|plain) engine", done.output))
+
+
+@on_both_engines
+def test_an_ordinary_run_names_its_engine_and_takes_no_slow_path(tmp_path, engine):
+    """The slow paths give the right verdicts too, so only this notices if the fast one stops working."""
+    root = project(tmp_path, SOURCE, TESTS, MUTANTS)
+    done = run(root, "--only", "catalog", "--engine", engine)
+    assert (done.verdicts, engines_used(done)) == (VERDICTS, {engine}), done.output
+    assert "Slow path" not in done.output + log_of(root)
+
+
+def test_a_suite_that_cannot_be_mapped_says_that_it_used_the_plain_engine(tmp_path):
+    tests = TESTS + "\nglobals()[f'test_{len(open(\"pkg/core.py\").read())}'] = lambda: None\n"
+    done = run(project(tmp_path, SOURCE, tests, MUTANTS), "--only", "catalog")
+    assert (done.verdicts, engines_used(done)) == (VERDICTS, {"plain"}), done.output
+    assert "needs the plain engine" in done.output
+
+
+@pytest.mark.parametrize(
+    ("statement", "reason"),
+    [
+        ("threading.Thread(target=threading.Event().wait, daemon=True).start()", "a thread is running"),
+        ("subprocess.run(['cat', 'pkg/core.py'], check=True)", "starts cat"),
+    ],
+    ids=["thread", "child"],
+)
+def test_a_slow_path_is_named_with_its_test_reason_and_cost(tmp_path, statement, reason):
+    tests = f"""
+        import subprocess, threading, time
+
+        def test_first():
+            pass
+
+        def test_culprit():
+            {statement}
+
+        def test_slow():
+            time.sleep(0.2)
+
+        def test_fee():
+            assert fee(3) == 6
+        """
+    root = project(tmp_path, SOURCE, tests, MUTANTS)
+    done = run(root, "--only", "catalog")
+    assert done.verdicts == VERDICTS
+    [line] = re.findall(r"Slow path.*", done.output)
+    assert "tests/test_core.py::test_culprit" in line
+    assert reason in line
+    assert float(re.search(r"([\d.]+) s\b", line)[1]) >= 0.2  # each trial has to sit through `test_slow`
+    assert line in log_of(root)
+
+
+@on_both_engines
+def test_the_log_holds_an_error_in_a_trial(tmp_path, engine):
+    conftest = """
+        from pkg.core import fee
+
+        def pytest_runtest_logfinish():
+            if fee(0) != 1:
+                raise RuntimeError("the hook " + "broke")
+        """
+    root = project(tmp_path, SOURCE, TESTS, MUTANTS, **{"conftest.py": conftest})
+    done = run(root, "--only", "catalog", "--engine", engine)
+    assert done.verdicts == dict.fromkeys(MUTANTS, "caught")  # plain pytest fails too
+    assert "RuntimeError: the hook broke" in log_of(root)
+
+
+def test_the_log_holds_an_error_in_the_baseline(tmp_path):
+    files = with_options("-p early") | {"early.py": "raise RuntimeError('the plugin ' + 'broke')\n"}
+    root = project(tmp_path, SOURCE, TESTS, MUTANTS, **files)
+    done = run(root, "--only", "catalog")
+    assert done.status == 3, done.output
+    assert "RuntimeError: the plugin broke" in done.output
+    assert "RuntimeError: the plugin broke" in log_of(root)
+
+
+@pytest.mark.parametrize("addopts", ["", "--cov=pkg --cov-fail-under=100 -n 2"], ids=["loaded", "in use"])
+def test_installed_plugins_cost_no_snapshot(tmp_path, addopts):
+    conftest = """
+        def pytest_sessionstart(session):
+            loaded = {dist.project_name for _, dist in session.config.pluginmanager.list_plugin_distinfo()}
+            assert loaded >= {"hypothesis", "pytest-cov", "pytest-xdist"}
+        """
+    root = project(tmp_path, SOURCE, TESTS, MUTANTS, **with_options(addopts), **{"conftest.py": conftest})
+    done = run(root, "--only", "catalog", plugins=True)
+    assert (done.verdicts, engines_used(done)) == (VERDICTS, {"fast"}), done.output
+    assert "Slow path" not in log_of(root)
+    assert "one worker" not in done.output

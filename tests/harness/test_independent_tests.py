@@ -1,0 +1,343 @@
+"""With `independent-tests`, a suite that keeps its word gets plain pytest's verdicts, and reruns little."""
+
+import shutil
+
+import pytest
+
+from tests.harness.support import CONFIGURATION, edit, needs_linux, project, run
+
+pytestmark = needs_linux
+
+INDEPENDENT = {"pyproject.toml": CONFIGURATION + "independent-tests = true\n"}
+
+# Verdicts. Each test passes alone and in any order, but the first to need something does the work for the rest.
+
+SOURCE = """
+    import functools
+
+    RATE = 11
+    SIZES = [12]
+    UNCHECKED = 13
+    HANDLERS = {}
+    _memo = {}
+    _settings = None
+
+    def register(function):
+        HANDLERS[function.__name__] = 14
+        return function
+
+    @register
+    def price(n, extra=15):
+        return n * RATE + extra
+
+    def build_table():
+        return 16
+
+    TABLE = build_table()
+
+    @functools.cache
+    def cached():
+        return 17
+
+    def memoized():
+        if not _memo:
+            _memo["value"] = 18
+        return _memo["value"]
+
+    def settings():
+        global _settings
+        if _settings is None:
+            _settings = {"depth": 19}
+        return _settings
+
+    class Shop:
+        doors = 20
+
+        @functools.cached_property
+        def stock(self):
+            return 21
+
+    SHOP = Shop()
+
+    def for_session():
+        return 22
+
+    def for_module():
+        return 23
+
+    def for_class():
+        return 24
+
+    def for_teardown():
+        return 25
+
+    def for_parameter(n):
+        return n + 26
+
+    def for_late_import():
+        return 27
+
+    def loosely():
+        return 28
+
+    def never():
+        return 29
+"""
+CONFTEST = """
+    import pytest
+    from pkg import core
+
+    @pytest.fixture(scope="session")
+    def of_session():
+        return core.for_session()
+
+    @pytest.fixture(scope="session")
+    def closing():
+        yield
+        assert core.for_teardown() == 25
+"""
+USES = """
+    def test_first():
+        pass
+
+    def test_caches():
+        assert cached() and memoized() and settings() and SHOP.stock
+
+    def test_fixtures(of_session, closing):
+        assert of_session
+
+    def test_late_import():
+        import pkg.late
+
+    def test_loosely():
+        assert loosely() and UNCHECKED and price(1)
+"""
+CHECKS = """
+    import unittest
+    import pytest
+    from pkg.core import *
+
+    @pytest.fixture(scope="module")
+    def of_module():
+        return for_module()
+
+    @pytest.fixture(scope="module", params=[0, 1])
+    def of_parameter(request):
+        return for_parameter(request.param) - request.param
+
+    def test_uses_fixtures(of_module, of_parameter):
+        assert of_module and of_parameter
+
+    @pytest.mark.parametrize("size", SIZES)
+    def test_size(size):
+        assert size == 12
+
+    def test_of_module(of_module):
+        assert of_module == 23
+
+    def test_of_parameter(of_parameter):
+        assert of_parameter == 26
+
+    def test_of_session(of_session):
+        assert of_session == 22
+
+    class TestClass(unittest.TestCase):
+        @classmethod
+        def setUpClass(cls):
+            cls.value = for_class()
+
+        def test_any(self):
+            assert self.value
+
+        def test_exact(self):
+            assert self.value == 24
+
+    def test_late():
+        from pkg.late import VALUE
+        assert VALUE == 27
+""" + "".join(
+    f"\n    def test_{name}():\n        assert {check}\n"
+    for name, check in {
+        "rate": "price(1, 0) == 11",
+        "handlers": "HANDLERS == {'price': 14}",
+        "default": "price(0) == 15",
+        "table": "TABLE == 16",
+        "cached": "cached() == 17",
+        "memoized": "memoized() == 18",
+        "settings": "settings()['depth'] == 19",
+        "doors": "Shop.doors == 20",
+        "stock": "SHOP.stock == 21",
+    }.items()
+)
+NUMBERS = {  # each mutant changes one
+    "a constant": (11, "caught"),
+    "a constant that gives a test its cases": (12, "caught"),
+    "a constant that no test checks": (13, "survived"),
+    "a decorator": (14, "caught"),
+    "a default": (15, "caught"),
+    "a call at import": (16, "caught"),
+    "functools.cache": (17, "caught"),
+    "a cache in a dict": (18, "caught"),
+    "a lazy global": (19, "caught"),
+    "a class attribute": (20, "caught"),
+    "a cached property": (21, "caught"),
+    "a session fixture": (22, "caught"),
+    "a module fixture": (23, "caught"),
+    "setUpClass": (24, "caught"),
+    "a session fixture's teardown": (25, "caught"),
+    "a wide fixture with parameters": (26, "caught"),
+    "a module that a test imports": (27, "caught"),
+    "a function that no test checks": (28, "survived"),
+    "a function that no test calls": (29, "survived"),
+}
+
+
+@pytest.fixture(scope="module")
+def both_runs(tmp_path_factory):
+    files = {
+        "tests/conftest.py": CONFTEST,
+        "tests/test_exact.py": CHECKS,
+        "pkg/late.py": "from pkg.core import for_late_import\nVALUE = for_late_import()\n",
+    }
+    mutants = {name: (str(number), "99") for name, (number, _) in NUMBERS.items()}
+    root = project(tmp_path_factory.mktemp("verdicts"), SOURCE, USES, mutants, **INDEPENDENT, **files)
+    return [run(root, "--only", "catalog", "--fresh", "--engine", engine) for engine in ("fast", "plain")]
+
+
+@pytest.mark.parametrize("name", NUMBERS)
+def test_the_verdict_is_the_plain_engines(both_runs, name):
+    fast, plain = both_runs
+    assert plain.verdicts[name] == NUMBERS[name][1]
+    assert fast.verdicts[name] == plain.verdicts[name]
+
+
+def test_the_results_say_that_it_was_declared(both_runs):
+    assert [subject["independent_tests"] for subject in both_runs[0].results["subjects"]] == [True]
+
+
+def test_a_mutant_meets_only_the_tests_that_may_notice_it(tmp_path):
+    """This suite breaks its word, which is the only way to see the difference."""
+    source = "seen = []\n\ndef note():\n    seen.append(1)\n"
+    tests = """
+        def test_first():
+            pass
+
+        def test_note():
+            note()
+
+        def test_what_another_test_left():
+            assert 2 not in seen
+        """
+    root = project(tmp_path, source, tests, {"two": ("(1)", "(2)")})
+    assert run(root, "--only", "catalog", "--independent-tests").verdicts == {"two": "survived"}
+    assert run(root, "--only", "catalog").verdicts == {"two": "caught"}  # and so nothing was reused
+
+
+# Reuse. An amount of zero hides the mutant of `fee`, and an amount of one hides that of `tip`.
+
+SHOP = "\n\n\n".join(  # so far apart that no mutant's diff shows another of them
+    [
+        "BASE = 0\n",
+        "def minimum():\n    return 0\n",
+        "def fee(n):\n    return n * 2\n",
+        "def tip(n):\n    return n * 5\n",
+        "def tax(n):\n    return n * 7 + 100 // 100\n",
+    ]
+)
+SHOP_TESTS = """
+    from pathlib import Path
+    import pytest
+    from tests.helpers import helped
+
+    START = 0
+
+    def beside():
+        return 0
+
+    def test_first():  # it runs before every snapshot, so every result rests on it
+        pass
+
+    @pytest.mark.parametrize("case", [0], ids=["only"])
+    def test_charges(extra, case):
+        amount = 0 + START + BASE + case + extra + minimum() + helped() + beside()
+        amount += int(Path("tests/amount.txt").read_text())
+        assert fee(amount) == amount * 2
+        assert tip(1 - amount) == (1 - amount) * 5
+
+    def test_tax():
+        assert tax(1) // 4 == 2
+"""
+SHOP_FILES = {
+    "tests/conftest.py": "import pytest\n\n@pytest.fixture\ndef extra():\n    return 0\n",
+    "tests/helpers.py": "def helped():\n    return 0\n",
+    "tests/amount.txt": "0",
+}
+SHOP_MUTANTS = {
+    "fee": ("n * 2", "n * 3"),
+    "tip": ("n * 5", "n * 6"),
+    "much more tax": ("n * 7", "n * 70"),
+    "a little more tax": ("100 //", "200 //"),
+}
+BEFORE = {"fee": "survived", "tip": "caught", "much more tax": "caught", "a little more tax": "survived"}
+SWAPPED = {"fee": "caught", "tip": "survived"}
+TEST_FILE = "tests/test_core.py"
+LAST_TEST = "def test_tax():"
+# These leave `test_tax`, and all that it runs, as it was.
+NARROW_CHANGES = {
+    "a test": (TEST_FILE, "amount = 0", "amount = 1", SWAPPED),
+    "a test's cases": (TEST_FILE, "[0]", "[1]", SWAPPED),
+    "a function": ("pkg/core.py", "return 0", "return 1", SWAPPED),
+    "a helper": ("tests/helpers.py", "0", "1", SWAPPED),
+    "a helper in the test's file": (TEST_FILE, "return 0", "return 1", SWAPPED),
+    "a conftest": ("tests/conftest.py", "0", "1", SWAPPED),
+    "a data file": ("tests/amount.txt", "0", "1", SWAPPED),
+    "a new test": (
+        TEST_FILE,
+        LAST_TEST,
+        f"def test_new():\n    assert fee(1) == 2\n\n{LAST_TEST}",
+        {"fee": "caught"},
+    ),
+}
+WIDE_CHANGES = {
+    "a skipped test": (
+        TEST_FILE,
+        "def test_charges",
+        "@pytest.mark.skip\ndef test_charges",
+        {"tip": "survived"},
+    ),
+    "a constant": ("pkg/core.py", "BASE = 0", "BASE = 1", SWAPPED),
+    "a constant in the test's file": (TEST_FILE, "START = 0", "START = 1", SWAPPED),
+    "a test that is one no more": (TEST_FILE, "def test_charges", "def check_charges", {"tip": "survived"}),
+}
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    root = project(
+        tmp_path_factory.mktemp("reuse"), SHOP, SHOP_TESTS, SHOP_MUTANTS, **INDEPENDENT, **SHOP_FILES
+    )
+    assert run(root, "--only", "catalog").verdicts == BEFORE
+    return root, shutil.copytree(root, root.with_name("saved"))
+
+
+@pytest.fixture
+def root(first_run):
+    root, saved = first_run
+    shutil.rmtree(root)
+    return shutil.copytree(saved, root)
+
+
+def test_all_is_reused_after_a_comment_moves_the_code(root):
+    edit(root / "pkg/core.py", "BASE = 0", "# What is charged.\nBASE = 0")
+    edit(root / TEST_FILE, "START = 0", "# What is checked.\nSTART = 0")
+    done = run(root, "--only", "catalog")
+    assert (done.verdicts, done.reused) == (BEFORE, len(BEFORE))
+
+
+@pytest.mark.parametrize("change", NARROW_CHANGES | WIDE_CHANGES)
+def test_a_change_leaves_no_stale_verdict_and_spares_the_rest(root, change):
+    file, old, new, changed = (NARROW_CHANGES | WIDE_CHANGES)[change]
+    edit(root / file, old, new)
+    done = run(root, "--only", "catalog")
+    assert done.verdicts == BEFORE | changed, done.output
+    assert done.reused >= (2 if change in NARROW_CHANGES else 0)
