@@ -5,7 +5,8 @@ Users store both, so every recipe here is a file format.
 
 import ast
 import hashlib
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
+from functools import lru_cache
 from itertools import filterfalse
 
 ID_LENGTH = 10
@@ -14,8 +15,7 @@ NESTED_STATEMENTS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 def digest(*parts: object) -> str:
     """The start of the SHA-256 of the parts in UTF-8, each ended by a NUL."""
-    data = "".join(f"{part}\0" for part in parts).encode(errors="surrogatepass")  # a path need not be UTF-8
-    return hashlib.sha256(data).hexdigest()[:ID_LENGTH]
+    return _finish(hashlib.sha256(), *parts)
 
 
 def catalog_id(name: str) -> str:
@@ -24,7 +24,7 @@ def catalog_id(name: str) -> str:
 
 def generated_id(file: str, scope: str, statement: str, before: str, after: str, twin: int) -> str:
     """`statement` is a `heading`, and `twin` counts the earlier mutants that share all the rest."""
-    return digest(file, scope, statement, squeeze(before), squeeze(after), twin)
+    return _finish(_begin(file, scope, statement).copy(), squeeze(before), squeeze(after), twin)
 
 
 def squeeze(code: str) -> str:
@@ -53,6 +53,21 @@ def shape(value: object, without: Container[str] = ()) -> str:
         if name not in without and field not in (None, []):
             text += f"({name} {shape(field)})"
     return text
+
+
+@lru_cache
+def _begin(*parts: str) -> "hashlib._Hash":
+    """Hashed once for all the mutants of a statement, which may be a table of thousands of rows."""
+    return hashlib.sha256(_encode(parts))
+
+
+def _finish(begun: "hashlib._Hash", *parts: object) -> str:
+    begun.update(_encode(parts))
+    return begun.hexdigest()[:ID_LENGTH]
+
+
+def _encode(parts: Iterable[object]) -> bytes:
+    return "".join(f"{part}\0" for part in parts).encode(errors="surrogatepass")  # a path need not be UTF-8
 
 
 def _fields(node: ast.AST) -> Iterator[tuple[str, object]]:

@@ -1,9 +1,7 @@
 """Generated mutants: mutmut's edits, each given an id, a fingerprint and a site."""
 
 import ast
-import hashlib
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -37,7 +35,6 @@ def _generate(subject: str, source: Source) -> Generated:
     outline = Outline(source)
     effects = Effects(outline)
     heading, shape, digest = cache(ids.heading), cache(ids.shape), cache(ids.digest)
-    namer = cache(_namer)
     mutations, hidden_lines = operators.mutations(source)
     distinct = {mutation.edit: mutation for mutation in reversed(mutations) if _changes_text(mutation.edit)}
 
@@ -55,7 +52,7 @@ def _generate(subject: str, source: Source) -> Generated:
     twins, seen = Counter(key for _, key, _ in placed), Counter[tuple[str, ...]]()
     mutants = []
     for mutation, key, enclosing in placed:
-        mutant_id = namer(source.file, *key[:2])(*key[2:], seen[key])
+        mutant_id = ids.generated_id(source.file, *key, seen[key])
         seen[key] += 1
         fingerprint = digest(shape(enclosing), twins[key])
         mutants.append(
@@ -73,22 +70,6 @@ def _generate(subject: str, source: Source) -> Generated:
             )
         )
     return Generated(tuple(mutants), hidden_lines)
-
-
-def _namer(file: str, scope: str, statement: str) -> Callable[[str, str, int], str]:
-    """`ids.generated_id` with the statement hashed once, since it may be a whole table."""
-
-    def encoded(*parts: object) -> bytes:
-        return "".join(f"{part}\0" for part in parts).encode(errors="surrogatepass")
-
-    shared = hashlib.sha256(encoded(file, scope, statement))
-
-    def name(before: str, after: str, twin: int) -> str:
-        own = shared.copy()
-        own.update(encoded(ids.squeeze(before), ids.squeeze(after), twin))
-        return own.hexdigest()[: ids.ID_LENGTH]
-
-    return name
 
 
 def _difference(before: str, after: str) -> tuple[str, str]:
