@@ -13,7 +13,7 @@ import pytest
 
 from .protocol import Spec
 
-OLDEST_HYPOTHESIS = (6, 100)
+OLDEST_HYPOTHESIS = (6, 0)
 _clutter: list[object] = []
 
 
