@@ -4,13 +4,12 @@ A fingerprint has a name, such as a file's, a function's or a test's, and a dige
 """
 
 from collections.abc import Container, Mapping
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from doubleunder.results import Cell
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(NamedTuple):
     cell: Cell
     depends_on: frozenset[str]  # the fingerprints of all that ran or was read, up to the verdict
     passed: frozenset[str] = frozenset()  # those of independent tests, each of which passed with the mutant
@@ -25,4 +24,4 @@ def still_standing(record: Record, changes: frozenset[str], flaky: Container[obj
     """A change to a test that passed costs only that test's result. A flaky test's catch is none."""
     if record.depends_on & changes or record.cell.test in flaky:
         return None
-    return replace(record, passed=record.passed - changes)
+    return record._replace(passed=record.passed - changes)
