@@ -75,7 +75,7 @@ def test_a_write_survives_a_kill(tmp_path):
     [
         lambda path, saved: path.write_text("Not a database.\n" * 100),
         lambda path, saved: path.write_bytes(saved[: len(saved) // 2]),
-        lambda path, saved: path.write_bytes(saved.replace(b'"missed"', b'"caught"', 1)),
+        lambda path, saved: path.write_bytes(saved.replace(b"test 100", b"test 999")),
         lambda path, saved: another_database(path, "name, key"),
         lambda path, saved: another_database(path, "name, key, data, checksum"),
     ],
