@@ -12,7 +12,7 @@ from operator import or_
 FRESH = 0  # the step before which nothing has happened: its snapshot is a new process
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class StepSet:
     """Steps of a session, by their numbers."""
 

@@ -41,9 +41,10 @@ class Determinism:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logstart(self) -> None:
-        self.pytest_collection_finish()
+        self.pytest_collection_modifyitems()
 
-    def pytest_collection_finish(self) -> None:
+    @pytest.hookimpl(tryfirst=True)  # Hypothesis's own reads the source for constants
+    def pytest_collection_modifyitems(self) -> None:
         if not self.hypothesis_is_steady and "hypothesis.core" in sys.modules:
             self.hypothesis_is_steady = True
             _fix_settings()

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import click
 
-from tests.harness.differential.compare import PIECES, Comparison, compare, random_project
+from tests.harness.differential.compare import PIECES, Comparison, compare, compare_with_stock_pytest, random_project
 
 
 @click.command()
@@ -27,7 +27,8 @@ from tests.harness.differential.compare import PIECES, Comparison, compare, rand
 @click.option(
     "--pieces", type=click.IntRange(1, 30), default=PIECES, show_default=True, help="A project's size."
 )
-def main(cells, seed, jobs, pieces):
+@click.option("--stock", is_flag=True, help="Compare with stock pytest, which is quicker than the plain engine.")
+def main(cells, seed, jobs, pieces, stock):
     """Compare the two engines on random projects. Exits with 1 if they disagree, and stops at the 20th such project."""
     folder = Path(tempfile.mkdtemp(prefix="differential-"))
     seeds, running, counts, kept = itertools.count(seed), {}, Counter(), []
@@ -35,7 +36,7 @@ def main(cells, seed, jobs, pieces):
         while True:
             while len(running) < jobs and counts.total() < cells and len(kept) < 20:
                 number = next(seeds)
-                running[pool.submit(try_seed, folder / str(number), number, pieces)] = number
+                running[pool.submit(try_seed, folder / str(number), number, pieces, stock)] = number
             if not running:
                 break
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -52,15 +53,16 @@ def main(cells, seed, jobs, pieces):
                 )
     if kept:
         sys.exit(
-            f"The engines disagree on seeds {', '.join(map(str, sorted(kept)))}. The projects are in {folder}."
+            f"Verdicts differ on seeds {', '.join(map(str, sorted(kept)))}. The projects are in {folder}."
         )
     shutil.rmtree(folder)
-    click.echo(f"The engines agree on all {counts.total():,} cells.")
+    click.echo(f"Verdicts agree on all {counts.total():,} cells.")
 
 
-def try_seed(root, seed, pieces):
+def try_seed(root, seed, pieces, stock):
+    check = compare_with_stock_pytest if stock else compare
     try:
-        found = compare(random_project(root, seed, pieces), "--jobs", str(1 + seed % 2))
+        found = check(random_project(root, seed, pieces), "--jobs", str(1 + seed % 2))
     except AssertionError as error:  # a traceback from the command must not end an hour's run
         found = Comparison(disagreements=[str(error)])
     if not found.disagreements:
