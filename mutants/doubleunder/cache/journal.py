@@ -91,7 +91,7 @@ class Journal:
         by_edit = {_edit_key(mutant): mutant for mutant in self.column.mutants}
         for edit, record in stored.items():
             if edit in by_edit and record.cell.test in self.column.baseline.tests:
-                self.column.remember_catch(by_edit[edit], record.cell.test)
+                self.column.ordering.remember_catch(by_edit[edit], record.cell.test)
         standing = {
             edit: reuse.still_standing(record, changes, self.column.flaky) for edit, record in stored.items()
         }

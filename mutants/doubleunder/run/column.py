@@ -1,7 +1,7 @@
 """One suite's column of the mutant × suite matrix while it is filled, and what has been learnt of the suite."""
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -9,14 +9,13 @@ from doubleunder.mutant import Footprint, Mutant
 from doubleunder.results import Cell
 from doubleunder.run import planner
 from doubleunder.run.baseline import Baseline
+from doubleunder.run.ordering import Ordering
 from doubleunder.run.outcome import Outcome
 from doubleunder.run.planner import FRESH, Attempt, Plan, StepSet
 from doubleunder.worker.protocol import Swap, Trial
 
 Engine = Literal["fast", "plain"]
 MAX_SUSPECTS = 5
-MAX_GUESSED_TESTS = 30
-MAX_HINTS = 3
 
 
 class Cause(NamedTuple):
@@ -60,9 +59,6 @@ class Column:
     flaky: set[str] = field(default_factory=set)  # failed unmutated, so never a catch
     unsteady: set[str] = field(default_factory=set)  # failed and passed with one mutant
     failed_tests: dict[str, str] = field(default_factory=dict)  # by mutant, the test that caught it
-    hints: dict[object, list[str]] = field(
-        default_factory=lambda: defaultdict(list)
-    )  # catching tests, by place
     outside: set[str] = field(default_factory=set)  # mutants whose cells rest on the world outside the copy
     spent: set[tuple[str, Attempt]] = field(default_factory=set)  # attempts that could not decide
     strikes: Counter[str] = field(default_factory=Counter)  # how often a mutant's last resort could not
@@ -78,6 +74,7 @@ class Column:
     def __post_init__(self) -> None:
         self.map, self.suite = self.baseline.coverage_map, self.baseline.target.suite
         self.shares = self.map.having("shares")
+        self.ordering = Ordering(self.map, self.mutants, self.edits.footprints)
 
     @property
     def runs_alone(self) -> bool:
@@ -113,21 +110,24 @@ class Column:
             swaps=[self.edits.in_memory(mutant, each) for each in footprints if each.file in attempt.swaps],
             repeats=not self.runs_alone,
         )
-        if attempt.tests is not None:
-            trial["tests"] = self._likeliest_first(mutant, attempt, attempt.tests)
+        if attempt.is_guess:
+            file = self.map.collected_in(planner.noticed_in(self.reaches(mutant)).first)
+            trial["tests"] = [*self.ordering.guess(mutant), *file]
+        elif attempt.tests is not None:
+            trial["tests"] = self.ordering.likeliest_first(mutant, attempt.tests)
         return trial
 
     def unmutated(self) -> Trial:
         return Trial(forgiven=sorted(self.forgiven), cleans_up=bool(self.map.lasting - self.map.tests))
 
     def steps_run(self, attempt: Attempt, trial: Trial, outcome: Outcome) -> StepSet:
-        rest = self.map.everything - self.map.everything.up_to(attempt.snapshot) | StepSet.of(
-            attempt.snapshot
-        )
-        if "tests" in trial:
-            chosen = StepSet.of(*map(self.map.position, tests_up_to(trial["tests"], outcome)))
-            return rest.up_to(self.map.tests.first - 1) | self.map.with_all_cases(chosen & self.map.tests)
-        return rest if outcome.kind == "passed" else rest.up_to(self.map.position(outcome.step))
+        rest = self.map.everything - self.map.everything.up_to(attempt.snapshot - 1)
+        if "tests" not in trial:
+            return rest if outcome.kind == "passed" else rest.up_to(self.map.position(outcome.step))
+        chosen = [self.map.position(test) for test in trial["tests"]]
+        if outcome.kind != "passed" and (last := self.map.position(outcome.step)) in chosen:
+            del chosen[chosen.index(last) + 1 :]
+        return rest & self.map.setup | self.map.with_all_cases(StepSet.of(*chosen) & self.map.tests)
 
     def settle(self, mutant: Mutant, finding: Finding | None) -> None:
         """With no finding, nothing in the suite can notice the mutant."""
@@ -157,51 +157,9 @@ class Column:
             self.cells.pop(mutant, None)
             self.failed_tests.pop(mutant, None)
 
-    def remember_catch(self, mutant: Mutant, test: str) -> None:
-        for place in self._places(mutant):
-            self.hints[place] = [test, *(each for each in self.hints[place] if each != test)][:MAX_HINTS]
-
-    def _places(self, mutant: Mutant) -> Iterator[object]:
-        """Nearest first."""
-        site = mutant.sites[0]
-        yield from (
-            mutant.id,
-            (site.file, site.first),
-            (site.file, mutant.claim and mutant.claim.fingerprint),
-        )
-
-    def _likeliest_first(self, mutant: Mutant, attempt: Attempt, tests: StepSet) -> list[str]:
-        """Those that caught it or its neighbours, then the quickest. A guess takes only a few, from few files."""
-        steps = sorted(tests, key=lambda step: self.map.steps[step]["seconds"] > 0.01)
-        names = list(dict.fromkeys(map(self.map.name, steps)))
-        hinted = [
-            self.map.name(self.map.position(test))
-            for place in self._places(mutant)
-            for test in self.hints[place]
-        ]
-        if not attempt.is_guess:
-            return list(dict.fromkeys([*filter(set(names).__contains__, hinted), *names]))
-        files = {test.partition("::")[0] for test in hinted[:MAX_HINTS] or names[:1]}
-        guessed = [test for test in dict.fromkeys(hinted + names) if test.partition("::")[0] in files]
-        return [
-            *guessed[:MAX_GUESSED_TESTS],
-            *self.map.collected_in(planner.noticed_in(self.reaches(mutant)).first),
-        ]
-
     def _is_reached(self, mutant: Mutant) -> bool:
         for site, footprint in zip(mutant.sites, self.edits.footprints[mutant.id], strict=True):
             is_covered = not self.baseline.lines_run[site.file].isdisjoint(site.lines)
             if is_covered or self.map.hits.get(footprint.reach) or site.file in self.map.inspected:
                 return True
         return False
-
-
-def tests_up_to(tests: list[str], outcome: Outcome) -> list[str]:
-    """The part of a chosen list that a trial got to. Files' names stay, as they say what to collect."""
-    names = (outcome.step, outcome.step.partition("[")[0])
-    last = next((n for n, test in enumerate(tests) if test in names), len(tests))
-    return (
-        tests
-        if outcome.kind == "passed"
-        else [test for n, test in enumerate(tests) if n <= last or "::" not in test]
-    )

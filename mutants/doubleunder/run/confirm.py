@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from doubleunder.mutant import Mutant
-from doubleunder.run.column import Column, Finding, tests_up_to
+from doubleunder.run.column import Column, Finding
 from doubleunder.run.outcome import Outcome, inconclusive
 from doubleunder.run.planner import Attempt, StepSet
 from doubleunder.run.runner import DoubtError, Runner
@@ -89,12 +89,13 @@ def controls(column: Column, findings: Sequence[Finding]) -> Iterator[tuple[Tria
         is_whole = column.map.steps[last]["name"] == SHUTDOWN
         until = Trial() if is_whole else Trial(until=max(last + 1 - column.map.tests.first, 0))
         yield column.unmutated() | until, in_order
-    chosen: dict[tuple[str, ...], list[Finding]] = {}
-    for each in findings:
-        if "tests" in each.trial:
-            chosen.setdefault(tuple(tests_up_to(each.trial["tests"], each.outcome)), []).append(each)
-    for tests, waiting in chosen.items():
-        yield column.unmutated() | Trial(tests=list(tests)), waiting
+    if chosen := [each for each in findings if "tests" in each.trial]:
+        failed = (
+            [each.outcome.step] if "::" in each.outcome.step else each.trial["tests"] for each in chosen
+        )
+        # Backwards, so that a test that needs an earlier one after all is found out.
+        tests = sorted({test for tests in failed for test in tests}, key=column.map.position, reverse=True)
+        yield column.unmutated() | Trial(tests=tests), chosen
 
 
 def is_exposed(column: Column, finding: Finding) -> bool:

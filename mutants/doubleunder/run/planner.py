@@ -65,7 +65,7 @@ class Attempt:
     snapshot: int
     swaps: tuple[str, ...] = ()  # the edited files that are loaded by then
     tests: StepSet | None = None  # None runs the rest of the session
-    is_guess: bool = False  # it may catch the mutant, but if it passes, the next attempt follows
+    is_guess: bool = False  # only a few of `tests` run, and if they pass, the next attempt follows
 
 
 Plan = tuple[Attempt, ...]  # each is the fallback of the one before; with none, the mutant can't be noticed
@@ -98,7 +98,7 @@ def plan_independent(
     # The first test warms up what the others use. Any later, and its state would be no use to most of them.
     start = plan(reaches, snapshots.up_to(tests.first + 1))[0]
     if noticed & setup and not passed:
-        return replace(start, tests=noticed & tests, is_guess=True), *in_order
+        return replace(start, tests=tests, is_guess=True), *in_order
     wanted = (tests if noticed & setup else noticed) - passed
     return (replace(start, tests=wanted), *in_order) if wanted else ()
 

@@ -190,7 +190,7 @@ class Scheduler:
             column.spent.add((mutant.id, attempt))
             return True
         if outcome.kind == "failed":
-            column.remember_catch(mutant, outcome.step)
+            column.ordering.remember_catch(mutant, outcome.step)
         if outcome.kind != "passed" or (is_outside and column.runs_alone):
             held.append(finding)
         else:
@@ -202,6 +202,8 @@ class Scheduler:
         for trial, findings in list(confirm.controls(column, held)):
             snapshot, cleared = findings[0].attempt.snapshot, list(column.suspects)
             outcome = runner.run_unmutated(column, snapshot, trial)
+            if "tests" in trial and outcome.kind != "passed":  # the others will be tried again
+                findings = [each for each in findings if each.outcome.step == outcome.step] or findings
             is_known = outcome.kind == "inconclusive" or (
                 outcome.step in column.unfaithful and findings[0].attempt != Attempt(FRESH)
             )

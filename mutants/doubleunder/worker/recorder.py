@@ -1,9 +1,11 @@
 """Turns a pytest session into events, and ends it as soon as the trial is decided."""
 
 import errno
+import functools
 import linecache
 import os
 import traceback
+from collections import defaultdict
 from collections.abc import Generator
 from itertools import zip_longest
 from time import perf_counter
@@ -127,12 +129,17 @@ class Recorder:
         for item, next_item in zip_longest(items, items[1:]):
             self._run(item, next_item)
 
-    def _run_chosen(self, session: pytest.Session, names: list[str]) -> NoReturn:
-        by_name: dict[str, list[pytest.Item]] = {}
-        for item in session.items:
+    @functools.cached_property
+    def _items(self) -> dict[str, list[pytest.Item]]:
+        """By a test's name, and by its function's."""
+        items = defaultdict(list)
+        for item in self.session.items if self.session else ():
             for name in {self.name(item), function_of(self.name(item))}:
-                by_name.setdefault(name, []).append(item)
-        found = (by_name.get(name) or by_name.get(function_of(name), []) for name in names)
+                items[name].append(item)
+        return items
+
+    def _run_chosen(self, names: list[str]) -> NoReturn:
+        found = (self._items.get(name) or self._items.get(function_of(name), []) for name in names)
         chosen = list(dict.fromkeys(item for items in found for item in items))
         self._tear_down(next(iter(chosen), None))
         for item, next_item in zip_longest(chosen, chosen[1:]):
@@ -160,10 +167,10 @@ class Recorder:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
-        self.began_with = (
-            self.began_with[0],
-            children_time(),
-        )  # those until now were plugins', or are in the map
+        # The children until now were plugins', or are in the map.
+        self.began_with = self.began_with[0], children_time()
+        if self.calls:
+            _ = self._items  # once, rather than in every fork
         if self.trial.get("until") == 0:
             self._leave()
         result = yield
@@ -176,7 +183,7 @@ class Recorder:
         self, item: pytest.Item, nextitem: pytest.Item | None
     ) -> Generator[None, object, object]:
         if "tests" in self.trial and not self.is_driving:
-            self._run_chosen(item.session, self.trial["tests"])
+            self._run_chosen(self.trial["tests"])
         self.step, self.cause = self.name(item), ("failed", 0)
         self.log.emit("began", self.step)
         names = item.dtest.globs if isinstance(item, pytest.DoctestItem) else {}

@@ -1,0 +1,62 @@
+"""With independent tests: which to try first. A bad order costs time, and never a verdict."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from doubleunder.mutant import Footprint, Mutant
+from doubleunder.run.coverage_map import NONE, CoverageMap
+from doubleunder.run.planner import StepSet
+
+MAX_HINTS = 3
+NEIGHBOURS = 8
+MAX_GUESSED_TESTS = 80
+MAX_GUESSED_FILES = 2
+SLOW_TEST_SECONDS = 0.01
+
+
+class Ordering:
+    def __init__(
+        self, steps: CoverageMap, mutants: Sequence[Mutant], footprints: Mapping[str, Sequence[Footprint]]
+    ) -> None:
+        self.map = steps
+        self.catchers: dict[object, list[str]] = defaultdict(list)  # by place, the latest first
+        self.reached: dict[str, dict[int, StepSet]] = defaultdict(dict)  # by file and line
+        for mutant in mutants:
+            footprint = footprints[mutant.id][0]
+            if tests := steps.hits.get(footprint.reach, NONE) & steps.tests:
+                self.reached[footprint.file][mutant.sites[0].first] = tests
+
+    def remember_catch(self, mutant: Mutant, test: str) -> None:
+        test = self.map.name(self.map.position(test))
+        for place in _places(mutant):
+            self.catchers[place] = list(dict.fromkeys([test, *self.catchers[place]]))[:MAX_HINTS]
+
+    def likeliest_first(self, mutant: Mutant, tests: StepSet) -> list[str]:
+        """Those that caught it or its neighbours, then the quick ones."""
+        steps = sorted(tests, key=lambda step: self.map.steps[step]["seconds"] > SLOW_TEST_SECONDS)
+        names = dict.fromkeys(map(self.map.name, steps))
+        return list(dict.fromkeys([*filter(names.__contains__, self._hinted(mutant)), *names]))
+
+    def guess(self, mutant: Mutant) -> list[str]:
+        """For a static mutant, which any test may notice: a few that run the code nearby, from few files."""
+        site = mutant.sites[0]
+        reached = self.reached[site.file]
+        # What a class or a module defines is mostly used below it.
+        lines = sorted(reached, key=lambda line: max(line - site.first, 4 * (site.first - line)))
+        nearby = sorted(
+            (reached[line] for line in lines[:NEIGHBOURS]), key=lambda each: each.bits.bit_count()
+        )
+        names = dict.fromkeys(
+            [*self._hinted(mutant), *(self.map.name(step) for each in nearby for step in each)]
+        )
+        files = list(dict.fromkeys(name.partition("::")[0] for name in names))[:MAX_GUESSED_FILES]
+        return [name for name in names if name.partition("::")[0] in files][:MAX_GUESSED_TESTS]
+
+    def _hinted(self, mutant: Mutant) -> list[str]:
+        return [test for place in _places(mutant) for test in self.catchers[place]]
+
+
+def _places(mutant: Mutant) -> tuple[object, ...]:
+    """Itself, its statement and its function."""
+    site = mutant.sites[0]
+    return mutant.id, (site.file, site.first), (site.file, mutant.claim and mutant.claim.fingerprint)
