@@ -1,6 +1,7 @@
 """The files that make up a project, and faithful copies of them."""
 
 import codecs
+import contextlib
 import hashlib
 import os
 import shutil
@@ -20,6 +21,7 @@ CACHES = frozenset(
     {STATE_FOLDER, "__pycache__", ".git", ".hg", ".svn", ".tox", ".nox", ".hypothesis", ".coverage"}
     | {".pytest_cache", ".mypy_cache", ".ruff_cache", ".import_linter_cache"}
 )
+CHECKED_HASH = b"\3"  # the flags in a bytecode file
 GIT_STATE = ("HEAD", "config", "index", "packed-refs", "shallow")
 
 
@@ -40,7 +42,18 @@ class Project:
             _drop_byte_order_mark(target / config.FILE)
         for link, destination in self.links.items():
             (target / link).symlink_to(destination)
-        return Project(target, self.folders, self.files, self.links)
+        copy = Project(target, self.folders, self.files, self.links)
+        copy.take_test_bytecode(self.root)
+        return copy
+
+    def take_test_bytecode(self, other: Path) -> None:
+        """Rewriting assertions can take longer than running them. From 9.2, pytest checks what it has cached
+        against the source's hash and corrects its path, so that is right in any copy."""
+        for folder in {os.path.dirname(file) for file in self.files if file.endswith(".py")}:
+            for cached in (other / folder / "__pycache__").glob("*-pytest-*.pyc"):
+                with contextlib.suppress(OSError):
+                    if (content := cached.read_bytes())[4:5] == CHECKED_HASH:
+                        write_whole(self.root / cached.relative_to(other), content)
 
     def hashes(self) -> dict[str, str]:
         return {file: _hash(self.root / file) for file in self.files}

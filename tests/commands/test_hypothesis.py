@@ -36,3 +36,4 @@ def test_a_property_catches_mutants(empty, engine):
     assert empty.verdicts() == {"same": "survived", "debt": "caught"}
     assert f"on the {engine} engine." in ran.out
     assert "needs the plain engine" not in ran.out
+    assert "Slow path" not in empty.read(".doubleunder/run.log")  # Hypothesis is given the unmutated source

@@ -78,12 +78,12 @@ def test_a_plan_goes_back_from_the_latest_start_by_one_with_no_swap_to_a_new_pro
 
 
 @few
-@given(edits.filter(noticing), most_steps, st.sets(st.sampled_from(sorted(TESTS)), max_size=1), any_steps)
-def test_with_independent_tests_none_that_may_notice_is_left_out(reaches, snapshots, importing, passed):
-    noticed, setup, passed = noticing(reaches), STARTUP | importing, passed & TESTS
-    sets = [StepSet.of(*each) for each in (snapshots, TESTS, setup, passed)]
+@given(edits.filter(noticing), most_steps, any_steps)
+def test_with_independent_tests_none_that_may_notice_is_left_out(reaches, snapshots, passed):
+    noticed, passed = noticing(reaches), passed & TESTS
+    sets = [StepSet.of(*each) for each in (snapshots, TESTS, passed)]
     attempts, in_order = plan_independent(reaches, *sets), plan(reaches, sets[0])
-    owed = (TESTS if noticed & setup else noticed) - passed
+    owed = (TESTS if noticed & STARTUP else noticed) - passed
     if SHUTDOWN in noticed:
         assert attempts == in_order
     elif not owed:
@@ -91,7 +91,7 @@ def test_with_independent_tests_none_that_may_notice_is_left_out(reaches, snapsh
     else:
         first, *fallbacks = attempts
         assert (first.snapshot, first.swaps) in sound_starts(reaches, snapshots).items()
-        assert first.is_guess or set(first.tests) == owed
+        assert set(first.tests) == owed
         assert tuple(fallbacks) == in_order
 
 

@@ -5,7 +5,7 @@ import pytest
 from doubleunder.run.planner import FRESH, Attempt, Reach, StepSet, plan, plan_independent
 
 steps = StepSet.of
-EVERY, SETUP, TESTS, NONE = steps(*range(10)), steps(0, 1, 2), steps(*range(3, 9)), StepSet()
+EVERY, TESTS, NONE = steps(*range(10)), steps(*range(3, 9)), StepSet()
 NEW_PROCESS, BEFORE_IMPORT = Attempt(FRESH), Attempt(2)
 
 
@@ -18,8 +18,8 @@ def swap(step, *tests, is_guess=False):
     return Attempt(step, ("cart.py",), steps(*tests) if tests else None, is_guess)
 
 
-def independent(*reaches, snapshots=EVERY, setup=SETUP, passed=NONE):
-    return plan_independent(reaches, snapshots, TESTS, setup, passed)
+def independent(*reaches, snapshots=EVERY, passed=NONE):
+    return plan_independent(reaches, snapshots, TESTS, passed)
 
 
 def test_nothing_comes_up_to_the_last_of_no_steps():
@@ -73,12 +73,9 @@ class TestIndependent:
     def test_an_edit_noticed_at_shutdown_needs_a_whole_session(self):
         assert independent(cart(6, 9), passed=TESTS) == (swap(6), BEFORE_IMPORT, NEW_PROCESS)
 
-    def test_after_a_changed_setup_the_tests_that_notice_it_are_only_a_guess(self):
-        guess = Attempt(2, tests=steps(6), is_guess=True)
+    def test_after_a_changed_setup_the_first_attempt_is_only_a_guess(self):
+        guess = Attempt(2, tests=TESTS, is_guess=True)
         assert independent(cart(2, 6)) == (guess, BEFORE_IMPORT, NEW_PROCESS)
-
-    def test_a_test_that_imports_for_the_rest_is_setup_too(self):
-        assert independent(cart(5), setup=SETUP | steps(5))[0] == swap(4, 5, is_guess=True)
 
     def test_after_a_changed_setup_every_test_must_have_passed(self):
         assert independent(cart(2, 6), passed=steps(3, 4, 5, 6))[0] == Attempt(2, tests=steps(7, 8))

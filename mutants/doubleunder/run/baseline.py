@@ -122,6 +122,8 @@ def _run(
         close_pipe()
     workspace.log.info("%s of %s: %s in %.2f s", mode, target.suite, outcome.kind, outcome.seconds)
     run = _Run(outcome, subprocess_runner.output_of(workdir), str(workdir.root))
+    if mode == "baseline" and not files:
+        workspace.pristine.take_test_bytecode(workdir.root)
     workspace.give_back(workdir)
     return run
 

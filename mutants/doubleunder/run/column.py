@@ -95,9 +95,7 @@ class Column:
         )
         if self.baseline.target.independent if independent is None else independent:
             passed = self.passed.get(mutant.id, StepSet())
-            whole = planner.plan_independent(
-                self.reaches(mutant), snapshots, self.map.tests, self.map.setup, passed
-            )
+            whole = planner.plan_independent(self.reaches(mutant), snapshots, self.map.tests, passed)
         else:
             whole = planner.plan(self.reaches(mutant), snapshots)
         return tuple(attempt for attempt in whole if (mutant.id, attempt) not in self.spent)

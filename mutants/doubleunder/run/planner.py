@@ -85,22 +85,17 @@ def plan(reaches: Sequence[Reach], snapshots: StepSet) -> Plan:
     )
 
 
-def plan_independent(
-    reaches: Sequence[Reach], snapshots: StepSet, tests: StepSet, setup: StepSet, passed: StepSet
-) -> Plan:
-    """For tests that don't depend on each other. `passed` are known to pass with the mutant already.
-
-    Any test may rest on what a `setup` step has done.
-    """
+def plan_independent(reaches: Sequence[Reach], snapshots: StepSet, tests: StepSet, passed: StepSet) -> Plan:
+    """For tests that don't depend on each other. `passed` are known to pass with the mutant already."""
     noticed, in_order = noticed_in(reaches), plan(reaches, snapshots)
-    if not noticed or noticed - tests - setup:  # it matters at shutdown, which only a whole session has
+    if not noticed or noticed.last > tests.last:  # it matters at shutdown, which only a whole session has
         return in_order
     # The first test warms up what the others use. Any later, and its state would be no use to most of them.
     start = plan(reaches, snapshots.up_to(tests.first + 1))[0]
-    if noticed & setup and not passed:
-        return replace(start, tests=tests, is_guess=True), *in_order
-    wanted = (tests if noticed & setup else noticed) - passed
-    return (replace(start, tests=wanted), *in_order) if wanted else ()
+    is_static = noticed.first < tests.first  # any test may rest on what the startup has done
+    if wanted := (tests if is_static else noticed) - passed:
+        return replace(start, tests=wanted, is_guess=is_static and not passed), *in_order
+    return ()
 
 
 def noticed_in(reaches: Sequence[Reach]) -> StepSet:

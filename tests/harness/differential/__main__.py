@@ -11,7 +11,13 @@ from pathlib import Path
 
 import click
 
-from tests.harness.differential.compare import PIECES, Comparison, compare, compare_with_stock_pytest, random_project
+from tests.harness.differential.compare import (
+    PIECES,
+    Comparison,
+    compare,
+    compare_with_stock_pytest,
+    random_project,
+)
 
 
 @click.command()
@@ -27,7 +33,9 @@ from tests.harness.differential.compare import PIECES, Comparison, compare, comp
 @click.option(
     "--pieces", type=click.IntRange(1, 30), default=PIECES, show_default=True, help="A project's size."
 )
-@click.option("--stock", is_flag=True, help="Compare with stock pytest, which is quicker than the plain engine.")
+@click.option(
+    "--stock", is_flag=True, help="Compare with stock pytest, which is quicker than the plain engine."
+)
 def main(cells, seed, jobs, pieces, stock):
     """Compare the two engines on random projects. Exits with 1 if they disagree, and stops at the 20th such project."""
     folder = Path(tempfile.mkdtemp(prefix="differential-"))
