@@ -7,7 +7,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
+from itertools import chain, islice
 from pathlib import Path
+from uuid import uuid4
 
 from doubleunder.cache.environment import environment_digest
 from doubleunder.core.ids import digest
@@ -23,6 +25,7 @@ PASSING = frozenset(
 )
 # Python and the C library read these where nothing can see it.
 UNSEEN = re.compile(r"TZ|TZDIR|LANG|LANGUAGE|LC_\w+|PYTHON\w+|LD_\w+|\w+_NUM_THREADS")
+MAX_LINKED_FILES = 50_000
 WORD = re.compile(rb"\w+")
 
 
@@ -59,6 +62,9 @@ class Fingerprints:
             baseline.target.suite.arguments,
             workspace.config.timeout,
             ascii((variables, workspace.pristine.links, sorted(self.read - self.test_files))),
+            ascii(
+                [_tree_state(place) for place in workspace.pristine.links.values() if os.path.isabs(place)]
+            ),
             ascii(sorted((file, hashes[file]) for file in whole)),
             ascii([(path, self._state(path)) for path in sorted({*baseline.paths, "/etc/localtime"})]),
             ascii(
@@ -188,6 +194,20 @@ class Fingerprints:
                 else path.endswith(".py") or status.st_size
             )
         return None
+
+
+def _tree_state(place: str) -> object:
+    """Of all that a link out of the project leads to. If that is too much to look at, it never compares equal."""
+    below = (os.path.join(folder, name) for folder, _, names in os.walk(place) for name in names)
+    files = list(
+        islice((file for file in chain([place], below) if "__pycache__" not in file), MAX_LINKED_FILES)
+    )
+    states = [
+        (file, status.st_mtime_ns, status.st_size)
+        for file in files
+        if os.path.isfile(file) and (status := os.stat(file))
+    ]
+    return sorted(states) if len(files) < MAX_LINKED_FILES else uuid4()
 
 
 def _functions(node: ast.AST, prefix: str) -> Iterator[tuple[str, ast.stmt]]:

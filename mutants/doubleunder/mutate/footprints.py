@@ -17,7 +17,7 @@ from doubleunder.worker.protocol import Swap, Trap
 
 MAX_PARSED_CHARACTERS = 2000  # for each mutant; beyond that, its statement's trap will do
 # Ways to go through a module's names that a constant's trap can't see.
-READS_OWN_NAMESPACE = re.compile(r"\b(globals|locals|vars)\(\)|\.__class__ *=[^=]")
+READS_OWN_NAMESPACE = re.compile(r"\b(globals|locals|vars|dir)\(\)|\.__class__ *=[^=]")
 READS_ANY_NAMESPACE = re.compile(rb"\b(__globals__|f_globals)\b(?!\[|\.get\()")
 SLOTS = (
     ast.List,

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from doubleunder.core.ids import digest
 from doubleunder.errors import BaselineError, IncompleteError
 from doubleunder.files import layout
 from doubleunder.results import Coverage
@@ -83,7 +84,7 @@ def measure_all(
 
 def _run_pair(workspace: Workspace, target: Target, traps: Sequence[Trap]) -> tuple[_Run, _Run]:
     """The baseline, and the map's run. For that, every line also moves down, to show up tests that count them."""
-    edited = {file: _with_comment(_at_top(text)) for file, text in _texts(workspace, target)}
+    edited = {file: _with_comment(file, _at_top(text)) for file, text in _texts(workspace, target)}
     if workspace.jobs == 1 or sys.platform == "win32":
         return _run(workspace, target, "baseline", {}), _run(workspace, target, "map", edited, traps)
     follow, lead = os.pipe()
@@ -136,7 +137,7 @@ def _baseline(
     late = [(name, tuple(states)) for name, kind, states, _ in facts["steps"] if kind != "startup"]
     if mapped.outcome.kind != "passed":
         workspace.log.info("with traps laid, %s gave:\n%s", target.suite, mapped.output)
-        commented = {file: _with_comment(text) for file, text in _texts(workspace, target)}
+        commented = {file: _with_comment(file, text) for file, text in _texts(workspace, target)}
         fails_any_edit = _failures(target, _run(workspace, target, "baseline", commented))
         if not _has_same_tests(mapped, late):  # without traps, a file's import is all that can be seen of it
             traps, mapped = (), _run(workspace, target, "map", commented)
@@ -243,10 +244,10 @@ def _texts(workspace: Workspace, target: Target) -> Iterator[tuple[str, bytes]]:
     return ((file, text) for file in target.files if (text := (workspace.pristine.root / file).read_bytes()))
 
 
-def _with_comment(text: bytes) -> bytes:
-    """Laid out as a formatter would have it."""
+def _with_comment(file: str, text: bytes) -> bytes:
+    """Laid out as a formatter would have it. No two files get the same, as a test may compare them."""
     end = b"\r\n" if b"\r\n" in text else b"\n"
-    return text + end * (2 if text.endswith(b"\n") else 3) + COMMENT + end
+    return text + end * (2 if text.endswith(b"\n") else 3) + COMMENT + b" " + digest(file).encode() + end
 
 
 def _at_top(text: bytes) -> bytes:

@@ -116,7 +116,13 @@ class Column:
         return trial
 
     def unmutated(self) -> Trial:
-        return Trial(forgiven=sorted(self.forgiven), cleans_up=bool(self.map.lasting - self.map.tests))
+        lasting, before = self.map.lasting & self.map.tests, self.map.tests.first - 1
+        return Trial(
+            forgiven=sorted(self.forgiven),
+            span=(lasting.first - before, lasting.last - before),
+            is_guarded=not self.shares,
+            cleans_up=lasting != self.map.lasting,
+        )
 
     def steps_run(self, attempt: Attempt, trial: Trial, outcome: Outcome) -> StepSet:
         rest = self.map.everything - self.map.everything.up_to(attempt.snapshot - 1)

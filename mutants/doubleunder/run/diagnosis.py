@@ -11,6 +11,7 @@ from doubleunder.run.runner import DoubtError, Runner
 from doubleunder.worker.protocol import SHUTDOWN, STARTUP, Trial
 
 RUNS = 8
+MORE_RUNS = 24
 RUNS_OF_A_HANG = 2
 MAX_PASSES_AFTER_HEALING = 4
 
@@ -39,12 +40,16 @@ def diagnose(runner: Runner, column: Column, doubt: DoubtError) -> str:
             return "its runs may have met outside their copies, so they now take turns"
         if column.runs_alone and suspects and _spoils_each_time(runner, column, fresh):
             raise _spoilt(column, sign)
-        outcomes = _until_mixed(forked) if doubt.snapshot != FRESH or "tests" in doubt.trial else outcomes
-        if all(each.kind != "passed" for each in outcomes):
-            reason = "needs another test" if "tests" in doubt.trial else "fails in a fork"
-            column.unfaithful[sign.step] = reason
-            return f"{sign.step} {reason}"
-        failure = next((each for each in outcomes if each.kind != "passed"), sign)
+        if doubt.snapshot == FRESH and "tests" not in doubt.trial:
+            failure = sign
+        else:
+            # Only a new process can show that a test is flaky: a snapshot may just have gone stale.
+            is_mixed = any(each.kind == "passed" for each in _until_mixed(forked))
+            more = (fresh() for _ in range(MORE_RUNS if is_mixed else 0))
+            failure = next((each for each in more if each.kind != "passed"), None)
+    if not failure:
+        column.unfaithful[sign.step] = "needs another test" if "tests" in doubt.trial else "fails in a fork"
+        return f"{sign.step} {column.unfaithful[sign.step]}"
     if failure.kind != "failed" or failure.step in (STARTUP, SHUTDOWN):
         return f"a run ended at {failure.step}, but others pass: {failure.detail}"
     column.flaky.add(failure.step)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from doubleunder.errors import IncompleteError
+from doubleunder.run.workdir import remove
 from doubleunder.worker.protocol import LOG_FAILED, STARTUP
 
 MIN_FREE_BYTES = 4 * 2**20
@@ -32,7 +33,7 @@ class Outcome:
     skipped: frozenset[str] = frozenset()
     fails_alike: bool = False  # when the test was run again at once
     drew: bool = False  # it used a global random generator
-    spawned: bool = False
+    spawned: bool = False  # or dealt with the world outside the copy in another way
     calls: frozenset[str] | None = None  # the project's functions that ran; None if unknown
     opened: frozenset[str] | None = None  # the project's files; None if unknown
     seconds: float = 0
@@ -48,6 +49,10 @@ def read_outcome(log: Path, status: int, overrun: Overrun | None, *, was_oom: bo
     events: dict[str, list[list[Any]]] = {}
     for kind, *values in json.loads(b"[%s]" % b",".join(log.read_bytes().split(b"\n")[:-1])):
         events.setdefault(kind, []).append(values)
+    for [path] in reversed(events.get("made", ())):  # outside the copy, where no rewinding reaches
+        remove(Path(path))
+    if "refused" in events:
+        return inconclusive(events["refused"][0][0])
     outcome = _ending(events, status, overrun)
     if outcome.kind != "passed":
         if shutil.disk_usage(log).free < (2**30 if "disk-full" in events else MIN_FREE_BYTES):
@@ -64,7 +69,7 @@ def read_outcome(log: Path, status: int, overrun: Overrun | None, *, was_oom: bo
         skipped=frozenset(step for [step] in events.get("skipped", ())),
         fails_alike=events.get("repeated", [[False]])[-1][0] and "finished" in events,
         drew=drew,
-        spawned=spawned,
+        spawned=spawned or "made" in events,
         calls=None if calls is None else frozenset(calls),
         facts=events.get("facts", [[{}]])[0][0],
     )

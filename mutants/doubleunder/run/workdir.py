@@ -186,7 +186,8 @@ def remove(path: Path) -> None:
             _unlock(path)
             shutil.rmtree(path)
     elif os.path.lexists(path):
-        path.parent.chmod(path.parent.stat().st_mode | stat.S_IRWXU)
+        if not os.access(path.parent, os.W_OK):
+            path.parent.chmod(path.parent.stat().st_mode | stat.S_IRWXU)
         path.unlink()
 
 

@@ -4,15 +4,17 @@ Until an edit first makes a difference, its session is the same as the unmutated
 moment, with the edit made, goes on exactly as a fresh process would have.
 """
 
+import contextlib
 import gc
 import os
 import sys
 from collections import Counter
 from collections.abc import Callable
+from os import chdir
 
 import pytest
 
-from . import fork_safety, supervisor
+from . import fork_safety, outside, supervisor
 from .determinism import keep_seeded_states
 from .hotswap import Change, LiveCode, RefusedError
 from .protocol import Spec, StepKind, Trial, function_of, receive, send
@@ -68,6 +70,7 @@ class Plugin(Steps):
         """Returns in a fork that is to run a trial, or in the server when it is to move on."""
         send(self.channel, (os.getpid(), self._obstacle()))
         restore_files = fork_safety.keep_files()
+        folder = outside.absolute(".")
         while True:
             try:
                 command, argument = receive(self.channel)
@@ -84,6 +87,8 @@ class Plugin(Steps):
             supervisor.reap()
             if not (child := fork_safety.fork()):
                 restore_random()
+                with contextlib.suppress(OSError, TypeError):  # a trial may have had it removed and put back
+                    chdir(folder)  # type: ignore[arg-type]
                 self._become(argument, changes)
                 return
             send(self.channel, child)

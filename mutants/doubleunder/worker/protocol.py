@@ -10,6 +10,7 @@ LOG_FAILED = 86  # a worker's exit status when it can't record what happened
 STARTUP = "(collection)"
 SHUTDOWN = "(shutdown)"
 COLLECTING = "the collection of "  # and a file's name, for a step
+TURN = "turn"  # a folder in the scratch space, there while a trial has made files outside it
 
 Mode = Literal["plain", "baseline", "map", "server"]
 StepKind = Literal["startup", "test", "shutdown"]
@@ -54,6 +55,8 @@ class Trial(TypedDict, total=False):
     until: int  # end once this many of the suite's tests have run
     repeats: bool  # run a test that fails again, to see whether it fails alike
     shuffles_memory: bool
+    span: tuple[int, int]  # once the first number of tests have run, don't end before the second have
+    is_guarded: bool  # the unmutated suite changes nothing outside the copy
     cleans_up: bool  # end the session in full, even after a failure
 
 

@@ -3,6 +3,7 @@
 import errno
 import functools
 import linecache
+import math
 import os
 import traceback
 from collections import defaultdict
@@ -15,6 +16,7 @@ import pytest
 
 from .calls import Calls
 from .determinism import random_states, shuffle_memory
+from .guard import guard
 from .protocol import SHUTDOWN, STARTUP, Log, Spec, Trial, function_of
 from .side_effects import children_time
 
@@ -26,7 +28,7 @@ REPEAT_WITHIN_SECONDS = 0.01  # the first repeat is made however long it takes
 
 class Recorder:
     def __init__(self, spec: Spec, log: Log) -> None:
-        self.root = spec["root"]
+        self.spec, self.root = spec, spec["root"]
         self.log = log
         self.stops_at_failure = spec["mode"] in ("plain", "server")
         self.calls = Calls(self.root) if spec["independent"] and spec["mode"] == "server" else None
@@ -36,7 +38,7 @@ class Recorder:
         self.tests_run = 0
         self.cause: tuple[str, int] = ("failed", 0)  # the latest exception's type, and how deep it was raised
         self.failures: list[tuple[str, int]] = []
-        self.is_driving = self.forgave = self.is_complete = False
+        self.is_driving = self.forgave = self.is_complete = self.has_left = False
 
     def start(self, trial: Trial) -> None:
         """Everything from here on belongs to the trial."""
@@ -44,6 +46,8 @@ class Recorder:
         self.began_with = random_states(), children_time()
         for file in trial.get("edited", ()):
             linecache.cache.pop(os.path.join(self.root, file), None)
+        if trial.get("is_guarded"):
+            guard(self.spec, self.log)
         if trial.get("shuffles_memory"):
             shuffle_memory()
         if self.calls and "mutant" in trial and "tests" not in trial:
@@ -54,7 +58,7 @@ class Recorder:
         expected = (*GREEN, pytest.ExitCode.TESTS_FAILED) if self.forgave else GREEN
         if not self.failures and not self.is_complete:
             self._fail(f"pytest stopped early, with status {int(status)}")
-        elif not self.failures and status not in expected:
+        elif not self.failures and not self.has_left and status not in expected:
             self._fail(f"pytest ended with status {int(status)}")
         self._sum_up()
 
@@ -87,7 +91,7 @@ class Recorder:
 
     def _leave(self) -> NoReturn:
         """The outcome is settled. Fixtures still clean up after themselves."""
-        self.is_complete = True
+        self.is_complete = self.has_left = True
         if self.trial.get("cleans_up"):
             pytest.exit("the trial is decided", returncode=0)
         try:
@@ -107,10 +111,14 @@ class Recorder:
 
     def _after(self, item: pytest.Item, next_item: pytest.Item | None) -> None:
         self.tests_run += 1
+        first, last = self.trial.get("span", (0, 0))
+        if first <= self.tests_run < last:  # a later test may clear up after this one
+            return
         if self.failures and self.stops_at_failure:
-            self._repeat(item, next_item)
+            if self.tests_run != last:
+                self._repeat(item, next_item)
             self._leave()
-        if self.tests_run == self.trial.get("until"):
+        if self.tests_run >= self.trial.get("until", math.inf):
             self._leave()
 
     def _repeat(self, item: pytest.Item, next_item: pytest.Item | None) -> None:
@@ -141,6 +149,7 @@ class Recorder:
     def _run_chosen(self, names: list[str]) -> NoReturn:
         found = (self._items.get(name) or self._items.get(function_of(name), []) for name in names)
         chosen = list(dict.fromkeys(item for items in found for item in items))
+        self.trial.pop("span", None)
         self._tear_down(next(iter(chosen), None))
         for item, next_item in zip_longest(chosen, chosen[1:]):
             self._run(item, next_item)

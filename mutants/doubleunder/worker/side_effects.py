@@ -9,41 +9,43 @@
 
 import contextlib
 import functools
+import io
 import os
-import re
+import socket
 import sys
+import weakref
 from collections.abc import Callable
-from os import getcwd
-from os.path import basename, isabs, join, normpath
+from os import getpid
+from os.path import basename
+from pathlib import Path
 from typing import Any
 
-from . import stack
-from .protocol import Spec
+from . import outside, stack
+from .outside import CHANGES, NATIVE_CLIENTS, SOCKETS, SPAWNS, STARTED, STRAYED, absolute, changed, is_outside
+from .protocol import Spec, StepKind
 
 if sys.platform != "win32":
     from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 
-SPAWNS = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.fork", "os.forkpty"})
-CHANGES = frozenset({"os.mkdir", "os.rmdir", "os.rename", "os.remove", "os.truncate", "sqlite3.connect"})
 LISTINGS = frozenset({"os.listdir", "os.scandir"})
-EVENTS = SPAWNS | CHANGES | LISTINGS | {"open", "socket.bind", "socket.connect", "ctypes.dlopen"}
-VERSION_CONTROL = ("git", "hg", "jj", "svn", "bzr")
-WRITING = os.O_WRONLY | os.O_RDWR
-SYSTEM_FOLDERS = ("/dev/", "/proc/", "/sys/")
-# They open their own sockets, which raises no audit event.
-NATIVE_CLIENTS = re.compile(
-    rb"lib(pq|mysqlclient|mariadb|odbc|clntsh|sybdb|rdkafka|zmq|curl|memcached)\b|_psycopg|_mysql|cygrpc|uvloop"
-)
+EVENTS = SPAWNS | CHANGES | SOCKETS | LISTINGS | {"ctypes.dlopen"}
+VERSION_CONTROL = ("git", "hg", "jj", "svn", "bzr")  # they keep to the copy
 
 
 class SideEffects:
     def __init__(self, spec: Spec) -> None:
-        self.root, self.scratch = spec["root"], spec["scratch"] + os.sep
+        self.root, self.scratch, self.pid = spec["root"], spec["scratch"], getpid()
         self.effects: dict[str, str] = {}
         self.paths: set[str] = set()  # read outside the copy, or asked about or listed anywhere
         self.variables: set[str] = set()
+        self.kind: StepKind = "startup"
         self.is_excused = False  # the step's only children ran for a library that was setting itself up
-        self.has_asked_pid = self.is_in_test = self.listens = False
+        self.has_asked_pid = False
+        self.pythons = 0  # that the step has started
+        self.notes = _have_children_report(spec["log"] + ".site", self.scratch)
+        self.listeners: weakref.WeakSet[socket.socket] = (
+            weakref.WeakSet()
+        )  # on ports of the system's choosing
         self.counts = _waits(), children_time()
         for name in ("stat", "lstat", "access"):
             _spy_on(os, name, self._asked_about)
@@ -58,73 +60,68 @@ class SideEffects:
             self.effects.setdefault("child", "starts a process")
         if self.counts[0] != before[0]:
             self.effects["waits"] = "waits"
-            if self.is_in_test and (client := _native_client()):
+            if self.kind == "test" and (client := _native_client()):
                 self.effects.setdefault("shares", f"may reach a server through {client}")
-        effects, self.effects, self.is_excused = self.effects, {}, False
+        notes = self.notes.read()
+        if "child" in self.effects and (STRAYED in notes or notes.count(STARTED) < self.pythons):
+            self.effects.setdefault("lasting", "starts a Python that may change the world outside the copy")
+        effects, self.effects, self.is_excused, self.pythons = self.effects, {}, False, 0
         return effects
 
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         """For the audit events in EVENTS."""
-        if event == "open":
-            self._used(arguments[0], changes=bool(arguments[2] & WRITING))
-        elif event in LISTINGS:
+        if event in LISTINGS:
             self._asked_about(arguments[0] or ".")
-        elif event in CHANGES:
-            self._changed(event, arguments)
         elif event in SPAWNS:
             self._spawned(event, arguments)
+        elif event in SOCKETS:
+            self._connected(*arguments, binds=event == "socket.bind")
         elif event == "ctypes.dlopen":
             if stack.is_projects(sys._getframe(), self.root):
                 self.effects.setdefault("child", f"loads {arguments[0]}")
-        elif isinstance(address := arguments[1], tuple):
-            self._connected(address, binds=event == "socket.bind")
-        else:
-            self._used(address, changes=True)
-
-    def _changed(self, event: str, arguments: tuple[Any, ...]) -> None:
-        is_relative_to_folder = (
-            event != "os.truncate" and isinstance(arguments[-1], int) and arguments[-1] >= 0
-        )
-        if not is_relative_to_folder and not (event == "os.mkdir" and os.path.isdir(arguments[0])):
-            for path in arguments[: 2 if event == "os.rename" else 1]:
-                self._used(path, changes=True)
+        elif names := changed(event, arguments, self.scratch):
+            self._shares(f"changes {names[0]}")
+        elif event == "open" and (name := absolute(arguments[0])) and is_outside(name, self.scratch):
+            self.paths.add(name)
 
     def _spawned(self, event: str, arguments: tuple[Any, ...]) -> None:
-        program = sys.executable if event.startswith("os.fork") else arguments[event == "os.spawn"]
-        name = basename(os.fsdecode(program or arguments[1]).split()[0])
-        frame = sys._getframe()
-        is_setup = not stack.is_projects(frame, self.root) and (
-            any(file.startswith(stack.IMPORTLIB) for file in stack.files(frame))
-            or (name in VERSION_CONTROL and not self.is_in_test)
-        )
-        if is_setup:
+        is_fork = event.startswith("os.fork")
+        program = "a fork" if is_fork else arguments[event == "os.spawn"] or arguments[1]
+        name = program if is_fork else basename(os.fsdecode(program).split()[0])
+        is_routine = self.kind == "startup" or (self.kind == "shutdown" and name in VERSION_CONTROL)
+        if stack.is_setup(sys._getframe(), self.root) or (
+            is_routine and not stack.is_projects(sys._getframe(), self.root)
+        ):
             self.is_excused = True
             return
         self.effects.setdefault("child", f"starts {name}")
-        # Those keep to the copy. A test's own Python is taken to clean up after itself, until a control says not.
-        if name not in VERSION_CONTROL and not (self.is_in_test and name.startswith("python")):
+        if name.startswith("python") and self.kind == "test":
+            self.pythons += 1
+        elif name not in VERSION_CONTROL and not is_fork:  # a fork's own hook reports for it
             self.effects.setdefault("lasting", f"starts {name}")
 
-    def _connected(self, address: tuple[Any, ...], *, binds: bool) -> None:
+    def _connected(self, end: socket.socket, address: Any, *, binds: bool) -> None:
         """A fixed port is shared between workers, and so is a server that the suite didn't start."""
-        if binds and not address[1]:
-            self.listens = True
-        elif binds or not self.listens:
-            self.effects.setdefault("shares", f"uses port {address[1]}")
+        if not isinstance(address, tuple):
+            if (name := absolute(address)) and is_outside(name, self.scratch):
+                self._shares(f"uses {name}")
+        elif binds and not address[1]:
+            self.listeners.update([end] if isinstance(end, socket.socket) else [])
+        elif binds or not any(
+            each.fileno() >= 0 and each.getsockname()[1] == address[1] for each in self.listeners
+        ):
+            self._shares(f"uses port {address[1]}")
 
-    def _used(self, path: object, *, changes: bool) -> None:
-        name = _absolute(path)
-        if not name or name.startswith((self.scratch, *SYSTEM_FOLDERS)) or "__pycache__" in name:
-            return
-        frame = sys._getframe()
-        if not changes:
-            self.paths.add(name)
-        elif stack.is_projects(frame, self.root) or stack.IMPORTLIB not in "".join(stack.files(frame)):
-            self.effects.setdefault("shares", f"changes {name}")
+    def _shares(self, example: str) -> None:
+        if getpid() != self.pid:
+            with open(self.notes.name, "ab") as notes:
+                notes.write(STRAYED)
+        elif not stack.is_setup(sys._getframe(), self.root):
+            self.effects.setdefault("shares", example)
 
     def _asked_about(self, path: object, *_: object) -> None:
         asker = stack.caller(sys._getframe())
-        if not asker.startswith(stack.IMPORTLIB) and not stack.is_tool(asker) and (name := _absolute(path)):
+        if not asker.startswith(stack.IMPORTLIB) and not stack.is_tool(asker) and (name := absolute(path)):
             self.paths.add(name)
 
     def _asked_pid(self, *_: object) -> None:
@@ -141,18 +138,21 @@ def _waits() -> object:
 
 
 def _native_client(_open: Any = open) -> str | None:
-    with contextlib.suppress(OSError), _open("/proc/self/maps", "rb") as libraries:
-        if found := NATIVE_CLIENTS.search(libraries.read()):
-            return str(found[0].decode())
+    with contextlib.suppress(OSError), _open("/proc/self/maps", errors="replace") as libraries:
+        loaded = " ".join(line.partition("-packages/")[2] or line.rpartition("/")[2] for line in libraries)
+        return next((name for name in NATIVE_CLIENTS if name in loaded), None)
     return None
 
 
-def _absolute(path: object) -> str | None:
-    if isinstance(path, str | bytes | os.PathLike):
-        with contextlib.suppress(OSError, TypeError):  # a test has removed its folder
-            name = os.fsdecode(path).removeprefix("file:")
-            return normpath(name if isabs(name) else join(getcwd(), name))
-    return None
+def _have_children_report(folder: str, scratch: str) -> io.FileIO:
+    """Returns the file that they write their notes in."""
+    notes = os.path.join(folder, "notes")
+    os.makedirs(folder, exist_ok=True)
+    text = f"{Path(outside.__file__).read_text('utf-8')}\nreport({notes!r}, {scratch!r})\n"
+    Path(folder, "sitecustomize.py").write_text(text, "utf-8")
+    Path(notes).write_bytes(b"")
+    os.environ["PYTHONPATH"] += os.pathsep + folder
+    return io.FileIO(notes)
 
 
 def _spy_on(owner: object, name: str, tell: Callable[..., None]) -> None:

@@ -34,6 +34,11 @@ def is_projects(frame: FrameType | None, root: str) -> bool:
     )
 
 
+def is_setup(frame: FrameType | None, root: str) -> bool:
+    """Whether a library is doing this as it is imported."""
+    return not is_projects(frame, root) and any(file.startswith(IMPORTLIB) for file in files(frame))
+
+
 def caller(frame: FrameType | None) -> str:
     """The nearest file that is the import system's, or else not the standard library's."""
     return next((file for file in files(frame) if file.startswith(IMPORTLIB) or not is_stdlib(file)), "")

@@ -69,7 +69,7 @@ class Plugin(Steps):
             self._keep_apart(item, step)
         self.steps.append(step)
         self.effects.take(has_children=False)  # our own
-        self.effects.is_in_test, self.is_listening, self.began = kind == "test", True, perf_counter()
+        self.effects.kind, self.is_listening, self.began = kind, True, perf_counter()
 
     def finish(self) -> None:
         self._end_step()

@@ -80,7 +80,7 @@ class Traps:
 
     def watch(self, name: str, traps: "tuple[int, ...]") -> None:
         """Fires when the caller's global, just assigned, is looked up by any means, or its module is gone through."""
-        namespace, fired = sys._getframe(1).f_globals, self.fired
+        namespace, fired, watched = sys._getframe(1).f_globals, self.fired, self.watched
         module: Any = sys.modules.get(namespace.get("__name__", ""))
 
         def fire() -> None:
@@ -90,18 +90,21 @@ class Traps:
         class Key(str):
             """A dictionary compares its key with the name that is asked for, unless they are one object."""
 
-            __hash__ = str.__hash__
+            def __hash__(self) -> int:
+                if traps[0] in watched:  # so someone has got hold of the key itself
+                    fire()
+                return str.__hash__(self)
 
             def __eq__(self, other: object) -> bool:
                 fire()
                 return str.__eq__(self, other)
 
         is_ordinary = type(module) is Module or type(module).__dict__.get(NAME) is not None
-        if traps[0] in self.watched or not is_ordinary or _namespace(module) is not namespace:
+        if traps[0] in watched or not is_ordinary or _namespace(module) is not namespace:
             fire()
             return
-        self.watched.add(traps[0])
         namespace[Key(name)] = namespace.pop(name)
+        watched.add(traps[0])
         if type(module) is Module:
             module.__class__ = type("module", (Module,), {NAME: [], "__dict__": property(_watched_namespace)})
         type(module).__dict__[NAME].append(fire)
