@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.harness.support import CONFIGURATION, log_of, needs_linux, on_both_engines, project, run
+from tests.harness.support import CONFIGURATION, log_of, needs_linux, on_both_engines, project, run, write
 
 pytestmark = needs_linux
 
@@ -72,19 +72,29 @@ def test_a_slow_path_is_named_with_its_test_reason_and_cost(tmp_path, statement,
     assert line in log_of(root)
 
 
-@on_both_engines
-def test_the_log_holds_an_error_in_a_trial(tmp_path, engine):
-    conftest = """
-        from pkg.core import fee
+BREAKING_HOOK = """
+    import sys
 
-        def pytest_runtest_logfinish():
-            if fee(0) != 1:
-                raise RuntimeError("the hook " + "broke")
-        """
-    root = project(tmp_path, SOURCE, TESTS, MUTANTS, **{"conftest.py": conftest})
-    done = run(root, "--only", "catalog", "--engine", engine)
-    assert done.verdicts == dict.fromkeys(MUTANTS, "caught")  # plain pytest fails too
+    def pytest_runtest_logfinish():
+        if sys.modules["pkg.core"].fee(0) != 1:
+            raise RuntimeError("the hook " + "broke")
+"""
+
+
+@on_both_engines
+def test_the_log_holds_an_error_from_outside_the_project(tmp_path, engine):
+    site = write(tmp_path / "site", {"breaking.py": BREAKING_HOOK})
+    root = project(tmp_path, SOURCE, TESTS, MUTANTS, **with_options("-p breaking"))
+    done = run(root, "--only", "catalog", "--engine", engine, PYTHONPATH=str(site))
+    assert done.verdicts == dict.fromkeys(MUTANTS, "caught"), done.output  # plain pytest fails too
     assert "RuntimeError: the hook broke" in log_of(root)
+
+
+def test_an_error_in_the_projects_own_hook_is_a_catch_that_names_it(tmp_path):
+    root = project(tmp_path, SOURCE, TESTS, MUTANTS, **{"conftest.py": BREAKING_HOOK})
+    done = run(root, "--only", "catalog")
+    assert (done.verdicts, engines_used(done)) == (dict.fromkeys(MUTANTS, "caught"), {"fast"}), done.output
+    assert done.results["mutants"][1]["suites"]["tests"]["detail"] == "RuntimeError"
 
 
 def test_the_log_holds_an_error_in_the_baseline(tmp_path):

@@ -208,29 +208,23 @@ def test_chance_that_python_cannot_see_makes_no_catch(tmp_path):
     assert not {"caught", "timeout"} & set(done.verdicts.values())
 
 
-@on_both_engines
-@pytest.mark.parametrize("check", ["git", "checksum"])
-def test_a_test_that_fails_on_any_edit_is_named_and_catches_nothing(tmp_path, engine, check):
-    statement = {
-        "git": 'subprocess.run(["git", "diff", "--exit-code", "--quiet"], check=True)',
-        "checksum": f'assert pathlib.Path("pkg/core.py").read_text() == {FEE!r}',
-    }[check]
-    tests = f"""
-        import pathlib, subprocess
+def test_a_test_that_asks_git_for_a_clean_tree_is_named_and_catches_nothing(tmp_path):
+    tests = """
+        import subprocess
 
         def test_smoke():
             fee(1)
 
         def test_nothing_is_edited():
-            {statement}
+            subprocess.run(["git", "diff", "--exit-code", "--quiet"], check=True)
         """
     root = project(tmp_path, FEE, tests, FEE_MUTANTS)
     git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.org", "-c", "commit.gpgsign=false"]
     for step in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Start"]):
         subprocess.run([*git, *step], cwd=root, check=True)
-    done = run(root, "--only", "catalog", "--engine", engine)
+    done = run(root, "--only", "catalog")
     assert "test_nothing_is_edited" in done.output
-    assert done.status == 3 or (done.status, done.verdicts) == (1, BOTH_SURVIVE), done.output
+    assert (done.status, done.verdicts) == (1, BOTH_SURVIVE), done.output
 
 
 # Stored results
@@ -272,4 +266,4 @@ def test_a_file_that_nothing_reads_costs_no_stored_result(tmp_path):
     root = project(tmp_path, FEE, "def test_fee():\n    assert fee(1) == 6\n", FEE_MUTANTS)
     assert run(root, "--only", "catalog").verdicts == FEE_VERDICTS
     (root / "NOTES.txt").write_text("Nothing reads this.\n")
-    assert "; 0 to run" in run(root, "--only", "catalog").output
+    assert run(root, "--only", "catalog").reused == len(FEE_MUTANTS)

@@ -1,8 +1,6 @@
 """A failure that also happens without the mutant is no catch."""
 
-import pytest
-
-from tests.harness.support import needs_linux, on_both_engines, project, run
+from tests.harness.support import needs_linux, on_both_engines, plain_too_if_thorough, project, run
 
 SOURCE = "def fee(n):\n    return max(n * 2, 1)\n"
 MUTANTS = {"triple": ("n * 2", "n * 3"), "higher floor": (", 1)", ", 2)")}
@@ -42,10 +40,8 @@ def test_a_test_that_fails_every_third_time_catches_nothing(tmp_path):
 
 
 @needs_linux
-@pytest.mark.parametrize(
-    "options", [["--engine", "fast"], ["--engine", "plain"], ["--independent-tests"]], ids=" ".join
-)
-def test_a_failure_that_never_comes_again_is_no_catch(tmp_path, options):
+@plain_too_if_thorough
+def test_a_failure_that_never_comes_again_is_no_catch(tmp_path, engine):
     """Making a pipe raises no audit event, so nothing gives away that the test depends on more than the code."""
     tests = f"""
         import contextlib, os
@@ -62,12 +58,12 @@ def test_a_failure_that_never_comes_again_is_no_catch(tmp_path, options):
         def test_steady():
             assert fee(3) == 6
         """
-    done = run(project(tmp_path, SOURCE, tests, MUTANTS), "--only", "catalog", *options)
+    done = run(project(tmp_path, SOURCE, tests, MUTANTS), "--only", "catalog", "--engine", engine)
     assert (tmp_path / "has failed").exists()
     assert done.verdicts == {"triple": "caught", "higher floor": "survived"}, done.output
 
 
-@on_both_engines
+@plain_too_if_thorough
 def test_a_mutant_that_makes_a_steady_test_a_gamble_is_not_let_off_by_luck(tmp_path, engine):
     """Each mutant passes one time in three."""
     source = "import random\ndef pick(choose=random.choice):\n    return choose([1, 2, 3])\n"

@@ -290,7 +290,6 @@ NARROW_CHANGES = {
     "a helper": ("tests/helpers.py", "0", "1", SWAPPED),
     "a helper in the test's file": (TEST_FILE, "return 0", "return 1", SWAPPED),
     "a conftest": ("tests/conftest.py", "0", "1", SWAPPED),
-    "a data file": ("tests/amount.txt", "0", "1", SWAPPED),
     "a new test": (
         TEST_FILE,
         LAST_TEST,
@@ -299,6 +298,7 @@ NARROW_CHANGES = {
     ),
 }
 WIDE_CHANGES = {
+    "a data file": ("tests/amount.txt", "0", "1", SWAPPED),
     "a skipped test": (
         TEST_FILE,
         "def test_charges",

@@ -1,6 +1,7 @@
 """A real database is outside the copy: every mutant, and every worker, meets the same one."""
 
 import ctypes.util
+import itertools
 import os
 import shutil
 import subprocess
@@ -10,12 +11,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness.support import COMMAND, environment, on_both_engines, project, run
+from tests.harness.support import COMMAND, THOROUGH, environment, plain_too_if_thorough, project, run
 
 INSTALLED = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True), shutil.which("initdb")]
 BIN = next((Path(each).resolve().parent for each in INSTALLED if each), None)
 pytestmark = pytest.mark.skipif(BIN is None or sys.platform == "win32", reason="needs PostgreSQL")
-with_one_and_two_workers = pytest.mark.parametrize("jobs", ["1", "2"])
+SETUPS = [("psql", "fast", "1"), ("libpq", "fast", "2"), ("libpq", "plain", "1")]
+if THOROUGH:
+    SETUPS = list(itertools.product(["psql", "libpq"], ["fast", "plain"], ["1", "2"]))
 
 THROUGH_PSQL = """
     import subprocess
@@ -87,7 +90,7 @@ def empty_the_table(address):
     subprocess.run([BIN / "psql", "-Xq", "-d", address, "-c", statements], check=True, capture_output=True)
 
 
-@pytest.fixture(params=["psql", "libpq"])
+@pytest.fixture
 def client(request, address):
     """The file through which a project reaches the database."""
     empty_the_table(address)
@@ -105,8 +108,7 @@ def ids(root):
     }
 
 
-@on_both_engines
-@with_one_and_two_workers
+@pytest.mark.parametrize(("client", "engine", "jobs"), SETUPS, indirect=["client"])
 def test_a_mutant_that_leaves_a_row_behind_is_named_and_decides_nothing(
     tmp_path, address, client, engine, jobs
 ):
@@ -135,7 +137,8 @@ def test_a_mutant_that_leaves_a_row_behind_is_named_and_decides_nothing(
     assert (again.status, again.verdicts) == (1, dict.fromkeys(named, "survived")), again.output
 
 
-@on_both_engines
+@plain_too_if_thorough
+@pytest.mark.parametrize("client", ["psql", "libpq"], indirect=True)
 def test_tests_that_would_collide_if_two_ran_at_once_get_right_verdicts(tmp_path, client, engine):
     tests = """
         import time, pytest
