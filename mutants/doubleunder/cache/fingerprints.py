@@ -57,14 +57,17 @@ class Fingerprints:
             if name not in PASSING
             and (name in baseline.variables or name.upper() in words or UNSEEN.fullmatch(name))
         ]
+        # C code may read these, where nothing sees it.
+        unseen = [
+            *workspace.pristine.links.values(),
+            *(value for _, value in variables if os.path.isfile(value)),
+        ]
         self.key = digest(
             environment_digest(),
             baseline.target.suite.arguments,
             workspace.config.timeout,
             ascii((variables, workspace.pristine.links, sorted(self.read - self.test_files))),
-            ascii(
-                [_tree_state(place) for place in workspace.pristine.links.values() if os.path.isabs(place)]
-            ),
+            ascii([_tree_state(place) for place in unseen if os.path.isabs(place)]),
             ascii(sorted((file, hashes[file]) for file in whole)),
             ascii([(path, self._state(path)) for path in sorted({*baseline.paths, "/etc/localtime"})]),
             ascii(
@@ -197,7 +200,7 @@ class Fingerprints:
 
 
 def _tree_state(place: str) -> object:
-    """Of all that a link out of the project leads to. If that is too much to look at, it never compares equal."""
+    """Of a file, or of all below a folder. If that is too much to look at, it never compares equal."""
     below = (os.path.join(folder, name) for folder, _, names in os.walk(place) for name in names)
     files = list(
         islice((file for file in chain([place], below) if "__pycache__" not in file), MAX_LINKED_FILES)

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 ROOT_MARKS = (
@@ -64,12 +65,29 @@ def import_root(root: Path, file: str) -> PurePosixPath:
     """The folder that must be on the path for `file` to be imported under its usual name."""
     folders = list(reversed(PurePosixPath(file).parents))
     for folder in folders[1:]:
-        if (root / folder / "__init__.py").is_file():
-            # In a namespace package such as ns/logging, the parent would hide a standard module.
-            return folders[0] if folder.name in sys.stdlib_module_names else folder.parent
-        if folder.name == "src":
-            return folder
+        is_package = (root / folder / "__init__.py").is_file()
+        if is_package or folder.name == "src":
+            found = folder.parent if is_package else folder
+            return folders[0] if found == folders[0] or _is_namespace(root / found) else found
     return folders[0]
+
+
+@cache
+def _is_namespace(folder: Path) -> bool:
+    """A package with no `__init__.py`. On the path, a module of it such as `secrets` would hide another."""
+    if any(
+        entry.stem in sys.stdlib_module_names and (entry.suffix == ".py" or (entry / "__init__.py").is_file())
+        for entry in folder.iterdir()
+        if entry.stem != "__main__"
+    ):
+        return True
+    own_import = re.compile(rb"^\s*(from|import) %s[. ]" % re.escape(os.fsencode(folder.name)), re.MULTILINE)
+    is_shadowed = (folder / folder.name).is_dir() or (
+        folder / f"{folder.name}.py"
+    ).is_file()  # as in shop/shop/
+    return not is_shadowed and any(
+        own_import.search(file.read_bytes()) for file in folder.rglob("*.py") if file.is_file()
+    )
 
 
 def import_names(root: Path, files: Iterable[str]) -> dict[str, str]:

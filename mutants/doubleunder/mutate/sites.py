@@ -173,7 +173,10 @@ class Effects:
     def _class_headers(self, chain: list[ast.stmt], unit: ast.stmt) -> dict[int, str]:
         """By line. Inside these, a unit compiles as it does in the module."""
         classes = (each for each in chain[: chain.index(unit)] if isinstance(each, ast.ClassDef))
-        return {each.lineno: f"{self.outline.indent(each)}class {each.name}:" for each in classes}
+        return {
+            each.lineno: f"{self.outline.indent(each)}class {each.name}{_type_parameters(each)}:"
+            for each in classes
+        }
 
     def _text(self, unit: ast.stmt, changes: Sequence[Edit], omitted: Sequence[Span] = ()) -> str:
         """Unlike `edits.apply`, this copies nothing that is left out."""
@@ -189,6 +192,11 @@ class Effects:
         """Calls through an imported name compile differently."""
         symbols = symtable.symtable(self.source.text, FILENAME, "exec").get_symbols()
         return "".join(f"\nimport {symbol.get_name()}" for symbol in symbols if symbol.is_imported())
+
+
+def _type_parameters(node: ast.ClassDef) -> str:
+    names = ", ".join(each.name for each in getattr(node, "type_params", ()))
+    return names and f"[{names}]"
 
 
 def _unit(chain: list[ast.stmt]) -> ast.stmt | None:

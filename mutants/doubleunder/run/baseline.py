@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -43,6 +43,7 @@ class Baseline:
     skipped: frozenset[str]  # test functions with a case that either run skipped
     opened: frozenset[str] | None  # the project's files; None if unknown
     paths: frozenset[str]  # what else it read, listed or asked about; from the root, if in the project
+    changed: frozenset[str]  # outside the copy
     variables: frozenset[str]
 
     @cached_property
@@ -84,7 +85,7 @@ def measure_all(
 
 def _run_pair(workspace: Workspace, target: Target, traps: Sequence[Trap]) -> tuple[_Run, _Run]:
     """The baseline, and the map's run. For that, every line also moves down, to show up tests that count them."""
-    edited = {file: _with_comment(file, _at_top(text)) for file, text in _texts(workspace, target)}
+    edited = {file: with_comment(file, _at_top(text)) for file, text in _texts(workspace, target)}
     if workspace.jobs == 1 or sys.platform == "win32":
         return _run(workspace, target, "baseline", {}), _run(workspace, target, "map", edited, traps)
     follow, lead = os.pipe()
@@ -132,13 +133,15 @@ def _run(
 def _baseline(
     workspace: Workspace, target: Target, traps: Sequence[Trap], plain: _Run, mapped: _Run
 ) -> Baseline:
+    if plain.outcome.failed and _fails_only_when_measured(workspace, target, plain):
+        plain = replace(plain, outcome=replace(plain.outcome, kind="passed"))
     _check(workspace, target, plain)
     facts, fails_any_edit, unmapped = plain.outcome.facts, frozenset[str](), None
     late = [(name, tuple(states)) for name, kind, states, _ in facts["steps"] if kind != "startup"]
     if mapped.outcome.kind != "passed":
         workspace.log.info("with traps laid, %s gave:\n%s", target.suite, mapped.output)
-        commented = {file: _with_comment(file, text) for file, text in _texts(workspace, target)}
-        fails_any_edit = _failures(target, _run(workspace, target, "baseline", commented))
+        commented = {file: with_comment(file, text) for file, text in _texts(workspace, target)}
+        fails_any_edit = _failures(target, _run(workspace, target, "whole", commented))
         if not _has_same_tests(mapped, late):  # without traps, a file's import is all that can be seen of it
             traps, mapped = (), _run(workspace, target, "map", commented)
     if _has_same_tests(mapped, late):
@@ -171,7 +174,18 @@ def _baseline(
             if path == mapped.root or not path.startswith(str(workspace.scratch))
         )
         | libraries,
+        changed=frozenset(mapped.outcome.facts.get("changed", ())),
         variables=frozenset(mapped.outcome.facts.get("variables", ())),
+    )
+
+
+def _fails_only_when_measured(workspace: Workspace, target: Target, measured: _Run) -> bool:
+    """Coverage slows a test down, which matters to one that times itself."""
+    return (
+        bool(measured.outcome.facts)
+        and not measured.outcome.failed & {STARTUP, SHUTDOWN}
+        and _run(workspace, target, "plain", {}).outcome.kind == "passed"
+        and _run(workspace, target, "baseline", {}).outcome.failed == measured.outcome.failed
     )
 
 
@@ -244,7 +258,7 @@ def _texts(workspace: Workspace, target: Target) -> Iterator[tuple[str, bytes]]:
     return ((file, text) for file in target.files if (text := (workspace.pristine.root / file).read_bytes()))
 
 
-def _with_comment(file: str, text: bytes) -> bytes:
+def with_comment(file: str, text: bytes) -> bytes:
     """Laid out as a formatter would have it. No two files get the same, as a test may compare them."""
     end = b"\r\n" if b"\r\n" in text else b"\n"
     return text + end * (2 if text.endswith(b"\n") else 3) + COMMENT + b" " + digest(file).encode() + end

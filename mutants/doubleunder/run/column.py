@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from doubleunder.mutant import Footprint, Mutant
+from doubleunder.mutant import Footprint, Mutant, Site
 from doubleunder.results import Cell
 from doubleunder.run import planner
 from doubleunder.run.baseline import Baseline
@@ -85,7 +85,8 @@ class Column:
         return self.baseline.fails_any_edit | self.flaky
 
     def reaches(self, mutant: Mutant) -> list[planner.Reach]:
-        return [self.map.reach(footprint) for footprint in self.edits.footprints[mutant.id]]
+        pairs = zip(mutant.sites, self.edits.footprints[mutant.id], strict=True)
+        return [self.map.reach(footprint, is_covered=self._is_covered(site)) for site, footprint in pairs]
 
     def plan(self, mutant: Mutant, *, independent: bool | None = None) -> Plan:
         if self.engine == "plain":
@@ -120,7 +121,8 @@ class Column:
         return Trial(
             forgiven=sorted(self.forgiven),
             span=(lasting.first - before, lasting.last - before),
-            is_guarded=not self.shares,
+            guard=(sorted(self.baseline.changed), not self.shares),
+            guards_children=bool(self.map.external),
             cleans_up=lasting != self.map.lasting,
         )
 
@@ -161,9 +163,15 @@ class Column:
             self.cells.pop(mutant, None)
             self.failed_tests.pop(mutant, None)
 
+    def _is_covered(self, site: Site) -> bool:
+        return not self.baseline.lines_run[site.file].isdisjoint(site.lines)
+
     def _is_reached(self, mutant: Mutant) -> bool:
         for site, footprint in zip(mutant.sites, self.edits.footprints[mutant.id], strict=True):
-            is_covered = not self.baseline.lines_run[site.file].isdisjoint(site.lines)
-            if is_covered or self.map.hits.get(footprint.reach) or site.file in self.map.inspected:
+            if (
+                self._is_covered(site)
+                or self.map.hits.get(footprint.reach)
+                or site.file in self.map.inspected
+            ):
                 return True
         return False

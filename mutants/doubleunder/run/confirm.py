@@ -81,6 +81,9 @@ def examine(
 
 def controls(column: Column, findings: Sequence[Finding]) -> Iterator[tuple[Trial, list[Finding]]]:
     """The unmutated runs that these findings, all from one snapshot, wait for."""
+    control = column.unmutated() | Trial(
+        edited=sorted({file for each in findings for file in each.trial["edited"]})
+    )
     in_order = [each for each in findings if "tests" not in each.trial]
     if in_order:
         last = max(
@@ -88,14 +91,14 @@ def controls(column: Column, findings: Sequence[Finding]) -> Iterator[tuple[Tria
         )
         is_whole = column.map.steps[last]["name"] == SHUTDOWN
         until = Trial() if is_whole else Trial(until=max(last + 1 - column.map.tests.first, 0))
-        yield column.unmutated() | until, in_order
+        yield control | until, in_order
     if chosen := [each for each in findings if "tests" in each.trial]:
         failed = (
             [each.outcome.step] if "::" in each.outcome.step else each.trial["tests"] for each in chosen
         )
         # Backwards, so that a test that needs an earlier one after all is found out.
         tests = sorted({test for tests in failed for test in tests}, key=column.map.position, reverse=True)
-        yield column.unmutated() | Trial(tests=tests), chosen
+        yield control | Trial(tests=tests), chosen
 
 
 def is_exposed(column: Column, finding: Finding) -> bool:

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from doubleunder.mutant import Footprint
-from doubleunder.run.planner import Reach, StepSet
+from doubleunder.run.planner import FRESH, Reach, StepSet
 from doubleunder.worker.protocol import COLLECTING, STARTUP, Step, Trap, function_of
 
 NONE = StepSet()
@@ -25,9 +25,14 @@ class CoverageMap:
     drawing: StepSet  # they use a random generator that nobody seeded
     unordered: Mapping[str, StepSet]  # test functions whose cases may come in another order next time
 
-    def reach(self, footprint: Footprint) -> Reach:
-        file = footprint.file
-        unseen = self.reads.get(file, NONE) | self.opaque
+    def reach(self, footprint: Footprint, *, is_covered: bool) -> Reach:
+        """`is_covered` says that the baseline ran its lines. If no trap fired, the two runs went different ways."""
+        file, went_otherwise = footprint.file, is_covered and not self.hits.get(footprint.reach)
+        unseen = (
+            self.reads.get(file, NONE)
+            | self.opaque
+            | (self.everything - StepSet.of(FRESH) if went_otherwise else NONE)
+        )
         # A swap leaves the code below the edit with its old line numbers.
         can_swap = footprint.swap and not (footprint.shifts_lines and unseen)
         return Reach(

@@ -2,6 +2,7 @@
 
 import select
 import socket
+import time
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from doubleunder.worker.protocol import Trial, receive, send
 from doubleunder.worker.supervisor import end_group
 
 LOST = (EOFError, ConnectionError)
+MAX_AGE_SECONDS = 45
 
 
 class ServerLostError(Exception):
@@ -30,7 +32,7 @@ class ForkServer:
     def __init__(self, workspace: Workspace, baseline: Baseline, forgiven: Collection[str]) -> None:
         self.workspace, self.baseline = workspace, baseline
         self.workdir = workspace.take_workdir()
-        self.snapshot, self.pid = 0, 0
+        self.snapshot, self.pid, self.born = 0, 0, time.monotonic()
         self.obstacle: str | None = None
         self.is_lost = False
         self.channel, theirs = socket.socketpair()
@@ -44,8 +46,13 @@ class ForkServer:
         with theirs, self.workdir.output.open("wb") as output:
             self.worker = Worker(spec, workspace.environment, output, keeps_stdout=False)
 
-    def advance(self, snapshot: int, watchdog: Watchdog) -> None:
-        """Raises ServerLostError."""
+    def can_reach(self, snapshot: int) -> bool:
+        """Time doesn't stop for a snapshot, so it is given up before what it has cached is likely to expire."""
+        warm_up = self.baseline.coverage_map.seconds(0, self.snapshot)
+        is_young = time.monotonic() - self.born < max(MAX_AGE_SECONDS, 10 * warm_up)
+        return self.snapshot <= snapshot and is_young and not self.is_lost
+
+    def _advance(self, snapshot: int, watchdog: Watchdog) -> None:
         log, overrun, oom_kills = self.workdir.log, None, resources.oom_kills()
         try:
             if self.pid:
@@ -68,7 +75,10 @@ class ForkServer:
         )
         raise ServerLostError(outcome)
 
-    def run(self, trial: Trial, files: Mapping[str, bytes], watchdog: Watchdog) -> Outcome:
+    def run(self, snapshot: int, trial: Trial, files: Mapping[str, bytes], watchdog: Watchdog) -> Outcome:
+        """Raises ServerLostError."""
+        if self.snapshot != snapshot:
+            self._advance(snapshot, watchdog)
         if self.obstacle:
             return inconclusive(self.obstacle)
         self.workdir.log.write_bytes(b"")

@@ -1,9 +1,11 @@
 """One worker's means of running trials: a fork server, moved to wherever the next one starts, or a new process."""
 
+import contextlib
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from doubleunder.run import subprocess_runner
+from doubleunder.run.baseline import with_comment
 from doubleunder.run.column import Column
 from doubleunder.run.fork_runner import ForkServer, ServerLostError
 from doubleunder.run.outcome import Outcome
@@ -28,12 +30,8 @@ class Runner:
 
     def can_reach(self, column: Column, snapshot: int) -> bool:
         """Without starting again."""
-        server = self.server
         return bool(
-            server
-            and server.baseline is column.baseline
-            and server.snapshot <= snapshot
-            and not server.is_lost
+            self.server and self.server.baseline is column.baseline and self.server.can_reach(snapshot)
         )
 
     def run(self, column: Column, snapshot: int, trial: Trial, files: Mapping[str, bytes]) -> Outcome:
@@ -56,20 +54,27 @@ class Runner:
         watchdog = Watchdog(baseline.limits, self.workspace.cancelled, self.on_blocked)
         if snapshot == FRESH:
             return subprocess_runner.run_fresh(self.workspace, baseline.target, trial, files, watchdog)
-        if not self.server or not self.can_reach(column, snapshot):
-            self.close()
-            self.server = ForkServer(self.workspace, baseline, column.forgiven)
-        if self.server.snapshot != snapshot:
-            try:
-                self.server.advance(snapshot, watchdog)
-            except ServerLostError as lost:
-                until = max(snapshot - column.map.tests.first, 0)
-                raise DoubtError(lost.outcome, snapshot, column.unmutated() | Trial(until=until)) from lost
-        return self.server.run(trial, files, watchdog)
+        if self.server and self.can_reach(column, snapshot):
+            with contextlib.suppress(ServerLostError):
+                outcome = self.server.run(snapshot, trial, files, watchdog)
+                if not self.server.is_lost:  # or earlier trials may have worn it out
+                    return outcome
+        self.close()
+        self.server = ForkServer(self.workspace, baseline, column.forgiven)
+        try:
+            return self.server.run(snapshot, trial, files, watchdog)
+        except ServerLostError as lost:
+            until = max(snapshot - column.map.tests.first, 0)
+            raise DoubtError(lost.outcome, snapshot, column.unmutated() | Trial(until=until)) from lost
 
     def run_unmutated(self, column: Column, snapshot: int, trial: Trial) -> Outcome:
-        """A test that now skips has not been shown to pass, so that counts as its failure."""
-        outcome = self.run(column, snapshot, trial | Trial(shuffles_memory=True), {})
+        """Files that the trial calls edited get an edit that changes nothing, as a test may see any edit arrive.
+
+        A test that now skips has not been shown to pass, so that counts as its failure.
+        """
+        root = self.workspace.pristine.root
+        files = {file: with_comment(file, (root / file).read_bytes()) for file in trial.get("edited", ())}
+        outcome = self.run(column, snapshot, trial | Trial(shuffles_memory=True), files)
         skipped = sorted(test for test in outcome.skipped if function_of(test) not in column.baseline.skipped)
         if outcome.kind == "passed" and skipped:
             return replace(outcome, kind="failed", step=skipped[0], detail="it is now skipped")

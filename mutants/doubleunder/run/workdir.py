@@ -1,9 +1,9 @@
 """A worker's own copy of the project and temporary folder, which can be edited and wound back."""
 
 import contextlib
+import glob
 import itertools
 import os
-import re
 import shutil
 import stat
 import time
@@ -13,11 +13,11 @@ from importlib.util import cache_from_source
 from pathlib import Path
 
 from doubleunder.project import Project, lend_history
+from doubleunder.worker.protocol import BYTECODE
 from doubleunder.worker.watch import Activity, Watch
 
 Signature = tuple[int, ...]  # of an entry; starts with the mode
 CACHE = "__pycache__"
-_BYTECODE = re.compile(r"__pycache__/([^./]+)\.[^/]*$")
 MAX_REMEMBERED_BYTES = 64 * 2**20
 # Each edit gets a date of its own, in whole seconds, or bytecode cached for one could be taken for another's.
 _dates = itertools.count(int(time.time()) + 2)
@@ -95,12 +95,12 @@ class Workdir:
         changed, opened = self.watch.drain()
         if changed is None or opened is None:
             return Activity(None, None)
-        for name in changed:
-            if name.endswith(CACHE):
-                self.watch.add(name)
+        caches = [name for name in changed if name.endswith(CACHE)]
+        for name in caches:
+            self.watch.add(name)
         return Activity(
-            {name for name in changed if CACHE not in name},
-            {_BYTECODE.sub(r"\1.py", name) for name in opened},
+            None if caches else {name for name in changed if not BYTECODE.search(name)},
+            {BYTECODE.sub(r"\1.py", name) for name in opened},
         )
 
     def _save(self, copies: Mapping[str, Path]) -> bool:
@@ -131,14 +131,17 @@ class Workdir:
             now, saved = self._compare(None)
         for name, signature in now.items():
             kept = self.saved.get(name)
-            if kept is None or stat.S_IFMT(kept.signature[0]) != stat.S_IFMT(signature[0]):
+            if (kept is None and not name.endswith(CACHE)) or (
+                kept and stat.S_IFMT(kept.signature[0]) != stat.S_IFMT(signature[0])
+            ):
                 remove(self.area / name)
         for name in saved:
             if now.get(name) != self.saved[name].signature:
                 self._restore(name)
         # A test wrote these modules, and may write others of the same size in the same second.
         for name in {name for name in changed or now if name.endswith(".py") and name not in self.initial}:
-            remove((self.area / name).parent / CACHE)
+            for cache in (self.area / name).parent.glob(f"{CACHE}/{glob.escape(Path(name).stem)}.*.pyc"):
+                cache.unlink()
 
     def _compare(self, changed: set[str] | None) -> tuple[dict[str, Signature], list[str]]:
         """What is there now, and the names of what should be. Parents come first."""
@@ -200,13 +203,12 @@ def _unlock(folder: Path) -> None:
 
 
 def _scan(folder: str, prefix: str = "") -> dict[str, Signature]:
-    """Everything below the folder but bytecode caches, parents first."""
+    """Everything below the folder but bytecode, parents first."""
     found: dict[str, Signature] = {}
     with os.scandir(folder) as entries:
         for entry in entries:
-            if entry.name == CACHE:
+            if BYTECODE.search(name := prefix + entry.name):
                 continue
-            name = prefix + entry.name
             found[name] = _signature(entry.stat(follow_symlinks=False))
             if entry.is_dir(follow_symlinks=False):
                 found.update(_scan(entry.path, name + "/"))

@@ -72,7 +72,7 @@ class Workspace:
         return {name: value for name, value in env.items() if not name.startswith(dropped)}
 
     def spec(self, mode: Mode, target: Target, workdir: Workdir, trial: Trial) -> Spec:
-        import_roots, modules = self._imports
+        import_roots, packages, modules = self._imports
         return Spec(
             mode=mode,
             arguments=list(target.suite.arguments),
@@ -83,6 +83,7 @@ class Workspace:
             tmp=str(workdir.tmp),
             log=str(workdir.log),
             import_roots=import_roots,
+            packages=packages,
             modules=modules if mode != "plain" else [],
             sources=list(target.files),
             variables={name: self.variables[name] for name in HIDDEN_AT_START if name in self.variables},
@@ -94,12 +95,12 @@ class Workspace:
         )
 
     @cached_property
-    def _imports(self) -> tuple[list[str], list[str]]:
+    def _imports(self) -> tuple[list[str], list[str], list[str]]:
         root, files = self.pristine.root, [file for file in self.pristine.files if file.endswith(".py")]
-        owned = (file for file in files if any(subject.owns(file) for subject in self.config.subjects))
-        one_a_folder = {os.path.dirname(file): file for file in owned}.values()
-        roots = sorted({str(layout.import_root(root, file)) for file in one_a_folder})
-        return roots, list(layout.import_names(root, files))
+        owned = [file for file in files if any(subject.owns(file) for subject in self.config.subjects)]
+        roots = sorted({str(layout.import_root(root, file)) for file in owned})
+        packages = sorted({name.partition(".")[0] for name in layout.import_names(root, owned)} - {""})
+        return roots, packages, list(layout.import_names(root, files))
 
 
 @contextlib.contextmanager

@@ -11,12 +11,13 @@ import threading
 import warnings
 from collections.abc import Callable
 from fcntl import F_GETFL, fcntl
-from os import fstat, listdir  # bound now, as a test may replace them
+from os import chdir, fstat, listdir  # bound now, as a test may replace them
 from time import sleep
 
 import pytest
 
 from . import stack
+from .outside import absolute
 
 THREAD_EXIT_MS = 200
 SHARED_MEMORY = re.compile(rb" rw.s ")
@@ -106,6 +107,25 @@ def shares_memory(_open: Callable[..., object] = open) -> bool:
     with contextlib.suppress(OSError), _open("/proc/self/maps", "rb") as maps:  # type: ignore[attr-defined]
         return bool(SHARED_MEMORY.search(maps.read()))
     return False
+
+
+def keep_process() -> Callable[[], None]:
+    """Returns what to call in a fork, which forgets asyncio's loop, and whose folder may have been made anew."""
+    policy = getattr(sys.modules.get("asyncio.events"), "_event_loop_policy", None)
+    settings, folder = dict(vars(policy)) if policy else {}, absolute(".")
+
+    def restore() -> None:
+        if policy:
+            vars(policy).update(settings)
+        with contextlib.suppress(OSError):
+            chdir(folder or ".")
+
+    return restore
+
+
+def named_files() -> int:
+    """How many open files still have a name. Putting back one that a trial has removed doesn't reopen it."""
+    return sum(stat.S_ISREG(status.st_mode) and status.st_nlink > 0 for status in _open_files().values())
 
 
 def keep_files() -> Callable[[], None]:

@@ -4,17 +4,15 @@ Until an edit first makes a difference, its session is the same as the unmutated
 moment, with the edit made, goes on exactly as a fresh process would have.
 """
 
-import contextlib
 import gc
 import os
 import sys
 from collections import Counter
 from collections.abc import Callable
-from os import chdir
 
 import pytest
 
-from . import fork_safety, outside, supervisor
+from . import fork_safety, supervisor
 from .determinism import keep_seeded_states
 from .hotswap import Change, LiveCode, RefusedError
 from .protocol import Spec, StepKind, Trial, function_of, receive, send
@@ -70,25 +68,29 @@ class Plugin(Steps):
         """Returns in a fork that is to run a trial, or in the server when it is to move on."""
         send(self.channel, (os.getpid(), self._obstacle()))
         restore_files = fork_safety.keep_files()
-        folder = outside.absolute(".")
+        restore_process, named_files = fork_safety.keep_process(), fork_safety.named_files()
         while True:
             try:
                 command, argument = receive(self.channel)
             except (EOFError, OSError):
                 os._exit(0)
+            if fork_safety.named_files() < named_files:
+                os._exit(0)  # the controller starts another
             if command == "advance":
                 self.target, self.live = argument, None
                 return
             try:
                 changes = self._changes(argument)
-            except RefusedError as refusal:
-                send(self.channel, str(refusal))
+            except Exception as error:
+                send(
+                    self.channel,
+                    str(error) if isinstance(error, RefusedError) else f"the swap raised {error!r}",
+                )
                 continue
             supervisor.reap()
             if not (child := fork_safety.fork()):
                 restore_random()
-                with contextlib.suppress(OSError, TypeError):  # a trial may have had it removed and put back
-                    chdir(folder)  # type: ignore[arg-type]
+                restore_process()
                 self._become(argument, changes)
                 return
             send(self.channel, child)

@@ -79,8 +79,9 @@ class LiveCode:
                 )
 
     def _default(self, path: str, swap: Swap) -> Iterator[Change]:
+        made_there = self._at(path, swap["number"])
         functions = [
-            each for each in self._at(path, swap["number"]) if not each.__code__.co_name.startswith("<")
+            each for each in made_there if not each.__code__.co_name.startswith(("<", "__annotate__"))
         ]
         if not functions:
             raise RefusedError("the edited function isn't loaded")

@@ -1,33 +1,47 @@
 """Moves this process, and any Python that it starts, from the user's project into a copy."""
 
-import importlib
+import importlib.util
 import inspect
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from .protocol import Spec
 
 ISOLATING = {"I": "sP", "E": ""}  # flags that ignore PYTHONPATH, and what else they stand for
+_OUTSIDE = Path(__file__).with_name("outside.py").read_text("utf-8")
 
 
 def enter(spec: Spec) -> None:
     root = spec["root"]
     roots = [os.path.normpath(os.path.join(root, folder)) for folder in spec["import_roots"]]
-    installed = [path for path in sys.path if _in_copy(path, spec) != path]
-    if installed or _has_editable_finder():
-        _redirect_children([*roots, *(_in_copy(path, spec) for path in installed)])
-
+    editable = [_in_copy(path, spec) for path in sys.path if _in_copy(path, spec) != path]
     inherited = [_in_copy(path, spec) for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path]
-    os.environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys([*roots, *inherited]))
+    # A child gets our paths only in place of others, or they could make up for a mutant's breaking its own.
+    exported = [*roots, *editable] if editable or any(map(_is_installed, spec["packages"])) else []
+    if exported:
+        _redirect_children([*exported, _site(spec)])
+    os.environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys([*exported, *inherited, _site(spec)]))
     os.environ.update(spec["variables"], PWD=root, TMPDIR=spec["tmp"])
     tempfile.tempdir = None
+    shutil.rmtree(_site(spec), ignore_errors=True)  # an earlier session's
+    os.mkdir(_site(spec))
     os.chdir(root)
     sys.path[:] = dict.fromkeys([root, *roots, *(_in_copy(path, spec) for path in sys.path)])
     importlib.invalidate_caches()
+
+
+def tell_children(spec: Spec, call: Callable[..., None], *arguments: object) -> None:
+    """Has each Python that starts from now on call a function of `outside`."""
+    text = f"{_OUTSIDE}\n{call.__name__}(*{arguments!r})\ngive_way({_site(spec)!r})\n"
+    with open(os.path.join(_site(spec), "sitecustomize.py"), "w", encoding="utf-8") as file:
+        file.write(text)
 
 
 def _in_copy(path: str, spec: Spec) -> str:
@@ -38,12 +52,16 @@ def _in_copy(path: str, spec: Spec) -> str:
     return moved if os.path.exists(moved) else path  # a virtual environment in the project is not copied
 
 
-def _has_editable_finder() -> bool:
-    return any("editable" in getattr(finder, "__module__", "").lower() for finder in sys.meta_path)
+def _is_installed(package: str) -> bool:
+    return package not in sys.stdlib_module_names and importlib.util.find_spec(package) is not None
+
+
+def _site(spec: Spec) -> str:
+    return spec["log"] + ".site"
 
 
 def _redirect_children(roots: list[str]) -> None:
-    """An editable install leads to the user's files, so a child that drops our PYTHONPATH would miss the mutant."""
+    """An install leads to other files than ours, so a child that drops our PYTHONPATH would miss the mutant."""
     start = subprocess.Popen._execute_child  # type: ignore[attr-defined]
     names = list(inspect.signature(start).parameters)
 

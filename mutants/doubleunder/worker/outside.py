@@ -1,29 +1,46 @@
-"""Tells from audit events what a process does to the world outside its copy.
+"""Tells from audit events what a process does to the world outside its copy, and guards that world from mutants.
 
-The Pythons that tests start in the map's run have this text as their `sitecustomize`, so it stands alone.
+The Pythons that tests start have this text as their `sitecustomize`, so it stands alone and imports next to nothing.
 """
 
 import os
 import sys
 from os import getcwd  # bound now, as a test may replace it
-from os.path import basename, dirname, isabs, isdir, join, normpath, realpath
+from os.path import basename, dirname, isabs, isdir, join, lexists, normpath, realpath
+from time import sleep
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 SPAWNS = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.fork", "os.forkpty"})
-CHANGES = frozenset(
-    {"open", "os.mkdir", "os.rmdir", "os.rename", "os.remove", "os.truncate", "sqlite3.connect"}
-)
 SOCKETS = frozenset({"socket.bind", "socket.connect"})
+# Which of each event's arguments are the paths that change.
+CHANGES = {
+    "os.rename": slice(2),
+    "os.chmod": slice(1),
+    "os.link": slice(1, 2),
+    "os.symlink": slice(1, 2),
+} | dict.fromkeys(
+    (
+        "open",
+        "sqlite3.connect",
+        "shutil.rmtree",
+        "os.mkdir",
+        "os.rmdir",
+        "os.remove",
+        "os.truncate",
+        "os.utime",
+    ),
+    slice(1),
+)
 SYSTEM_FOLDERS = ("/dev/", "/proc/", "/sys/")
 # They open their own sockets, which raises no audit event. Each is part of a library's or a module's name.
 NATIVE_CLIENTS = (
     *("libpq", "psycopg", "libmysqlclient", "libmariadb", "_mysql", "odbc", "libclntsh", "libsybdb"),
     *("kafka", "zmq", "libcurl", "pycurl", "libmemcached", "cygrpc", "uvloop"),
 )
-STARTED, STRAYED = b".", b"!"
+PATIENCE_SECONDS = 30
 
 
 def changed(event: str, arguments: "tuple[Any, ...]", scratch: str) -> list[str]:
@@ -33,10 +50,10 @@ def changed(event: str, arguments: "tuple[Any, ...]", scratch: str) -> list[str]
     else:
         in_folder = event != "os.truncate" and isinstance(arguments[-1], int) and arguments[-1] >= 0
         is_idle = in_folder or (event == "os.mkdir" and isdir(arguments[0]))
-    names = () if is_idle else filter(None, map(absolute, arguments[: 2 if event == "os.rename" else 1]))
+    names = () if is_idle else filter(None, map(absolute, arguments[CHANGES[event]]))
     # A link may lead out of the copy. Only opening follows the last one.
     real = (
-        realpath(name) if event == "open" else join(realpath(dirname(name)), basename(name)) for name in names
+        realpath(each) if event == "open" else join(realpath(dirname(each)), basename(each)) for each in names
     )
     return [name for name in real if is_outside(name, scratch)]
 
@@ -53,22 +70,75 @@ def absolute(path: object) -> str | None:
         return None
 
 
-def report(file: str, scratch: str) -> None:
-    """In a child: notes in the file that it has started, and whenever it may have left something outside."""
+def note(log: str, *event: str, _open: "Any" = open) -> None:
+    from json import dumps
 
-    def note(mark: bytes) -> None:
-        with open(file, "ab") as notes:
-            notes.write(mark)
+    with _open(log, "a") as file:
+        file.write(dumps(event) + "\n")
+
+
+def report(log: str, scratch: str) -> None:
+    """In a child of the map's run: notes that it has started, and all that it may leave outside."""
 
     def hear(event: str, arguments: "tuple[Any, ...]") -> None:
         is_client = event == "import" and any(name in arguments[0] for name in NATIVE_CLIENTS)
-        if (
-            is_client
-            or event in SPAWNS
-            or event in SOCKETS
-            or (event in CHANGES and changed(event, arguments, scratch))
-        ):
-            note(STRAYED)
+        if is_client or event in SPAWNS or event in SOCKETS:
+            note(log, "strayed")
+        for path in changed(event, arguments, scratch) if event in CHANGES else ():
+            note(log, "strayed", path)
 
-    note(STARTED)
+    with open(log, "a") as file:
+        file.write('["started"]\n')
     sys.addaudithook(hear)
+
+
+def guard(log: str, scratch: str, allowed: list[str], is_strict: bool, _open: "Any" = open) -> None:
+    """For paths that the unmutated suite leaves alone, where no control could show what a mutant has left.
+
+    A trial may make new ones, which the controller then removes, and only one trial at a time may. If `is_strict`,
+    it is stopped before it changes any other.
+    """
+    turn = join(scratch, "turn")
+
+    def refuse(reason: str) -> None:
+        note(log, "refused", reason)
+        os._exit(1)
+
+    def take_turn() -> None:
+        for _ in range(10 * PATIENCE_SECONDS):
+            try:
+                os.mkdir(turn)
+                return note(log, "made", turn)
+            except FileExistsError:
+                sleep(0.1)
+        return refuse("another mutant was at work outside its copy")
+
+    def admit(path: str) -> None:
+        from json import loads
+
+        with _open(log) as file:
+            made = [loads(line)[1] + os.sep for line in file if line.startswith('["made"')]
+        if not made:
+            take_turn()
+        if not lexists(path):
+            note(log, "made", path)
+        elif is_strict and not (path + os.sep).startswith(tuple(made)):
+            refuse(f"it would change {path}, outside its copy")
+
+    def hear(event: str, arguments: "tuple[Any, ...]") -> None:
+        if event in CHANGES:
+            for path in changed(event, arguments, scratch):
+                if path not in allowed:
+                    admit(path)
+
+    sys.addaudithook(hear)
+
+
+def give_way(folder: str) -> None:
+    """To the `sitecustomize` that this one hides, if there is any."""
+    sys.path[:] = [path for path in sys.path if path != folder]
+    ours = sys.modules.pop("sitecustomize")
+    try:
+        __import__("sitecustomize")
+    except ImportError:
+        sys.modules["sitecustomize"] = ours

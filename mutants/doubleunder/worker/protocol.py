@@ -2,6 +2,7 @@
 
 import marshal
 import os
+import re
 from json import dumps
 from os import getpid, read, write  # bound now, as a test may replace them
 from typing import Any, Literal, NamedTuple, TypedDict
@@ -10,9 +11,9 @@ LOG_FAILED = 86  # a worker's exit status when it can't record what happened
 STARTUP = "(collection)"
 SHUTDOWN = "(shutdown)"
 COLLECTING = "the collection of "  # and a file's name, for a step
-TURN = "turn"  # a folder in the scratch space, there while a trial has made files outside it
+BYTECODE = re.compile(r"__pycache__/([^./]+)\.[^/]*\bpyc\b[^/]*$")  # with the module's name
 
-Mode = Literal["plain", "baseline", "map", "server"]
+Mode = Literal["plain", "whole", "baseline", "map", "server"]  # "whole" is plain, but goes on after a failure
 StepKind = Literal["startup", "test", "shutdown"]
 
 
@@ -56,7 +57,10 @@ class Trial(TypedDict, total=False):
     repeats: bool  # run a test that fails again, to see whether it fails alike
     shuffles_memory: bool
     span: tuple[int, int]  # once the first number of tests have run, don't end before the second have
-    is_guarded: bool  # the unmutated suite changes nothing outside the copy
+    guard: tuple[
+        list[str], bool
+    ]  # what the suite itself changes outside the copy, and whether that is nothing
+    guards_children: bool
     cleans_up: bool  # end the session in full, even after a failure
 
 
@@ -72,6 +76,7 @@ class Spec(TypedDict):
     tmp: str
     log: str
     import_roots: list[str]
+    packages: list[str]  # the sources' top-level names
     modules: list[str]  # the project's, by the names that they are imported under
     sources: list[str]
     variables: dict[str, str]  # to put back into the environment once Python has started

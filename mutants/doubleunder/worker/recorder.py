@@ -16,7 +16,8 @@ import pytest
 
 from .calls import Calls
 from .determinism import random_states, shuffle_memory
-from .guard import guard
+from .import_paths import tell_children
+from .outside import guard
 from .protocol import SHUTDOWN, STARTUP, Log, Spec, Trial, function_of
 from .side_effects import children_time
 
@@ -46,8 +47,11 @@ class Recorder:
         self.began_with = random_states(), children_time()
         for file in trial.get("edited", ()):
             linecache.cache.pop(os.path.join(self.root, file), None)
-        if trial.get("is_guarded"):
-            guard(self.spec, self.log)
+        if "guard" in trial:
+            arguments = self.spec["log"], self.spec["scratch"], *trial["guard"]
+            guard(*arguments)
+            if trial["guards_children"]:
+                tell_children(self.spec, guard, *arguments)
         if trial.get("shuffles_memory"):
             shuffle_memory()
         if self.calls and "mutant" in trial and "tests" not in trial:

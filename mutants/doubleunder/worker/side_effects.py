@@ -12,23 +12,25 @@ import functools
 import io
 import os
 import socket
+import subprocess
 import sys
 import weakref
 from collections.abc import Callable
+from json import loads
 from os import getpid
 from os.path import basename
-from pathlib import Path
 from typing import Any
 
-from . import outside, stack
-from .outside import CHANGES, NATIVE_CLIENTS, SOCKETS, SPAWNS, STARTED, STRAYED, absolute, changed, is_outside
-from .protocol import Spec, StepKind
+from . import stack
+from .import_paths import tell_children
+from .outside import CHANGES, NATIVE_CLIENTS, SOCKETS, SPAWNS, absolute, changed, is_outside, note, report
+from .protocol import BYTECODE, Spec, StepKind
 
 if sys.platform != "win32":
     from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 
 LISTINGS = frozenset({"os.listdir", "os.scandir"})
-EVENTS = SPAWNS | CHANGES | SOCKETS | LISTINGS | {"ctypes.dlopen"}
+EVENTS = SPAWNS | CHANGES.keys() | SOCKETS | LISTINGS | {"ctypes.dlopen"}
 VERSION_CONTROL = ("git", "hg", "jj", "svn", "bzr")  # they keep to the copy
 
 
@@ -37,12 +39,14 @@ class SideEffects:
         self.root, self.scratch, self.pid = spec["root"], spec["scratch"], getpid()
         self.effects: dict[str, str] = {}
         self.paths: set[str] = set()  # read outside the copy, or asked about or listed anywhere
+        self.changed: set[str] = set()
         self.variables: set[str] = set()
         self.kind: StepKind = "startup"
         self.is_excused = False  # the step's only children ran for a library that was setting itself up
         self.has_asked_pid = False
         self.pythons = 0  # that the step has started
-        self.notes = _have_children_report(spec["log"] + ".site", self.scratch)
+        self.notes = io.FileIO(spec["log"] + ".notes", "w+")
+        tell_children(spec, report, self.notes.name, self.scratch)
         self.listeners: weakref.WeakSet[socket.socket] = (
             weakref.WeakSet()
         )  # on ports of the system's choosing
@@ -62,8 +66,9 @@ class SideEffects:
             self.effects["waits"] = "waits"
             if self.kind == "test" and (client := _native_client()):
                 self.effects.setdefault("shares", f"may reach a server through {client}")
-        notes = self.notes.read()
-        if "child" in self.effects and (STRAYED in notes or notes.count(STARTED) < self.pythons):
+        notes = [loads(line) for line in self.notes.readlines()]
+        self.changed.update(path for _, *paths in notes for path in paths)
+        if "child" in self.effects and notes.count(["started"]) < max(len(notes), self.pythons):
             self.effects.setdefault("lasting", "starts a Python that may change the world outside the copy")
         effects, self.effects, self.is_excused, self.pythons = self.effects, {}, False, 0
         return effects
@@ -80,9 +85,11 @@ class SideEffects:
             if stack.is_projects(sys._getframe(), self.root):
                 self.effects.setdefault("child", f"loads {arguments[0]}")
         elif names := changed(event, arguments, self.scratch):
-            self._shares(f"changes {names[0]}")
-        elif event == "open" and (name := absolute(arguments[0])) and is_outside(name, self.scratch):
-            self.paths.add(name)
+            self.changed.update(names)
+            self._shares(f"changes {names[0]}", *names)
+        elif event == "open" and (name := absolute(arguments[0])):
+            if is_outside(source := BYTECODE.sub(r"\1.py", name), self.scratch):
+                self.paths.add(source)
 
     def _spawned(self, event: str, arguments: tuple[Any, ...]) -> None:
         is_fork = event.startswith("os.fork")
@@ -96,7 +103,9 @@ class SideEffects:
             return
         self.effects.setdefault("child", f"starts {name}")
         if name.startswith("python") and self.kind == "test":
-            self.pythons += 1
+            self.pythons += (
+                event != "os.posix_spawn" or next(stack.files(sys._getframe())) != subprocess.__file__
+            )
         elif name not in VERSION_CONTROL and not is_fork:  # a fork's own hook reports for it
             self.effects.setdefault("lasting", f"starts {name}")
 
@@ -112,10 +121,9 @@ class SideEffects:
         ):
             self._shares(f"uses port {address[1]}")
 
-    def _shares(self, example: str) -> None:
+    def _shares(self, example: str, *paths: str) -> None:
         if getpid() != self.pid:
-            with open(self.notes.name, "ab") as notes:
-                notes.write(STRAYED)
+            note(str(self.notes.name), "strayed", *paths)
         elif not stack.is_setup(sys._getframe(), self.root):
             self.effects.setdefault("shares", example)
 
@@ -142,17 +150,6 @@ def _native_client(_open: Any = open) -> str | None:
         loaded = " ".join(line.partition("-packages/")[2] or line.rpartition("/")[2] for line in libraries)
         return next((name for name in NATIVE_CLIENTS if name in loaded), None)
     return None
-
-
-def _have_children_report(folder: str, scratch: str) -> io.FileIO:
-    """Returns the file that they write their notes in."""
-    notes = os.path.join(folder, "notes")
-    os.makedirs(folder, exist_ok=True)
-    text = f"{Path(outside.__file__).read_text('utf-8')}\nreport({notes!r}, {scratch!r})\n"
-    Path(folder, "sitecustomize.py").write_text(text, "utf-8")
-    Path(notes).write_bytes(b"")
-    os.environ["PYTHONPATH"] += os.pathsep + folder
-    return io.FileIO(notes)
 
 
 def _spy_on(owner: object, name: str, tell: Callable[..., None]) -> None:

@@ -42,8 +42,8 @@ class Plugin(Steps):
         self.watch = Watch(spec["root"])
         for folder in {file.rpartition("/")[0] for file in spec["sources"]}:
             self.watch.add(folder)
-        self.safety = ForkSafety() if CAN_FORK else None
         self.effects = side_effects.SideEffects(spec)
+        self.safety = ForkSafety() if CAN_FORK else None
         self.steps = [_step("startup", "Python's start", "pytest isn't loaded")]
         self.quoted: set[str] = set()  # source files that pytest read in this step, only to show them
         self.fixtures: dict[object, tuple[Any, Step, list[int], bool]] = {}  # the live ones that span tests
@@ -80,7 +80,7 @@ class Plugin(Steps):
                 hits[trap] |= bit
             step["fired"] = []
         facts = {"steps": self.steps, "hits": list(map(hex, hits))}
-        facts |= {"paths": list(self.effects.paths), "variables": list(self.effects.variables)}
+        facts |= {name: list(getattr(self.effects, name)) for name in ("paths", "changed", "variables")}
         self.recorder.log.emit("facts", facts)
 
     def _end_step(self) -> None:

@@ -61,8 +61,8 @@ class Traps:
             self.settled.add(key)
 
     def _agree(self, names: str, old: str, new: str, role: str, values: "Callable[[], Any]") -> bool:
+        seen: dict[int, object] = {}
         try:
-            seen: dict[int, object] = {}
             arguments = [_view(value, seen) for value in values()]
             one, other = self._function(names, old)(*arguments), self._function(names, new)(*arguments)
             if role == "condition":
@@ -72,6 +72,8 @@ class Traps:
             )
         except Exception:
             return False
+        finally:
+            seen.clear()  # its cycles would keep the subject's objects alive
 
     def _function(self, names: str, body: str) -> "Any":
         if (names, body) not in self.functions:
