@@ -113,7 +113,8 @@ def take_baselines(
 
     edits = matrix.edits(workspace, inventory)
     traps = matrix.traps(workspace, inventory, edits, independent=options.scope.independent_tests)
-    baselines = baseline.measure_all(workspace, traps, announce)
+    with progress.waiting("Running the unmutated tests"):
+        baselines = baseline.measure_all(workspace, traps, announce)
     return [
         Column(
             each,

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from datetime import timedelta
@@ -25,14 +26,49 @@ class Progress:
     def counting(self, title: str, total: int) -> contextlib.AbstractContextManager[Show]:
         return contextlib.nullcontext(lambda *_: None)
 
+    def waiting(self, title: str) -> contextlib.AbstractContextManager[object]:
+        """For work that can't be counted."""
+        return contextlib.nullcontext()
+
 
 class Console(Progress):
     def say(self, text: str) -> None:
         click.echo(printable(text))
 
     def counting(self, title: str, total: int) -> contextlib.AbstractContextManager[Show]:
-        can_redraw = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-        return _bar(title, total) if total and can_redraw else _lines(title, total, self.say)
+        return _bar(title, total) if total and _can_redraw() else _lines(title, total, self.say)
+
+    def waiting(self, title: str) -> contextlib.AbstractContextManager[object]:
+        return _spinner(title) if _can_redraw() else _reminders(title, self.say)
+
+
+def _can_redraw() -> bool:
+    return sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
+@contextlib.contextmanager
+def _spinner(title: str) -> Iterator[None]:
+    from rich import progress
+
+    columns = progress.SpinnerColumn(), "{task.description}", progress.TimeElapsedColumn()
+    with progress.Progress(*columns, transient=True, refresh_per_second=4) as spinner:
+        spinner.add_task(title, total=None)
+        yield
+
+
+@contextlib.contextmanager
+def _reminders(title: str, say: Callable[[str], None]) -> Iterator[None]:
+    ended, began = threading.Event(), time.monotonic()
+
+    def remind() -> None:
+        while not ended.wait(LINE_EVERY_SECONDS):
+            say(f"{title}: {time.monotonic() - began:.0f} s so far")
+
+    threading.Thread(target=remind, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 @contextlib.contextmanager

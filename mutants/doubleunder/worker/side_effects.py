@@ -87,9 +87,9 @@ class SideEffects:
         elif names := changed(event, arguments, self.scratch):
             self.changed.update(names)
             self._shares(f"changes {names[0]}", *names)
-        elif event == "open" and (name := absolute(arguments[0])):
-            if is_outside(source := BYTECODE.sub(r"\1.py", name), self.scratch):
-                self.paths.add(source)
+        elif event == "open":
+            name = BYTECODE.sub(r"\1.py", absolute(arguments[0]) or "")
+            self.paths.update([name] if name and is_outside(name, self.scratch) else [])
 
     def _spawned(self, event: str, arguments: tuple[Any, ...]) -> None:
         is_fork = event.startswith("os.fork")
