@@ -91,6 +91,13 @@ def run(root, *arguments, program=COMMAND, **variables):
     return Run(done.returncode, done.stdout + done.stderr, results(root))
 
 
+def in_turn(root, *arguments, only="catalog", **variables):
+    """A complete run by one worker, so that each trial meets whatever the one before it has left."""
+    done = run(root, "--only", only, "--jobs", "1", *arguments, **variables)
+    assert done.status in (0, 1), done.output
+    return done
+
+
 def plain_pytest_says(root, variables, file="pkg/core.py", find="", replace="", **_):
     with tempfile.TemporaryDirectory() as scratch:
         ignored = shutil.ignore_patterns("__pycache__", ".doubleunder", "reports")

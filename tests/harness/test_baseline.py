@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.support import agreed_verdicts, on_both_engines, project, run
+from tests.harness.support import agreed_verdicts, in_turn, on_both_engines, project, run
 
 SOURCE = "def fee(n):\n    return n * 2\n\ndef tip(n):\n    return n + 1\n"
 MUTANTS = {"triple": ("n * 2", "n * 3"), "no tip": ("n + 1", "n")}
@@ -66,3 +66,37 @@ def test_a_suite_that_cannot_start_after_any_edit_is_refused(tmp_path):
     root = project(tmp_path, SOURCE, "def test_fee():\n    fee(1)\n", MUTANTS, **{"conftest.py": conftest})
     done = run(root, "--only", "catalog")
     assert (done.status, "an edit that changes nothing" in done.output) == (3, True), done.output
+
+
+@pytest.mark.usefixtures("home")
+def test_a_test_that_compares_two_source_files_is_named_and_catches_nothing(tmp_path):
+    tests = """
+        from pathlib import Path
+
+        def test_fee():
+            assert fee(1) == 2 and tip(1)
+
+        def test_twins():
+            assert Path("pkg/core.py").read_text() == Path("pkg/vendored.py").read_text()
+        """
+    twin = {"pkg/vendored.py": SOURCE}
+    done = in_turn(project(tmp_path, SOURCE, tests, MUTANTS, **twin))
+    assert done.verdicts == {"triple": "caught", "no tip": "survived"}
+    assert done.results["subjects"][0]["suites"][0]["fails_any_edit"] == ["tests/test_core.py::test_twins"]
+
+
+@pytest.mark.usefixtures("home")
+def test_a_test_that_fails_only_while_coverage_is_measured_still_catches(tmp_path):
+    tests = """
+        import sys
+
+        def is_slowed():  # stands for a time bound, without depending on the machine's speed
+            monitoring = getattr(sys, "monitoring", None)
+            return sys.gettrace() or (monitoring and monitoring.get_tool(monitoring.COVERAGE_ID))
+
+        def test_fee():
+            assert not is_slowed()
+            assert fee(1) == 2 and tip(1)
+        """
+    done = in_turn(project(tmp_path, SOURCE, tests, MUTANTS))
+    assert done.verdicts == {"triple": "caught", "no tip": "survived"}
