@@ -99,15 +99,8 @@ def take_baselines(
             progress.say(f"{test} fails after an edit that changes nothing, so it catches nothing.")
         if passed.unmapped and options.engine == "fast":
             progress.say(f"Suite {suite} needs the plain engine: {passed.unmapped}.")
+        _log_steps(workspace.log, passed)
         steps = passed.coverage_map.steps
-        workspace.log.info("%s: the first test is step %d", suite, passed.coverage_map.tests.first)
-        for number, step in enumerate(steps):
-            if notes := [
-                *step["effects"].values(),
-                *filter(None, [step["obstacle"]]),
-                *(f"reads {file}" for file in sorted({*step["read"]})),
-            ]:
-                workspace.log.info("%s: step %d, %s: %s", suite, number, step["name"], "; ".join(notes))
         if shared := next((step for step in steps if "shares" in step["effects"]), None):
             progress.say(f"Suite {suite} gets one worker: {shared['name']} {shared['effects']['shares']}.")
 
@@ -124,6 +117,22 @@ def take_baselines(
         )
         for each in baselines
     ]
+
+
+def _log_steps(log: logging.Logger, passed: Baseline) -> None:
+    suite, steps = passed.target.suite, passed.coverage_map
+    drawing, opaque = set(steps.drawing), set(steps.opaque)
+    log.info("%s: the first test is step %d", suite, steps.tests.first)
+    for number, step in enumerate(steps.steps):
+        notes = [
+            *(text for kind, text in step["effects"].items() if kind != "waits"),
+            *(f"reads {file}" for file in sorted({*step["read"]})),
+            *(["draws random numbers"] if number in drawing else []),
+            *(["goes another way with traps laid"] if number in opaque else []),
+            *([f"no snapshot, as {step['obstacle']}"] if step["obstacle"] else []),
+        ]
+        if notes:
+            log.info("%s: step %d, %s: %s", suite, number, step["name"], "; ".join(dict.fromkeys(notes)))
 
 
 @contextlib.contextmanager

@@ -114,7 +114,7 @@ def _run(
             os.close(ends.pop())
 
     try:
-        workdir = workspace.new_workdir()
+        workdir = workspace.take_workdir()
         spec = workspace.spec(mode, target, workdir, {})
         spec["traps"], spec["channel"] = list(traps), pipe
         outcome = subprocess_runner.run(

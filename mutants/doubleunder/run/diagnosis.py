@@ -44,7 +44,7 @@ def diagnose(runner: Runner, column: Column, doubt: DoubtError) -> str:
             failure = sign
         else:
             # Only a new process can show that a test is flaky: a snapshot may just have gone stale.
-            is_mixed = any(each.kind == "passed" for each in _until_mixed(forked))
+            is_mixed = len({each.kind == "passed" for each in _until_mixed(forked)}) > 1
             more = (fresh() for _ in range(MORE_RUNS if is_mixed else 0))
             failure = next((each for each in more if each.kind != "passed"), None)
     if not failure:

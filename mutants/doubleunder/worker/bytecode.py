@@ -10,7 +10,7 @@ HAS_DOCSTRING: int = getattr(inspect, "CO_HAS_DOCSTRING", -1)  # before 3.14, an
 
 def changed_functions(old: CodeType, new: CodeType) -> Pairs | None:
     """None if the change can't be made to functions that already exist."""
-    is_function = bool(old.co_flags & inspect.CO_OPTIMIZED)
+    is_function = bool(old.co_flags & inspect.CO_OPTIMIZED) and not old.co_name.startswith("<generic ")
     if _interface(old) != _interface(new):
         return None
     if _own_code(old) != _own_code(new):
