@@ -16,6 +16,7 @@ from doubleunder.worker.protocol import Swap, Trial
 
 Engine = Literal["fast", "plain"]
 MAX_SUSPECTS = 5
+WORTH_A_GUESS_SECONDS = 0.6  # a quicker suite costs less to run whole than to collect twice
 
 
 class Cause(NamedTuple):
@@ -99,7 +100,8 @@ class Column:
             whole = planner.plan_independent(self.reaches(mutant), snapshots, self.map.tests, passed)
         else:
             whole = planner.plan(self.reaches(mutant), snapshots)
-        return tuple(attempt for attempt in whole if (mutant.id, attempt) not in self.spent)
+        is_quick = self.map.seconds(self.map.tests.first, self.map.tests.last) < WORTH_A_GUESS_SECONDS
+        return tuple(each for each in whole if (mutant.id, each) not in self.spent and not (each.is_guess and is_quick))
 
     def trial(self, mutant: Mutant, attempt: Attempt) -> Trial:
         footprints = self.edits.footprints[mutant.id]

@@ -42,7 +42,7 @@ class ForkServer:
             (baseline.coverage_map.name(n), step["random_states"]) for n, step in enumerate(steps)
         ]
         spec["channel"] = theirs.fileno()
-        self.workdir.log.write_bytes(b"")
+        self.workdir.clear_log()
         with theirs, self.workdir.output.open("wb") as output:
             self.worker = Worker(spec, workspace.environment, output, keeps_stdout=False)
 
@@ -56,7 +56,7 @@ class ForkServer:
         log, overrun, oom_kills = self.workdir.log, None, resources.oom_kills()
         try:
             if self.pid:
-                log.write_bytes(b"")
+                self.workdir.clear_log()
             send(self.channel.fileno(), ("advance", snapshot))
             if not (overrun := watchdog.wait(self._has_answered, self.worker.process.pid, log)):
                 self.snapshot, (self.pid, self.obstacle) = snapshot, receive(self.channel.fileno())
@@ -81,7 +81,7 @@ class ForkServer:
             self._advance(snapshot, watchdog)
         if self.obstacle:
             return inconclusive(self.obstacle)
-        self.workdir.log.write_bytes(b"")
+        self.workdir.clear_log()
         with self.workdir.edited(files):
             try:
                 outcome = self._fork(trial, watchdog)

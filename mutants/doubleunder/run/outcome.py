@@ -47,7 +47,7 @@ def inconclusive(reason: str) -> Outcome:
 def read_outcome(log: Path, status: int, overrun: Overrun | None, *, was_oom: bool) -> Outcome:
     """`was_oom` says that the kernel killed some process for memory meanwhile, which may be all that went wrong."""
     events: dict[str, list[list[Any]]] = {}
-    for kind, *values in json.loads(b"[%s]" % b",".join(log.read_bytes().split(b"\n")[:-1])):
+    for kind, *values in json.loads(b"[%s]" % b",".join(log.read_bytes().split(b"\n")[1:-1])):
         events.setdefault(kind, []).append(values)
     for [path] in reversed(events.get("made", ())):  # outside the copy, where no rewinding reaches
         remove(Path(path))

@@ -31,7 +31,7 @@ def run(
     watchdog: Watchdog,
     on_start: Callable[[], None] = lambda: None,
 ) -> Outcome:
-    workdir.log.write_bytes(b"")
+    workdir.clear_log()
     began, oom_kills = time.monotonic(), resources.oom_kills()
     with workdir.edited(files), workdir.output.open("wb") as output:
         worker = Worker(spec, workspace.environment, output, keeps_stdout=spec["mode"] != "plain")

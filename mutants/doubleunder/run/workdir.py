@@ -73,8 +73,11 @@ class Workdir:
         for cache, content in bytecode.items():  # or the next trial would have to compile the file
             with contextlib.suppress(OSError):
                 if cache.read_bytes() != content:
-                    cache.write_bytes(content)
+                    _overwrite(cache, content)
         self._drain()
+
+    def clear_log(self) -> None:
+        _overwrite(self.log, b"\n")
 
     def mark(self) -> bool:
         """Keep what a fork server has written so far. False if that is too much to put back after each trial."""
@@ -177,7 +180,7 @@ class Workdir:
         """In place, as a fork server may have the file open, but never through a link that a test has made."""
         if path.is_symlink() or not os.access(path, os.W_OK) or path.stat().st_nlink > 1:
             path.unlink(missing_ok=True)
-        path.write_bytes(content)
+        _overwrite(path, content)
         path.chmod(mode)
         os.utime(path, ns=(date_ns, date_ns))
 
@@ -192,6 +195,13 @@ def remove(path: Path) -> None:
         if not os.access(path.parent, os.W_OK):
             path.parent.chmod(path.parent.stat().st_mode | stat.S_IRWXU)
         path.unlink()
+
+
+def _overwrite(path: Path, content: bytes) -> None:
+    """Without emptying it first, after which ext4 would write it out to the disk at once."""
+    with open(path, "r+b" if path.exists() else "wb") as file:
+        file.write(content)
+        file.truncate()
 
 
 def _unlock(folder: Path) -> None:

@@ -1,7 +1,7 @@
 """How long trials should take, and how long the rest of a run will. No verdict rests on these."""
 
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -55,21 +55,22 @@ class Estimate:
         return sum(mutant not in column.cells for column, mutant in self.cells)
 
     def seconds_left(self) -> float | None:
-        timed, modelled, left, trials = (Counter[object]() for _ in range(4))
+        timed, modelled, left, trials = (defaultdict[object, float](float) for _ in range(4))
         for (column, mutant), (seconds, kind) in self.cells.items():
             if mutant in column.seconds:
-                timed.update({kind: column.seconds[mutant]})
-                modelled.update({kind: seconds})
+                timed[kind] += column.seconds[mutant]
+                modelled[kind] += seconds
                 trials[kind] += 1
             elif mutant not in column.cells:
-                left.update({kind: seconds})
-        if not modelled.total():
+                left[kind] += seconds
+        all_timed, all_modelled = sum(timed.values()), sum(modelled.values())
+        if not all_modelled:
             return None
 
         def factor(kind: object) -> float:
             own = timed[kind] / modelled[kind] if modelled[kind] else 0
-            overall = timed.total() / modelled.total()
+            overall = all_timed / all_modelled
             return (trials[kind] * own + PRIOR_TRIALS * overall) / (trials[kind] + PRIOR_TRIALS)
 
         work = sum(seconds * factor(kind) for kind, seconds in left.items())
-        return work * (time.monotonic() - self.began) / timed.total()
+        return work * (time.monotonic() - self.began) / all_timed
