@@ -57,6 +57,7 @@ def run(
         with ThreadPoolExecutor(1) as meanwhile:  # a rerun is little more than the baseline and the reports
             meanwhile.submit(folder.warm_up)
             columns = take_baselines(workspace, inventory, options, progress)
+        workspace.log.info("ready, after %.2f s of processor time", sum(os.times()[:4]))
         hashes = workspace.pristine.hashes()
         for column in columns:
             fingerprints = Fingerprints(workspace, hashes, column.baseline, options.engine)
@@ -64,7 +65,6 @@ def run(
             history.keep_reach(config.root, column)
         filled = matrix.fill(workspace, inventory, columns, progress, first_catch=scope.first_catch)
         workspace.log.info("finished")
-        workspace.log.info("controller: %.1f s of processor time", time.process_time())
     baselines = [column.baseline for column in columns]
     return assemble.results(config.subjects, hashes, scope, inventory, baselines, filled)
 

@@ -59,7 +59,7 @@ class Journal:
         steps, edit = self.column.map, _edit_key(mutant)
         ran = finding.steps if finding else steps.everything
         before = ran | steps.setup if self.fingerprints.is_fine else steps.everything.up_to(ran.last)
-        if cell.result == "error" or before & steps.external or (finding and finding.outcome.spawned):
+        if cell.result == "error" or before & steps.unseen or (finding and finding.outcome.spawned):
             return
         earlier = self.records.get(edit) or Record(cell, frozenset())
         depends_on = self.fingerprints.of_finding(finding) if finding else frozenset()

@@ -101,7 +101,9 @@ class Column:
         else:
             whole = planner.plan(self.reaches(mutant), snapshots)
         is_quick = self.map.seconds(self.map.tests.first, self.map.tests.last) < WORTH_A_GUESS_SECONDS
-        return tuple(each for each in whole if (mutant.id, each) not in self.spent and not (each.is_guess and is_quick))
+        return tuple(
+            each for each in whole if (mutant.id, each) not in self.spent and not (each.is_guess and is_quick)
+        )
 
     def trial(self, mutant: Mutant, attempt: Attempt) -> Trial:
         footprints = self.edits.footprints[mutant.id]
@@ -124,7 +126,7 @@ class Column:
             forgiven=sorted(self.forgiven),
             span=(lasting.first - before, lasting.last - before),
             guard=(sorted(self.baseline.changed), not self.shares),
-            guards_children=bool(self.map.external),
+            guards_children=bool(self.map.unseen),
             cleans_up=lasting != self.map.lasting,
         )
 

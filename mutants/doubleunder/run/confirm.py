@@ -121,7 +121,10 @@ def _repeats_needed(column: Column, finding: Finding) -> int:
     outcome = finding.outcome
     if outcome.kind == "passed":
         return 0
-    if outcome.kind == "died" or finding.steps & column.map.external:  # something else may have ended it
+    in_child = StepSet.of(column.map.position(outcome.step)) & column.map.unseen
+    if (
+        outcome.kind == "died" or in_child or finding.steps & column.map.external
+    ):  # something else may have ended it
         return 1
     if outcome.kind == "timeout" or outcome.step in (STARTUP, SHUTDOWN):
         return int(bool(finding.steps & column.map.drawing))

@@ -82,14 +82,14 @@ class CoverageMap:
         return self.everything.up_to(self.tests.first - 1)
 
     @cached_property
-    def external(self) -> StepSet:
-        """They deal with the world outside the copy, or may."""
-        return self.having("child", "lasting", "shares")
+    def unseen(self) -> StepSet:
+        """Part of their work is done by a process or a server, where nothing sees what is read."""
+        return self.having("child") | self.lasting
 
     @cached_property
-    def volatile(self) -> StepSet:
-        """Their outcome may hang on more than the code."""
-        return self.external | self.having("waits") | self.drawing
+    def external(self) -> StepSet:
+        """They deal with the world outside the copy, or may."""
+        return self.unseen - self.having("contained") | self.lasting
 
     @cached_property
     def lasting(self) -> StepSet:

@@ -21,7 +21,7 @@ class Calls:
             sys.settrace(self._called)
 
     def stop_if_slow(self) -> None:
-        """Before Python 3.12, listening doubles a session's time, and a whole one runs most functions anyway."""
+        """Before Python 3.12, listening more than doubles a test's time."""
         if sys.gettrace() == self._called:
             threading.settrace(None)
             sys.settrace(None)

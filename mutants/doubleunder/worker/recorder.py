@@ -54,8 +54,9 @@ class Recorder:
                 tell_children(self.spec, guard, *arguments)
         if trial.get("shuffles_memory"):
             shuffle_memory()
-        if self.calls and "mutant" in trial and "tests" not in trial:
-            self.calls.stop_if_slow()
+        self.called: list[str] | None = None
+        if self.calls and "guard" in trial and not ("mutant" in trial and "tests" in trial):
+            self.calls.stop_if_slow()  # a control isn't stored, and a whole session calls most functions anyway
         self.log.emit("ready")
 
     def finish(self, status: int) -> None:
@@ -91,7 +92,7 @@ class Recorder:
 
     def _sum_up(self) -> None:
         drew, spawned = random_states() != self.began_with[0], children_time() != self.began_with[1]
-        self.log.emit("finished", drew, spawned, self.calls and self.calls.so_far())
+        self.log.emit("finished", drew, spawned, self.called or (self.calls and self.calls.so_far()))
 
     def _leave(self) -> NoReturn:
         """The outcome is settled. Fixtures still clean up after themselves."""
@@ -127,6 +128,9 @@ class Recorder:
 
     def _repeat(self, item: pytest.Item, next_item: pytest.Item | None) -> None:
         """Far cheaper than another trial. It decides nothing: a test that fails otherwise gets more trials."""
+        if self.calls:
+            self.called = self.calls.so_far()
+            self.calls.stop_if_slow()
         first, deadline = list(self.failures), perf_counter() + REPEAT_WITHIN_SECONDS
         for _ in range(MAX_REPEATS if self.trial.get("repeats") else 0):
             shuffle_memory()

@@ -1,10 +1,11 @@
 """Notices what a session does beyond computing, and what it depends on beyond its files' contents.
 
-| Effect  | Meaning                                                                        |
-| waits   | It blocked, so it may depend on threads or the clock                           |
-| child   | It started a process, or called C code directly: what that did can't be known  |
-| lasting | That may have left something outside the copy for a later step                 |
-| shares  | It used a file, port or server outside the copy, so two runs at once may clash |
+| Effect    | Meaning                                                                        |
+| waits     | It blocked, so it may depend on threads or the clock                           |
+| child     | It started a process, or called C code directly: what that read can't be known |
+| contained | Its children were Pythons, which reported no change outside the copy           |
+| lasting   | A child may have left something outside the copy for a later step              |
+| shares    | It used a file, port or server outside the copy, so two runs at once may clash |
 """
 
 import contextlib
@@ -70,6 +71,8 @@ class SideEffects:
         self.changed.update(path for _, *paths in notes for path in paths)
         if "child" in self.effects and notes.count(["started"]) < max(len(notes), self.pythons):
             self.effects.setdefault("lasting", "starts a Python that may change the world outside the copy")
+        elif self.pythons and self.effects["child"].startswith("starts python"):
+            self.effects["contained"] = "its children keep to the copy"
         effects, self.effects, self.is_excused, self.pythons = self.effects, {}, False, 0
         return effects
 

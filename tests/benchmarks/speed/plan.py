@@ -5,19 +5,19 @@ from pathlib import Path
 
 from tests.benchmarks.speed import projects, tools
 
-# One mutant in so many is run, which keeps the benchmark within half an hour on two cores. A run's fixed
-# costs are charged to its sample, so a thinner one reads slower. Primes keep clear of patterns in the code.
+# One mutant in so many is run, which keeps the benchmark within half an hour on two cores. A thinner sample
+# shares each control among fewer mutants, so it reads slower. Primes keep clear of patterns in the code.
 EVERY = {
-    "isodate": {"default": 1, "independent": 1, "mutmut": 1},
-    "cachetools": {"default": 1, "independent": 1, "mutmut": 1},  # compared by the clock
-    "semver": {"default": 7, "independent": 5},
-    "itsdangerous": {"default": 3, "independent": 2},
-    # A rerun is little more than fixed costs, so it can show its gain only against a whole run.
-    "marshmallow": {"default": 11, "independent": 1, "mutmut": 3},
-    "humanize": {"default": 19, "independent": 13},
-    "django-model-utils": {"default": 7, "independent": 5},
-    "click": {"default": 89, "independent": 53},
-    "attrs": {"default": 59, "independent": 37},
+    "isodate": {"default": 2, "independent": 3, "mutmut": 2},
+    "cachetools": {"default": 1, "independent": 7, "mutmut": 1},  # compared by the clock
+    "semver": {"default": 11, "independent": 11},
+    "itsdangerous": {"default": 3, "independent": 3},
+    # A rerun is little more than fixed costs, so it can show its gain only against a thick sample.
+    "marshmallow": {"default": 23, "independent": 3, "mutmut": 7},
+    "humanize": {"default": 43, "independent": 37},
+    "django-model-utils": {"default": 19, "independent": 19},
+    "click": {"default": 179, "independent": 149},
+    "attrs": {"default": 149, "independent": 149},
 }
 
 

@@ -21,6 +21,11 @@ class Log:
         return verdict and verdict - generation
 
     @property
+    def preparation(self):
+        """Processor seconds until the baselines were taken."""
+        return next((float(line[2]) for line in self._lines(r"ready, after ([\d.]+) s")), 0)
+
+    @property
     def estimate(self):
         """The time left as estimated after a tenth of the mutants, over what it really was."""
         finished = self._time("finished")

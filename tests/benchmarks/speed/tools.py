@@ -18,10 +18,11 @@ class Run:
     mutants: int  # those that were decided
     total: int  # in the whole project
     log: runlog.Log | None = None
+    unshared: float = 0  # processor seconds that belong to the mutants outside the sample
 
     @property
     def pace(self):
-        return self.cpu / self.mutants
+        return (self.cpu - self.unshared) / self.mutants
 
     @property
     def sample(self):
@@ -63,7 +64,9 @@ def cold(project, mode, every):
     project.restore_state("generated")
     run = doubleunder(project, mode, every)
     project.save_state(mode)
-    return run.with_share_of(generated)
+    # A whole run would take one baseline too, so a sample bears only its share.
+    overcharged = run.log.preparation * (1 - run.mutants / run.total)
+    return replace(run, unshared=overcharged).with_share_of(generated)
 
 
 def doubleunder(project, mode="default", every=1):
