@@ -98,7 +98,7 @@ def guard(log: str, scratch: str, allowed: list[str], is_strict: bool, _open: "A
     A trial may make new ones, which the controller then removes, and only one trial at a time may. If `is_strict`,
     it is stopped before it changes any other.
     """
-    turn = join(scratch, "turn")
+    turn, home = join(scratch, "turn"), realpath(os.path.expanduser("~"))
 
     def refuse(reason: str) -> None:
         note(log, "refused", reason)
@@ -128,10 +128,17 @@ def guard(log: str, scratch: str, allowed: list[str], is_strict: bool, _open: "A
     def hear(event: str, arguments: "tuple[Any, ...]") -> None:
         if event in CHANGES:
             for path in changed(event, arguments, scratch):
-                if path not in allowed:
+                if path not in allowed and not _is_set_aside(path, dirname(scratch), home):
                     admit(path)
 
     sys.addaudithook(hear)
+
+
+def _is_set_aside(path: str, temporary: str, home: str) -> bool:
+    """No mutant comes upon someone's private temporary folder by accident: it was given that to write in."""
+    folder = join(temporary, path.removeprefix(temporary + os.sep).partition(os.sep)[0])
+    is_temporary = path.startswith(folder + os.sep) and not path.startswith(home + os.sep)
+    return is_temporary and isdir(folder) and not os.stat(folder).st_mode & 0o077
 
 
 def give_way(folder: str) -> None:
