@@ -76,7 +76,7 @@ def test_a_child_that_is_expected_to_fail_catches_a_mutant(tmp_path):
     assert verdicts(tmp_path, script, status=1) == VERDICTS
 
 
-def test_a_child_has_its_own_environment_and_sitecustomize(tmp_path):
+def test_a_child_has_its_own_environment_and_sitecustomize(tmp_path, monkeypatch):
     script = f"""
         import builtins, os, sys
         assert builtins.CUSTOMIZED
@@ -85,4 +85,5 @@ def test_a_child_has_its_own_environment_and_sitecustomize(tmp_path):
         {CHECK}
     """
     customized = {"sitecustomize.py": "import builtins\nbuiltins.CUSTOMIZED = True\n"}
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "project"))
     assert verdicts(tmp_path, script, **customized) == VERDICTS

@@ -58,10 +58,8 @@ class Fingerprints:
             and (name in baseline.variables or name.upper() in words or UNSEEN.fullmatch(name))
         ]
         # C code may read these, where nothing sees it.
-        unseen = [
-            *workspace.pristine.links.values(),
-            *(value for _, value in variables if os.path.isfile(value)),
-        ]
+        named = (value for name, value in variables if name in baseline.variables and os.path.isfile(value))
+        unseen = [*workspace.pristine.links.values(), *named]
         self.key = digest(
             environment_digest(),
             baseline.target.suite.arguments,
