@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tests.benchmarks.speed import projects, tools
 
-# One mutant in so many is run, which keeps the benchmark within half an hour on two cores. A thinner sample
+# One mutant in so many is run, which keeps the benchmark near half an hour on two cores. A thinner sample
 # shares each control among fewer mutants, so it reads slower. Primes keep clear of patterns in the code.
 EVERY = {
     "isodate": {"default": 2, "independent": 3, "mutmut": 2},

@@ -20,7 +20,7 @@ def run(plan):
             table.add(project.name, "mutmut", *_figures(peer), None)
             for mode in tools.MODES:
                 ours = plan.cold(project, mode)
-                if project.name in BY_THE_CLOCK:
+                if project.name in BY_THE_CLOCK and (ours.mutants, peer.mutants) == (ours.total, peer.total):
                     gain = f"{peer.wall / ours.wall:.2f} by the clock"
                 else:
                     gain = f"{peer.pace / ours.pace:.2f} by CPU a mutant"
