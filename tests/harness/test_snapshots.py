@@ -326,3 +326,22 @@ def test_a_pattern_that_warns_is_not_compiled_ahead(tmp_path):
     """
     root = project(tmp_path, source, tests, {"nested set": ("+ 0", "+ 1")}, **{"pyproject.toml": STRICT})
     assert agreed_verdicts(root) == {"nested set": "caught"}
+
+
+def test_a_case_that_is_named_after_the_time_costs_no_snapshot(tmp_path):
+    tests = """
+        import pytest, sys
+
+        # As if the clock had ticked after the baseline and the map's run, which alone load these.
+        IS_EARLY = "coverage" in sys.modules or hasattr(sys.modules["builtins"], "__doubleunder__")
+
+        @pytest.mark.parametrize("now", ["12:00" if IS_EARLY else "12:01"])
+        def test_the_time(now):
+            assert now
+
+        def test_fee():
+            assert fee(3) == 6
+    """
+    root = project(tmp_path, "def fee(n):\n    return n * 2\n", tests, {"triple": ("n * 2", "n * 3")})
+    assert run(root, "--only", "catalog").verdicts == {"triple": "caught"}
+    assert "another order" not in (root / ".doubleunder/run.log").read_text("utf-8")

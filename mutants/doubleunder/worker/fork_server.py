@@ -46,7 +46,11 @@ class Plugin(Steps):
         if self.step == self.target:
             self._serve(keep_seeded_states(random_states))
         if not self.is_trial and expected not in (name, function_of(name)):
-            self.strays.update({name: 1, expected: -1})
+            # A case that is named after the time of day has not moved.
+            is_renamed = (
+                item and function_of(expected) == function_of(name) and expected not in self.recorder.by_name
+            )
+            self.strays.update({} if is_renamed else {name: 1, expected: -1})
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:

@@ -146,8 +146,8 @@ class Recorder:
             self._run(item, next_item)
 
     @functools.cached_property
-    def _items(self) -> dict[str, list[pytest.Item]]:
-        """By a test's name, and by its function's."""
+    def by_name(self) -> dict[str, list[pytest.Item]]:
+        """The session's tests, each by its own name and by its function's."""
         items = defaultdict(list)
         for item in self.session.items if self.session else ():
             for name in {self.name(item), function_of(self.name(item))}:
@@ -155,7 +155,7 @@ class Recorder:
         return items
 
     def _run_chosen(self, names: list[str]) -> NoReturn:
-        found = (self._items.get(name) or self._items.get(function_of(name), []) for name in names)
+        found = (self.by_name.get(name) or self.by_name.get(function_of(name), []) for name in names)
         chosen = list(dict.fromkeys(item for items in found for item in items))
         self.trial.pop("span", None)
         self._tear_down(next(iter(chosen), None))
@@ -187,7 +187,7 @@ class Recorder:
         # The children until now were plugins', or are in the map.
         self.began_with = self.began_with[0], children_time()
         if self.calls:
-            _ = self._items  # once, rather than in every fork
+            _ = self.by_name  # once, rather than in every fork
         if self.trial.get("until") == 0:
             self._leave()
         result = yield
