@@ -52,7 +52,7 @@ def test_step_sets_are_sets(one, other, step):
     assert set(ours & theirs) == set(one) & set(other)
     assert set(ours - theirs) == set(one) - set(other)
     assert set(ours.up_to(step)) == {each for each in one if each <= step}
-    assert (bool(ours), ours == StepSet()) == (bool(one), not one)
+    assert (len(ours), ours == StepSet()) == (len(set(one)), not one)
     assert (ours.first, ours.last) == (min(one, default=-1), max(one, default=-1))
 
 
@@ -89,7 +89,7 @@ def test_with_independent_tests_none_that_may_notice_is_left_out(reaches, snapsh
     elif not owed:
         assert attempts == ()
     else:
-        first, *fallbacks = attempts
+        first, *fallbacks = (each for each in attempts if not each.is_guess)
         assert (first.snapshot, first.swaps) in sound_starts(reaches, snapshots).items()
         assert set(first.tests) == owed
         assert tuple(fallbacks) == in_order

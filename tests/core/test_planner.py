@@ -75,7 +75,7 @@ class TestIndependent:
 
     def test_after_a_changed_setup_the_first_attempt_is_only_a_guess(self):
         guess = Attempt(2, tests=TESTS, is_guess=True)
-        assert independent(cart(2, 6)) == (guess, BEFORE_IMPORT, NEW_PROCESS)
+        assert independent(cart(2, 6)) == (guess, Attempt(2, tests=TESTS), BEFORE_IMPORT, NEW_PROCESS)
 
     def test_after_a_changed_setup_every_test_must_have_passed(self):
         assert independent(cart(2, 6), passed=steps(3, 4, 5, 6))[0] == Attempt(2, tests=steps(7, 8))

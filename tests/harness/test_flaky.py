@@ -1,6 +1,6 @@
 """A failure that also happens without the mutant is no catch."""
 
-from tests.harness.support import needs_linux, on_both_engines, plain_too_if_thorough, project, run
+from tests.harness.support import log_of, needs_linux, on_both_engines, plain_too_if_thorough, project, run
 
 SOURCE = "def fee(n):\n    return max(n * 2, 1)\n"
 MUTANTS = {"triple": ("n * 2", "n * 3"), "higher floor": (", 1)", ", 2)")}
@@ -97,3 +97,46 @@ def test_repeats_of_a_trial_draw_their_own_numbers(tmp_path):
     assert done.verdicts == {"triple": "caught", "higher floor": "survived"}
     drawn = draws.read_text().split()
     assert len(set(drawn)) == len(drawn) > 1
+
+
+@needs_linux
+def test_a_catch_after_other_tests_have_drawn_numbers_replays_them_and_needs_no_repeat(tmp_path):
+    tests = """
+        import random
+
+        def test_draws():
+            assert fee(3) > random.random()
+
+        def test_steady():
+            assert fee(3) == 6
+        """
+    mutants = {f"times {n}": ("n * 2", f"n * {n}") for n in range(3, 13)}
+    root = project(tmp_path, SOURCE, tests, mutants)
+    assert run(root, "--only", "catalog").verdicts == dict.fromkeys(mutants, "caught")
+    assert log_of(root).count("failed at") < 2 * len(mutants)
+
+
+@needs_linux
+def test_a_mutant_that_only_shifts_the_numbers_is_not_caught_by_an_earlier_test_s_bad_luck(tmp_path):
+    """The first trial of each mutant is made to draw badly, and a repeat of the last test alone can't undo that."""
+    source = "import random\ndef warm_up():\n    return None\n"
+    tests = f"""
+        import contextlib, os
+
+        luck = []
+
+        def test_draws():
+            shifted = warm_up()
+            random.random()
+            with contextlib.suppress(FileExistsError):
+                if shifted:
+                    os.mkfifo({str(tmp_path)!r} + f"/has failed {{shifted}}")
+                    luck.append("bad")
+
+        def test_relies_on_it():
+            assert not luck
+        """
+    mutants = {f"draws {n}": ("None", f"[random.random(), {n}][1]") for n in range(1, 7)}
+    done = run(project(tmp_path, source, tests, mutants), "--only", "catalog")
+    assert len(list(tmp_path.glob("has failed*"))) == len(mutants)
+    assert done.verdicts == dict.fromkeys(mutants, "survived"), done.output

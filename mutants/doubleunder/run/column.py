@@ -1,7 +1,7 @@
 """One suite's column of the mutant × suite matrix while it is filled, and what has been learnt of the suite."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -9,14 +9,13 @@ from doubleunder.mutant import Footprint, Mutant, Site
 from doubleunder.results import Cell
 from doubleunder.run import planner
 from doubleunder.run.baseline import Baseline
-from doubleunder.run.ordering import Ordering
+from doubleunder.run.ordering import QUICK_SECONDS, Ordering, spaced
 from doubleunder.run.outcome import Outcome
 from doubleunder.run.planner import FRESH, Attempt, Plan, StepSet
-from doubleunder.worker.protocol import Swap, Trial
+from doubleunder.worker.protocol import SHUTDOWN, STARTUP, Swap, Trial
 
 Engine = Literal["fast", "plain"]
 MAX_SUSPECTS = 5
-WORTH_A_GUESS_SECONDS = 0.6  # a quicker suite costs less to run whole than to collect twice
 
 
 class Cause(NamedTuple):
@@ -76,6 +75,7 @@ class Column:
         self.map, self.suite = self.baseline.coverage_map, self.baseline.target.suite
         self.shares = self.map.having("shares")
         self.ordering = Ordering(self.map, self.mutants, self.edits.footprints)
+        self.snapshots = self.map.snapshots
 
     @property
     def runs_alone(self) -> bool:
@@ -89,18 +89,21 @@ class Column:
         pairs = zip(mutant.sites, self.edits.footprints[mutant.id], strict=True)
         return [self.map.reach(footprint, is_covered=self._is_covered(site)) for site, footprint in pairs]
 
+    def space_snapshots(self, mutants: Iterable[Mutant]) -> None:
+        """Independent tests are confirmed one by one, wherever they started."""
+        if not self.baseline.target.independent:
+            self.snapshots = spaced(self.map, (plan[0].snapshot for plan in map(self.plan, mutants) if plan))
+
     def plan(self, mutant: Mutant, *, independent: bool | None = None) -> Plan:
         if self.engine == "plain":
             return (Attempt(FRESH),)
-        snapshots = (
-            self.map.snapshots.up_to(self.map.external.first) if self.has_clashed else self.map.snapshots
-        )
+        snapshots = self.snapshots.up_to(self.map.external.first) if self.has_clashed else self.snapshots
         if self.baseline.target.independent if independent is None else independent:
             passed = self.passed.get(mutant.id, StepSet())
             whole = planner.plan_independent(self.reaches(mutant), snapshots, self.map.tests, passed)
         else:
             whole = planner.plan(self.reaches(mutant), snapshots)
-        is_quick = self.map.seconds(self.map.tests.first, self.map.tests.last) < WORTH_A_GUESS_SECONDS
+        is_quick = self.map.seconds(self.map.tests.first, self.map.tests.last) < QUICK_SECONDS
         return tuple(
             each for each in whole if (mutant.id, each) not in self.spent and not (each.is_guess and is_quick)
         )
@@ -116,6 +119,8 @@ class Column:
         if attempt.is_guess:
             file = self.map.collected_in(planner.noticed_in(self.reaches(mutant)).first)
             trial["tests"] = [*self.ordering.guess(mutant), *file]
+        elif attempt.tests == self.map.tests and attempt.snapshot < self.map.tests.first:
+            trial |= Trial(tests=list(self.ordering.quickest_first(attempt.tests)), keeps_rest=True)
         elif attempt.tests is not None:
             trial["tests"] = self.ordering.likeliest_first(mutant, attempt.tests)
         return trial
@@ -132,7 +137,8 @@ class Column:
 
     def steps_run(self, attempt: Attempt, trial: Trial, outcome: Outcome) -> StepSet:
         rest = self.map.everything - self.map.everything.up_to(attempt.snapshot - 1)
-        if "tests" not in trial:
+        has_run_all = trial.get("keeps_rest") and outcome.step == SHUTDOWN
+        if "tests" not in trial or has_run_all or (outcome.kind != "passed" and outcome.step == STARTUP):
             return rest if outcome.kind == "passed" else rest.up_to(self.map.position(outcome.step))
         chosen = [self.map.position(test) for test in trial["tests"]]
         if outcome.kind != "passed" and (last := self.map.position(outcome.step)) in chosen:

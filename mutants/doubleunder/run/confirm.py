@@ -4,6 +4,8 @@ import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 from doubleunder.mutant import Mutant
 from doubleunder.run.column import Column, Finding
@@ -49,7 +51,7 @@ def examine(
     trial, files = column.trial(mutant, attempt), column.edits.on_disk(mutant)
 
     def run(*, again: bool) -> Finding:
-        this = trial | Trial(shuffles_memory=True, repeats=False) if again else trial
+        this = trial | Trial(varies=True, repeats=False) if again else trial
         outcome = runner.run(column, attempt.snapshot, this, files)
         return Finding(mutant, attempt, trial, outcome, column.steps_run(attempt, trial, outcome))
 
@@ -84,21 +86,30 @@ def controls(column: Column, findings: Sequence[Finding]) -> Iterator[tuple[Tria
     control = column.unmutated() | Trial(
         edited=sorted({file for each in findings for file in each.trial["edited"]})
     )
-    in_order = [each for each in findings if "tests" not in each.trial]
-    if in_order:
+    steps = column.map
+    if in_order := [each for each in findings if "tests" not in each.trial]:
         last = max(
-            (each.steps if each.outcome.kind != "passed" else column.map.external).last for each in in_order
+            (each.steps if each.outcome.kind != "passed" else steps.external).last for each in in_order
         )
-        is_whole = column.map.steps[last]["name"] == SHUTDOWN
-        until = Trial() if is_whole else Trial(until=max(last + 1 - column.map.tests.first, 0))
-        yield control | until, in_order
-    if chosen := [each for each in findings if "tests" in each.trial]:
+        yield control | until(column, steps.everything.up_to(last)), in_order
+    if reordered := [each for each in findings if each.trial.get("keeps_rest")]:
+        ran = reduce(or_, (each.steps for each in reordered))
+        yield (
+            control | Trial(tests=reordered[0].trial["tests"], keeps_rest=True) | until(column, ran),
+            reordered,
+        )
+    if chosen := [each for each in findings if "tests" in each.trial and not each.trial.get("keeps_rest")]:
         failed = (
             [each.outcome.step] if "::" in each.outcome.step else each.trial["tests"] for each in chosen
         )
         # Backwards, so that a test that needs an earlier one after all is found out.
         tests = sorted({test for tests in failed for test in tests}, key=column.map.position, reverse=True)
         yield control | Trial(tests=tests), chosen
+
+
+def until(column: Column, steps: StepSet) -> Trial:
+    """Ends a run after these steps, which are the first in its order."""
+    return Trial() if steps.last > column.map.tests.last else Trial(until=len(steps & column.map.tests))
 
 
 def is_exposed(column: Column, finding: Finding) -> bool:
@@ -128,7 +139,10 @@ def _repeats_needed(column: Column, finding: Finding) -> int:
         return 1
     if outcome.kind == "timeout" or outcome.step in (STARTUP, SHUTDOWN):
         return int(bool(finding.steps & column.map.drawing))
-    if outcome.fails_alike and not finding.steps & column.map.drawing:
+    # The earlier tests have drawn just what they drew in the baseline, and this one nothing. NumPy's can't be replayed.
+    states = column.baseline.random_states.get(outcome.step)
+    has_baselines_luck = outcome.random_states == states and not states[1]
+    if outcome.fails_alike and (has_baselines_luck or not finding.steps & column.map.drawing):
         return 0
     return 1 if outcome.seconds > SLOW_SECONDS else 2
 

@@ -42,6 +42,8 @@ class ForkServer:
             (baseline.coverage_map.name(n), step["random_states"]) for n, step in enumerate(steps)
         ]
         spec["channel"] = theirs.fileno()
+        # Runs that drew the same numbers could pick the same name for something outside.
+        spec["seed"] = None if baseline.coverage_map.external else baseline.seed
         self.workdir.clear_log()
         with theirs, self.workdir.output.open("wb") as output:
             self.worker = Worker(spec, workspace.environment, output, keeps_stdout=False)

@@ -1,17 +1,33 @@
-"""With independent tests: which to try first. A bad order costs time, and never a verdict."""
+"""Which snapshots to stop at, and which independent tests to try first. A bad choice costs time, never a verdict."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 from doubleunder.mutant import Footprint, Mutant
 from doubleunder.run.coverage_map import NONE, CoverageMap
-from doubleunder.run.planner import StepSet
+from doubleunder.run.planner import FRESH, StepSet
 
 MAX_HINTS = 3
 NEIGHBOURS = 8
 MAX_GUESSED_TESTS = 80
 MAX_GUESSED_FILES = 2
 SLOW_TEST_SECONDS = 0.01
+QUICK_SECONDS = 0.6  # a session that is quicker costs less to run whole than to save on
+# The run that confirms a snapshot's catches takes this share of the session that is left, with so many mutants.
+CONFIRMING_SHARE, CONFIRMING_MUTANTS = 0.3, 10
+
+
+def spaced(steps: CoverageMap, starts: Iterable[int]) -> StepSet:
+    """The snapshots, less those so soon after one of `starts` that sharing its unmutated run saves time."""
+    snapshots, kept = steps.snapshots, FRESH
+    for start, mutants in sorted(Counter(starts).items()):
+        added = max(mutants, CONFIRMING_MUTANTS) * steps.seconds(kept, start - 1)
+        rest = steps.seconds(start, len(steps.steps) - 1)
+        if kept != FRESH and rest > QUICK_SECONDS and added < CONFIRMING_SHARE * rest:
+            snapshots -= snapshots.up_to(start) - snapshots.up_to(kept)
+        else:
+            kept = start
+    return snapshots
 
 
 class Ordering:
@@ -31,10 +47,13 @@ class Ordering:
         for place in _places(mutant):
             self.catchers[place] = list(dict.fromkeys([test, *self.catchers[place]]))[:MAX_HINTS]
 
+    def quickest_first(self, tests: StepSet) -> dict[str, None]:
+        steps = sorted(tests, key=lambda step: self.map.steps[step]["seconds"] > SLOW_TEST_SECONDS)
+        return dict.fromkeys(map(self.map.name, steps))
+
     def likeliest_first(self, mutant: Mutant, tests: StepSet) -> list[str]:
         """Those that caught it or its neighbours, then the quick ones."""
-        steps = sorted(tests, key=lambda step: self.map.steps[step]["seconds"] > SLOW_TEST_SECONDS)
-        names = dict.fromkeys(map(self.map.name, steps))
+        names = self.quickest_first(tests)
         return list(dict.fromkeys([*filter(names.__contains__, self._hinted(mutant)), *names]))
 
     def guess(self, mutant: Mutant) -> list[str]:
@@ -43,9 +62,7 @@ class Ordering:
         reached = self.reached[site.file]
         # What a class or a module defines is mostly used below it.
         lines = sorted(reached, key=lambda line: max(line - site.first, 4 * (site.first - line)))
-        nearby = sorted(
-            (reached[line] for line in lines[:NEIGHBOURS]), key=lambda each: each.bits.bit_count()
-        )
+        nearby = sorted((reached[line] for line in lines[:NEIGHBOURS]), key=len)
         names = dict.fromkeys(
             [*self._hinted(mutant), *(self.map.name(step) for each in nearby for step in each)]
         )

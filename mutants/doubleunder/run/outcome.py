@@ -30,6 +30,7 @@ class Outcome:
     detail: str = ""
     how: How = "crash"  # for a failure, or a death
     collector: str = ""  # the file that could not be collected
+    random_states: tuple[int, ...] = ()  # when it failed, if it was replaying the baseline's numbers
     error: str = ""  # the traceback of an error in pytest or the worker
     failed: frozenset[str] = frozenset()  # every step that did, in a run that goes on after a failure
     skipped: frozenset[str] = frozenset()
@@ -82,7 +83,8 @@ def read_outcome(log: Path, status: int, overrun: Overrun | None, *, was_oom: bo
 def _ending(events: dict[str, list[list[Any]]], status: int, overrun: Overrun | None) -> Outcome:
     step = events.get("began", [[STARTUP]])[-1][0]
     if "failed" in events:
-        return Outcome("failed", *events["failed"][0])
+        step, detail, how, collector, states = events["failed"][0]
+        return Outcome("failed", step, detail, how, collector, tuple(states))
     if overrun:
         return Outcome("timeout" if overrun in ("cpu", "idle") else "died", step, OVERRUNS[overrun])
     if status == 0 and "finished" in events:

@@ -31,8 +31,8 @@ class StepSet:
     def __sub__(self, other: "StepSet") -> "StepSet":
         return StepSet(self.bits & ~other.bits)
 
-    def __bool__(self) -> bool:
-        return bool(self.bits)
+    def __len__(self) -> int:
+        return self.bits.bit_count()
 
     def __iter__(self) -> Iterator[int]:
         return (step for step, digit in enumerate(reversed(f"{self.bits:b}")) if int(digit))
@@ -93,9 +93,10 @@ def plan_independent(reaches: Sequence[Reach], snapshots: StepSet, tests: StepSe
     # The first test warms up what the others use. Any later, and its state would be no use to most of them.
     start = plan(reaches, snapshots.up_to(tests.first + 1))[0]
     is_static = noticed.first < tests.first  # any test may rest on what the startup has done
-    if wanted := (tests if is_static else noticed) - passed:
-        return replace(start, tests=wanted, is_guess=is_static and not passed), *in_order
-    return ()
+    if not (wanted := (tests if is_static else noticed) - passed):
+        return ()
+    attempts = replace(start, tests=wanted), *in_order
+    return (replace(attempts[0], is_guess=True), *attempts) if is_static and not passed else attempts
 
 
 def noticed_in(reaches: Sequence[Reach]) -> StepSet:

@@ -81,9 +81,9 @@ def no_strays() -> Iterator[None]:
     try:
         yield
     finally:
-        for child in set(psutil.Process().children()) - set(inherited):
-            end_descendants(child.pid)
-            end_all([child])
+        while strays := set(filter(_is_alive, psutil.Process().children())) - set(inherited):
+            end_all(process for stray in strays for process in family(stray.pid, whole=True))
+            time.sleep(0.001)
 
 
 def family(pid: int, *, whole: bool = False) -> list[psutil.Process]:

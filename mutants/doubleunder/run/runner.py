@@ -74,7 +74,7 @@ class Runner:
         """
         root = self.workspace.pristine.root
         files = {file: with_comment(file, (root / file).read_bytes()) for file in trial.get("edited", ())}
-        outcome = self.run(column, snapshot, trial | Trial(shuffles_memory=True), files)
+        outcome = self.run(column, snapshot, trial | Trial(varies=True), files)
         skipped = sorted(test for test in outcome.skipped if function_of(test) not in column.baseline.skipped)
         if outcome.kind == "passed" and skipped:
             return replace(outcome, kind="failed", step=skipped[0], detail="it is now skipped")

@@ -1,12 +1,11 @@
 """Hands the trials of all suites to workers, in the order of their snapshots, until every cell is filled."""
 
 import contextlib
-import itertools
 import threading
 import time
-from collections import Counter, deque
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from doubleunder.mutant import Mutant
 from doubleunder.run import confirm, diagnosis, resources
@@ -18,19 +17,20 @@ from doubleunder.run.runner import DoubtError, Runner
 from doubleunder.run.workspace import Workspace
 from doubleunder.worker.protocol import Trial
 
-MAX_BATCH = 40
+MAX_TURN = 100  # mutants that a worker tries before their catches are confirmed
 MAX_SPARE_WORKERS = 14
 MAX_STRIKES = 4
 TICK_SECONDS = 1
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Batch:
-    """Mutants that start from one snapshot, and share the unmutated runs that confirm their catches."""
+    """Mutants that start from one snapshot. Those of one worker's turn share the runs that confirm their catches."""
 
     column: Column
     snapshot: int
     mutants: deque[Mutant]
+    workers: int = 0  # that are at it, and not blocked
 
 
 class Scheduler:
@@ -41,7 +41,7 @@ class Scheduler:
         self.lock = threading.Condition()
         self.queue: list[Batch] = []
         self.idle: list[Runner] = []
-        self.workers = self.blocked = self.usual = self.most = 0
+        self.workers = self.usual = self.most = 0
         self.doubts: dict[Column, tuple[DoubtError, list[tuple[Mutant, Attempt]]]] = {}
         self.error: BaseException | None = None
 
@@ -81,25 +81,32 @@ class Scheduler:
                     self._resolve(runner, column, *self.doubts.pop(column))
 
     def _batches(self, column: Column, mutants: list[Mutant]) -> list[Batch]:
-        by_snapshot: dict[int, list[Mutant]] = {}
+        by_snapshot: dict[int, deque[Mutant]] = defaultdict(deque)
         for mutant in mutants:
             if plan := column.plan(mutant):
-                by_snapshot.setdefault(plan[0].snapshot, []).append(mutant)
+                by_snapshot[plan[0].snapshot].append(mutant)
             else:
                 self._settle(column, mutant, None)
-        size = min(MAX_BATCH, 1 + len(mutants) // (2 * self.usual))
-        return [
-            Batch(column, snapshot, deque(own[start : start + size]))
-            for snapshot, own in sorted(by_snapshot.items())
-            for start in range(0, len(own), size)
+        return [Batch(column, *each) for each in sorted(by_snapshot.items())]
+
+    def _take(self, is_preferred: Callable[[Batch], bool]) -> Batch | None:
+        """With the lock held. Workers share a batch only when no other is left, as each confirms its own catches."""
+        open_ = [
+            each for each in self.queue if len(each.mutants) > each.workers and each.column not in self.doubts
         ]
+        if not open_ or sum(each.workers for each in self.queue) >= self.usual:
+            return None
+        batch = min(open_, key=lambda each: (each.workers, not is_preferred(each)))
+        batch.workers += 1
+        return batch
 
     def _hire(self) -> None:
-        """With the lock held. A worker whose trial is blocked needs no processor, so a spare one takes its place."""
-        while self.queue and self.workers - self.blocked < self.usual and self.workers < self.most:
-            # Every other worker starts among the tests, so that the pace of both kinds of trial is soon known.
-            late = (n for n, each in enumerate(self.queue) if each.snapshot >= each.column.map.tests.first)
-            batch = self.queue.pop(next(late, 0) if self.workers % 2 and not self.blocked else 0)
+        """With the lock held. Every other worker starts among the tests, so that both kinds of trial are soon timed."""
+        while self.workers < self.most and (
+            batch := self._take(
+                lambda each: self.workers % 2 == 0 or each.snapshot >= each.column.map.tests.first
+            )
+        ):
             runner = next((each for each in self.idle if each.can_reach(batch.column, batch.snapshot)), None)
             runner = runner or (self.idle[0] if self.idle else Runner(self.workspace))
             self.idle = [each for each in self.idle if each is not runner]
@@ -108,25 +115,14 @@ class Scheduler:
 
     def _work(self, runner: Runner, batch: Batch | None) -> None:
         try:
-            while batch:
-                self._run_batch(runner, batch)
-                batch = self._next_batch(runner)
+            while batch and not self.workspace.cancelled.is_set():
+                self._take_turn(runner, batch)
+                with self.lock:
+                    batch.workers -= 1
+                    batch = self._take(lambda each: runner.can_reach(each.column, each.snapshot))
         except BaseException as error:
             self.error = self.error or (None if isinstance(error, CancelledError) else error)
             self.workspace.cancelled.set()
-            self._retire(runner)
-
-    def _next_batch(self, runner: Runner) -> Batch | None:
-        with self.lock:
-            if not self.queue or self.workers - self.blocked > self.usual:
-                self._retire(runner)
-                return None
-            ahead = (
-                n for n, batch in enumerate(self.queue) if runner.can_reach(batch.column, batch.snapshot)
-            )
-            return self.queue.pop(next(ahead, 0))
-
-    def _retire(self, runner: Runner) -> None:
         with self.lock:
             self.workers -= 1
             self.idle.append(runner)
@@ -136,42 +132,48 @@ class Scheduler:
         while self.idle:
             self.idle.pop().close()
 
-    def _run_batch(self, runner: Runner, batch: Batch) -> None:
-        column, held, is_blocked = batch.column, list[Finding](), False
+    @contextlib.contextmanager
+    def _replaced_if_blocked(self, runner: Runner, batch: Batch) -> Iterator[None]:
+        """A worker whose trial is blocked needs no processor, so a spare one takes its place."""
+        is_blocked = False
 
         def on_blocked() -> None:
             nonlocal is_blocked
             with self.lock:
-                self.blocked, is_blocked = self.blocked + (not is_blocked), True
-                if batch.mutants and self.workers < self.most:
-                    self.queue.insert(0, replace(batch, mutants=batch.mutants.copy()))
-                    batch.mutants.clear()
+                batch.workers, is_blocked = batch.workers - (not is_blocked), True
                 self._hire()
 
         runner.on_blocked = on_blocked
-        trying: list[tuple[Mutant, Attempt]] = []
         try:
-            while batch.mutants and column not in self.doubts and not self.workspace.cancelled.is_set():
-                mutant, began = batch.mutants.popleft(), time.monotonic()
-                for attempt in itertools.takewhile(
-                    lambda each: each.snapshot == batch.snapshot, column.plan(mutant)
-                ):
-                    trying = [(mutant, attempt)]
-                    if not self._attempt(runner, column, mutant, attempt, held):
-                        break
-                trying = []
-                with self.lock:
-                    self.blocked, is_blocked = self.blocked - is_blocked, False
-                # The first verdict shouldn't wait, and nor should a look at a world that may have been spoilt.
-                if held and (confirm.is_exposed(column, held[-1]) or not self.engines):
-                    self._confirm(runner, column, held)
-                column.seconds[mutant.id] = column.seconds.get(mutant.id, 0) + time.monotonic() - began
-            self._confirm(runner, column, held)
-        except DoubtError as doubt:
-            self.doubts.setdefault(column, (doubt, trying + [(each.mutant, each.attempt) for each in held]))
+            yield
         finally:
             with self.lock:
-                self.blocked -= is_blocked
+                batch.workers, runner.on_blocked = batch.workers + is_blocked, lambda: None
+
+    def _take_turn(self, runner: Runner, batch: Batch) -> None:
+        column, held, trying = batch.column, list[Finding](), list[tuple[Mutant, Attempt]]()
+        try:
+            for _ in range(MAX_TURN):
+                with self.lock:
+                    if not batch.mutants or column in self.doubts or self.workspace.cancelled.is_set():
+                        break
+                    mutant, began = batch.mutants.popleft(), time.monotonic()
+                with self._replaced_if_blocked(runner, batch):
+                    for attempt in column.plan(mutant):
+                        trying = [(mutant, attempt)]
+                        if attempt.snapshot != batch.snapshot or not self._attempt(
+                            runner, column, mutant, attempt, held
+                        ):
+                            break
+                    trying = []
+                    # The first verdict shouldn't wait, and nor should a look at a world that may have been spoilt.
+                    if held and (confirm.is_exposed(column, held[-1]) or not self.engines):
+                        self._confirm(runner, column, held)
+                column.seconds[mutant.id] = column.seconds.get(mutant.id, 0) + time.monotonic() - began
+            with self._replaced_if_blocked(runner, batch):
+                self._confirm(runner, column, held)
+        except DoubtError as doubt:
+            self.doubts.setdefault(column, (doubt, trying + [(each.mutant, each.attempt) for each in held]))
 
     def _attempt(
         self, runner: Runner, column: Column, mutant: Mutant, attempt: Attempt, held: list[Finding]
@@ -224,8 +226,9 @@ class Scheduler:
 
     def _check_world(self, runner: Runner, column: Column) -> None:
         """A mutant that survived may have spoilt it, or have survived because it was spoilt."""
-        until = Trial(until=max(column.map.external.last + 1 - column.map.tests.first, 0))
-        trial = column.unmutated() | (until if column.map.external.last <= column.map.tests.last else Trial())
+        trial = column.unmutated() | confirm.until(
+            column, column.map.everything.up_to(column.map.external.last)
+        )
         if (outcome := runner.run_unmutated(column, FRESH, trial)).kind != "passed":
             self.doubts[column] = DoubtError(outcome, FRESH, trial), []
 

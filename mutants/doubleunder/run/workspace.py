@@ -96,6 +96,7 @@ class Workspace:
             independent=target.independent,
             trial=trial,
             channel=None,
+            seed=None,
             traps=[],
             steps=[],
         )

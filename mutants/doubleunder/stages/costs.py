@@ -1,7 +1,7 @@
 """How long trials should take, and how long the rest of a run will. No verdict rests on these."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from doubleunder.run.planner import FRESH, Plan, noticed_in
 
 FORK_SECONDS = 0.015
 PROCESS_SECONDS = 0.3
-LATE_SHARE = 0.25  # of mutants get past the first test that may notice them
-PRIOR_TRIALS = 5  # how much the model counts for, against the trials that have been timed
+LATE_SHARE = 0.2  # of the tests after the first that may notice a mutant, it runs this much on average
+PRIOR_TRIALS = 10  # how much the model counts for, against the trials that have been timed
 
 
 class Expected(NamedTuple):
@@ -36,15 +36,15 @@ def expected_seconds(column: Column, mutant: Mutant, plan: Plan) -> float:
         return start + steps.seconds(attempt.snapshot, first) + LATE_SHARE * rest
     if attempt.is_guess:
         return 3 * start + LATE_SHARE * expected_seconds(column, mutant, plan[1:])
-    share = attempt.tests.bits.bit_count() / len(steps.steps)
+    share = len(attempt.tests) / len(steps.steps)
     return start + LATE_SHARE * share * steps.seconds(steps.tests.first, steps.tests.last)
 
 
 class Estimate:
     """Of the time left: what the remaining cells should cost, corrected by what the others of their kind did."""
 
-    def __init__(self, cells: Mapping[tuple[Column, str], Expected]) -> None:
-        self.cells, self.began = dict(cells), time.monotonic()
+    def __init__(self, cells: Mapping[tuple[Column, str], Expected], jobs: int) -> None:
+        self.cells, self.jobs, self.began = dict(cells), jobs, time.monotonic()
 
     def keep_only(self, wanted: set[tuple[Column, str]]) -> None:
         self.cells = {
@@ -55,22 +55,24 @@ class Estimate:
         return sum(mutant not in column.cells for column, mutant in self.cells)
 
     def seconds_left(self) -> float | None:
-        timed, modelled, left, trials = (defaultdict[object, float](float) for _ in range(4))
+        """A few slow trials take most of the time, so the first few that are timed mustn't outweigh the model."""
+        timed, modelled, left = (defaultdict[object, float](float) for _ in range(3))
+        trials = Counter[object]()
         for (column, mutant), (seconds, kind) in self.cells.items():
+            trials[kind] += seconds > 0
             if mutant in column.seconds:
                 timed[kind] += column.seconds[mutant]
                 modelled[kind] += seconds
-                trials[kind] += 1
             elif mutant not in column.cells:
                 left[kind] += seconds
-        all_timed, all_modelled = sum(timed.values()), sum(modelled.values())
-        if not all_modelled:
+        if not any(modelled.values()):
             return None
-
-        def factor(kind: object) -> float:
-            own = timed[kind] / modelled[kind] if modelled[kind] else 0
-            overall = all_timed / all_modelled
-            return (trials[kind] * own + PRIOR_TRIALS * overall) / (trials[kind] + PRIOR_TRIALS)
-
-        work = sum(seconds * factor(kind) for kind, seconds in left.items())
-        return work * (time.monotonic() - self.began) / all_timed
+        priors = {kind: PRIOR_TRIALS * (modelled[kind] + left[kind]) / trials[kind] for kind in +trials}
+        prior, all_timed = max(priors.values()), sum(timed.values())
+        overall = (all_timed + prior) / (sum(modelled.values()) + prior)
+        work = sum(
+            left[kind] * (timed[kind] + own * overall) / (modelled[kind] + own)
+            for kind, own in priors.items()
+            if own
+        )
+        return work * (time.monotonic() - self.began + prior / self.jobs) / (all_timed + prior)

@@ -90,6 +90,8 @@ def fill(
         }
         return [mutant for mutant in column.pending() if mutant.id not in spared]
 
+    for column in columns:
+        column.space_snapshots(wanted(column))
     plans = {(column, mutant): column.plan(mutant) for column in columns for mutant in wanted(column)}
     expected = {
         (column, each.id): costs.expected(column, each, plan) for (column, each), plan in plans.items()
@@ -101,7 +103,7 @@ def fill(
     if advice := slow_paths.advice(plans, seconds):
         progress.say(advice)
 
-    estimate = costs.Estimate(expected)
+    estimate = costs.Estimate(expected, workspace.jobs)
     shown = {mutant.id for mutant, _ in decided(columns)}
     room = MOST_SHOWN_AS_FOUND
     with progress.counting("Mutants × suites", len(plans)) as show:

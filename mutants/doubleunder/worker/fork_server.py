@@ -13,7 +13,7 @@ from collections.abc import Callable
 import pytest
 
 from . import fork_safety, supervisor
-from .determinism import keep_seeded_states
+from .determinism import keep_seeded_states, replays
 from .hotswap import Change, LiveCode, RefusedError
 from .protocol import Spec, StepKind, Trial, function_of, receive, send
 from .recorder import Recorder
@@ -68,7 +68,7 @@ class Plugin(Steps):
             return "the tests come in another order each time"
         return self.safety.obstacle() or ("memory is shared" if fork_safety.shares_memory() else None)
 
-    def _serve(self, restore_random: Callable[[], None]) -> None:
+    def _serve(self, restore_random: Callable[[bool], None]) -> None:
         """Returns in a fork that is to run a trial, or in the server when it is to move on."""
         send(self.channel, (os.getpid(), self._obstacle()))
         restore_files = fork_safety.keep_files()
@@ -93,7 +93,7 @@ class Plugin(Steps):
                 continue
             supervisor.reap()
             if not (child := fork_safety.fork()):
-                restore_random()
+                restore_random(replays(self.spec, argument))
                 restore_process()
                 self._become(argument, changes)
                 return

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 import pytest
 
 from .calls import Calls
-from .determinism import random_states, shuffle_memory
+from .determinism import random_states, replays, shuffle_memory
 from .import_paths import tell_children
 from .outside import guard
 from .protocol import SHUTDOWN, STARTUP, Log, Spec, Trial, function_of
@@ -54,10 +54,14 @@ class Recorder:
             guard(*arguments)
             if trial["guards_children"]:
                 tell_children(self.spec, guard, *arguments)
-        if trial.get("shuffles_memory"):
+        if trial.get("varies"):
             shuffle_memory()
         self.called: list[str] | None = None
-        if self.calls and "guard" in trial and not ("mutant" in trial and "tests" in trial):
+        if (
+            self.calls
+            and "guard" in trial
+            and not ("mutant" in trial and "tests" in trial and not trial.get("keeps_rest"))
+        ):
             self.calls.stop_if_slow()  # a control isn't stored, and a whole session calls most functions anyway
         self.log.emit("ready")
 
@@ -97,7 +101,8 @@ class Recorder:
                 detail.replace(self.root, ".")[:DETAIL_WIDTH],
                 "import" if self.step == STARTUP else how,
             )
-            self.log.emit("failed", self.step, detail, how, collector)
+            states = random_states() if replays(self.spec, self.trial) else ()
+            self.log.emit("failed", self.step, detail, how, collector, states)
         self.failures.append(self.cause)
 
     def _sum_up(self) -> None:
@@ -164,10 +169,12 @@ class Recorder:
                 items[name].append(item)
         return items
 
-    def _run_chosen(self, names: list[str]) -> NoReturn:
+    def _choose(self, names: list[str]) -> list[pytest.Item]:
+        self.trial.pop("span", None)  # it counts tests in their own order
         found = (self.by_name.get(name) or self.by_name.get(function_of(name), []) for name in names)
-        chosen = list(dict.fromkeys(item for items in found for item in items))
-        self.trial.pop("span", None)
+        return list(dict.fromkeys(item for items in found for item in items))
+
+    def _run_chosen(self, chosen: list[pytest.Item]) -> NoReturn:
         self._tear_down(next(iter(chosen), None))
         for item, next_item in zip_longest(chosen, chosen[1:]):
             self._run(item, next_item)
@@ -180,7 +187,7 @@ class Recorder:
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
         """Leaves a file unread if none of the chosen tests is in it."""
-        if "tests" in self.trial and isinstance(collector, pytest.File):
+        if "tests" in self.trial and not self.trial.get("keeps_rest") and isinstance(collector, pytest.File):
             prefix = self.name(collector) + "::"
             if not any(f"{name}::".startswith(prefix) for name in self.trial["tests"]):
                 return pytest.CollectReport(collector.nodeid, "passed", None, [])
@@ -193,11 +200,14 @@ class Recorder:
                 self._leave()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtestloop(self) -> Generator[None, object, object]:
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
         # The children until now were plugins', or are in the map.
         self.began_with = self.began_with[0], children_time()
         if self.calls:
             _ = self.by_name  # once, rather than in every fork
+        if self.trial.get("keeps_rest"):
+            places = {item: place for place, item in enumerate(self._choose(self.trial.pop("tests")))}
+            session.items.sort(key=lambda item: places.get(item, -1))
         if self.trial.get("until") == 0:
             self._leave()
         result = yield
@@ -210,7 +220,7 @@ class Recorder:
         self, item: pytest.Item, nextitem: pytest.Item | None
     ) -> Generator[None, object, object]:
         if "tests" in self.trial and not self.is_driving:
-            self._run_chosen(self.trial["tests"])
+            self._run_chosen(self._choose(self.trial["tests"]))
         self.step, self.cause, self.is_assertion = self.name(item), ("failed", 0), True
         self.log.emit("began", self.step)
         names = item.dtest.globs if isinstance(item, pytest.DoctestItem) else {}

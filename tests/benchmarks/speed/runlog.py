@@ -27,11 +27,11 @@ class Log:
 
     @property
     def estimate(self):
-        """The time left as estimated after a tenth of the mutants, over what it really was."""
-        finished = self._time("finished")
-        for line in self._lines(r"progress (\d+)/(\d+), ([\d.]+) s left"):
-            now, done, total, left = map(float, line.groups())
-            if finished and now < finished and total / 10 <= done < total:
+        """The time left as estimated after a tenth of the trials' time, over what it really was."""
+        ready, finished = self._time("ready"), self._time("finished")
+        for line in self._lines(r"progress \d+/\d+, ([\d.]+) s left"):
+            now, left = map(float, line.groups())
+            if finished and ready + (finished - ready) / 10 <= now < finished:
                 return left / (finished - now)
         return None
 
