@@ -88,9 +88,7 @@ class Footprint:
 
     reach: Trap  # the edited code runs
     effect: Trap  # the edit makes no difference until this fires
-    swap: (
-        Literal["code", "constant", "default"] | None
-    )  # what to replace in a loaded module, if that can be done
+    swap: Literal["code", "default"] | None  # what to replace in a loaded module, if that can be done
     shifts_lines: bool
 
     @property

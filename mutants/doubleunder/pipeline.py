@@ -165,7 +165,7 @@ def take_baselines(
         if shared := next((step for step in steps if "shares" in step["effects"]), None):
             progress.say(f"Suite {suite} gets one worker: {shared['name']} {shared['effects']['shares']}.")
 
-    edits = matrix.edits(workspace, inventory)
+    edits = matrix.edits(inventory)
     traps = matrix.traps(workspace, inventory, edits, independent=options.scope.independent_tests)
     traps = {replace(target, only=only, without=without): laid for target, laid in traps.items()}
     with progress.waiting("Running the unmutated tests"):

@@ -206,7 +206,7 @@ def test_an_edit_that_changes_the_function_object_takes_effect_at_import(code, n
 def test_an_edit_without_effects_has_an_infection_trap(body, name, kind, detail):
     code = in_function(body)
     [mutant] = (each for each in mutants(code) if each.name == name)
-    footprints = Footprints(sites.Effects(Outline(Source("a.py", code, "utf-8"))), watches_constants=True)
+    footprints = Footprints(sites.Effects(Outline(Source("a.py", code, "utf-8"))))
     effect = footprints.of(mutant.sites[0], mutant.edits, shifts_lines=mutant.shifts_lines).effect
     assert (effect.kind, effect.detail) == (kind, detail)
 

@@ -1,11 +1,10 @@
 """Chooses the traps that show when an edit can first make a difference, and how to make it in a loaded module."""
 
 import ast
-import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 from doubleunder.core import edits
@@ -16,9 +15,6 @@ from doubleunder.mutate.syntax import FILENAME, UNCOMPILABLE, Function, Span, fi
 from doubleunder.worker.protocol import Swap, Trap
 
 MAX_PARSED_CHARACTERS = 2000  # for each mutant; beyond that, its statement's trap will do
-# Ways to go through a module's names that a constant's trap can't see.
-READS_OWN_NAMESPACE = re.compile(r"\b(globals|locals|vars|dir)\(\)|\.__class__ *=[^=]")
-READS_ANY_NAMESPACE = re.compile(rb"\b(__globals__|f_globals)\b(?!\[|\.get\()")
 SLOTS = (
     ast.List,
     ast.Tuple,
@@ -26,17 +22,14 @@ SLOTS = (
     ast.Dict,
     ast.Call,
 )  # each expression in one is whole, whatever its edit
-LITERAL = (ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict, ast.UnaryOp, ast.unaryop, ast.Load)
 HARMLESS = (ast.Constant, ast.BoolOp, ast.UnaryOp, ast.BinOp, ast.Compare, ast.IfExp, ast.Tuple)
 
 
 class Footprints:
-    """Of the edits to one file. `watches_constants` is false if the project goes through functions' globals."""
+    """Of the edits to one file."""
 
-    def __init__(self, effects: Effects, *, watches_constants: bool) -> None:
+    def __init__(self, effects: Effects) -> None:
         self.effects, self.outline, self.source = effects, effects.outline, effects.source
-        self.watches_constants = watches_constants and not READS_OWN_NAMESPACE.search(self.source.text)
-        self._is_literal = cache(_is_literal)
 
     def of(self, site: Site, changes: Sequence[Edit], *, shifts_lines: bool) -> Footprint:
         start = self.source.line_starts[site.first - 1]
@@ -53,8 +46,6 @@ class Footprints:
             return Footprint(reach, self._expression(chain, edit) or reach, "code", shifts_lines)
         if trap := self._default(chain[-1], edit):
             return Footprint(reach, trap, "default", shifts_lines)
-        if trap := self._constant(chain, edit):
-            return Footprint(reach, trap, "constant", shifts_lines)
         return Footprint(reach, reach, None, shifts_lines)
 
     def swap(self, footprint: Footprint, changes: Sequence[Edit]) -> Swap:
@@ -63,10 +54,6 @@ class Footprints:
             old, new, flags = self.effects.excerpts(changes)
             return Swap(file=file, kind="code", old=old, new=new, number=flags)
         node = self._nodes[trap.node]
-        if footprint.swap == "constant":
-            return Swap(
-                file=file, kind="constant", old=trap.detail[0], new=self._edited(node, changes[0]), number=0
-            )
         new = self._edited(dict(_defaults(node))[trap.detail[0]], changes[0])
         return Swap(file=file, kind="default", old=trap.detail[0], new=new, number=first_line(node))
 
@@ -76,15 +63,6 @@ class Footprints:
                 with suppress(TypeError, *UNCOMPILABLE):
                     ast.literal_eval(self._edited(value, edit))
                     return self._trap("default", function, name, repr(ast.literal_eval(value)))
-        return None
-
-    def _constant(self, chain: list[ast.stmt], edit: Edit) -> Trap | None:
-        if not self.watches_constants or any(isinstance(each, Function | ast.ClassDef) for each in chain):
-            return None
-        match statement := chain[-1]:
-            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
-                if self._holds(statement, edit) and self._is_literal(value):
-                    return self._trap("constant", statement, name)
         return None
 
     def _expression(self, chain: list[ast.stmt], edit: Edit) -> Trap | None:
@@ -200,14 +178,6 @@ def _is_harmless(node: ast.AST) -> bool:
             return False
     children = (child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr))
     return isinstance(node, HARMLESS) and all(map(_is_harmless, children))
-
-
-def _is_literal(value: ast.expr) -> bool:
-    """No edit can make one of these raise."""
-    return all(
-        isinstance(node, LITERAL) and isinstance(getattr(node, "operand", ast.Constant(0)), ast.Constant)
-        for node in ast.walk(value)
-    )
 
 
 def _names(node: ast.AST) -> set[str]:

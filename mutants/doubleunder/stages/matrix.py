@@ -7,7 +7,7 @@ from functools import cache
 
 from doubleunder.core.judging import DETECTED
 from doubleunder.mutant import Footprint, Mutant, by_file, edited_files
-from doubleunder.mutate.footprints import READS_ANY_NAMESPACE, Footprints
+from doubleunder.mutate.footprints import Footprints
 from doubleunder.mutate.inventory import Inventory
 from doubleunder.report import tally, wording
 from doubleunder.report.progress import Progress
@@ -25,14 +25,10 @@ NOT_RUN = Cell("not-run")
 MOST_SHOWN_AS_FOUND = 5
 
 
-def edits(workspace: Workspace, inventory: Inventory) -> Edits:
-    project = workspace.pristine
-    texts = ((project.root / file).read_bytes() for file in project.files if file.endswith(".py"))
-    watches_constants = not any(b"globals" in text and READS_ANY_NAMESPACE.search(text) for text in texts)
-
+def edits(inventory: Inventory) -> Edits:
     @cache
     def footprints(file: str) -> Footprints:
-        return Footprints(inventory.effects(file), watches_constants=watches_constants)
+        return Footprints(inventory.effects(file))
 
     def of(mutant: Mutant) -> list[Footprint]:
         changes = by_file(mutant.edits)

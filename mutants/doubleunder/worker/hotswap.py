@@ -1,14 +1,13 @@
-"""Makes an edit in a module that is already loaded: in a function's code or defaults, or in a constant."""
+"""Makes an edit in a module that is already loaded: in a function's code or defaults."""
 
 import ast
 import functools
 import gc
 import itertools
 import os
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType, ModuleType
+from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
 from typing import Any
 
 from .bytecode import changed_functions
@@ -49,12 +48,9 @@ class LiveCode:
     def changes(self, swap: Swap) -> list[Change]:
         """What a fork must call. Raises RefusedError."""
         path = os.path.join(self.root, swap["file"])
-        changes = list(
-            {"code": self._code, "default": self._default, "constant": _constant}[swap["kind"]](path, swap)
-        )
         if not self.is_whole:
             raise RefusedError("the project has frozen the garbage collector")
-        return changes
+        return list((self._code if swap["kind"] == "code" else self._default)(path, swap))
 
     def _at(self, path: str, line: int) -> list[FunctionType]:
         if (path, line) in self.suspended:
@@ -93,17 +89,6 @@ class LiveCode:
                 defaults = list(function.__defaults__ or ())
                 defaults[code.co_varnames.index(swap["old"]) - code.co_argcount] = value
                 yield functools.partial(setattr, function, "__defaults__", tuple(defaults))
-
-
-def _constant(path: str, swap: Swap) -> Iterator[Change]:
-    namespaces = [vars(module) for module in list(sys.modules.values()) if type(module) is ModuleType]
-    own = [each for each in namespaces if _real(str(each.get("__file__"))) == path and swap["old"] in each]
-    if not own:
-        raise RefusedError("the edited module is no longer among the loaded ones")
-    for namespace in own:
-        statement: Any = ast.parse(swap["new"]).body[0]
-        value = eval(compile(ast.Expression(statement.value), path, "eval"), {})
-        yield functools.partial(namespace.__setitem__, swap["old"], value)
 
 
 @functools.cache

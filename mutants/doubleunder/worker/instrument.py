@@ -87,9 +87,6 @@ def _replacement(node: Any, own: Laid) -> list[Any]:
         probing: list[Any] = _parsed("\n".join(probes), node)
         return [ast.copy_location(ast.BoolOp(ast.Or(), [*(each.value for each in probing), node]), node)]
     before = _parsed("\n".join(f"{NAME}.fired[{number}] = 1" for number, _ in of_kind("statement")), node)
-    if constants := of_kind("constant"):
-        watch = f"{NAME}.watch({constants[0][1].detail[0]!r}, {tuple(number for number, _ in constants)})"
-        return [*before, node, *_parsed(watch, node)]
     return [node, *before] if _must_come_first(node) else [*before, node]
 
 

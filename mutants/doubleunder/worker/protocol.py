@@ -25,12 +25,11 @@ class Trap(NamedTuple):
     | statement  | the statement begins                                     |                             |
     | expression | it is about to be evaluated                              |                             |
     | infection  | the edited expression would give another value           | its new text, and its role  |
-    | constant   | the name that the statement assigns is looked up         | the name                    |
     | default    | the function is called with the default, or asked for it | the parameter               |
     """
 
     file: str
-    kind: Literal["module", "statement", "expression", "infection", "constant", "default"]
+    kind: Literal["module", "statement", "expression", "infection", "default"]
     node: int = 0
     detail: tuple[str, ...] = ()
 
@@ -39,9 +38,9 @@ class Swap(TypedDict):
     """How to make an edit in a module that is already loaded."""
 
     file: str
-    kind: Literal["code", "constant", "default"]
-    old: str  # the function's text; for a constant, its name; for a default, the parameter
-    new: str  # the edited text of the function, the assignment or the default
+    kind: Literal["code", "default"]
+    old: str  # the function's text; for a default, the parameter
+    new: str  # the edited text of the function or the default
     number: int  # compiler flags; for a default, the first line of its function
 
 

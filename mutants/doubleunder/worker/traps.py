@@ -18,7 +18,6 @@ NAME = "__doubleunder__"
 MAX_COMPARISONS = 300  # of one expression; after that, reaching it counts as a difference
 PLAIN = frozenset({type(None), bool, int, float, str, bytes})
 SIZED = frozenset({list, tuple, dict, set, frozenset})
-ONLY_LOOK_UP = ("dataclasses", "typing", "annotationlib")  # modules that never go through a namespace
 Module = type(sys)
 
 
@@ -34,7 +33,6 @@ class Traps:
         self.settled: set[int] = set()
         self.comparisons: dict[int, int] = {}
         self.functions: dict[tuple[str, str], Any] = {}
-        self.watched: set[int] = set()
         setattr(builtins, NAME, self)
 
     def is_same(self, value: object, default: object) -> bool:
@@ -79,47 +77,6 @@ class Traps:
         if (names, body) not in self.functions:
             self.functions[names, body] = eval(f"lambda {names}: ({body})", {})
         return self.functions[names, body]
-
-    def watch(self, name: str, traps: "tuple[int, ...]") -> None:
-        """Fires when the caller's global, just assigned, is looked up by any means, or its module is gone through."""
-        namespace, fired, watched = sys._getframe(1).f_globals, self.fired, self.watched
-        module: Any = sys.modules.get(namespace.get("__name__", ""))
-
-        def fire() -> None:
-            for trap in traps:
-                fired[trap] = 1
-
-        class Key(str):
-            """A dictionary compares its key with the name that is asked for, unless they are one object."""
-
-            def __hash__(self) -> int:
-                if traps[0] in watched:  # so someone has got hold of the key itself
-                    fire()
-                return str.__hash__(self)
-
-            def __eq__(self, other: object) -> bool:
-                fire()
-                return str.__eq__(self, other)
-
-        is_ordinary = type(module) is Module or type(module).__dict__.get(NAME) is not None
-        if traps[0] in watched or not is_ordinary or _namespace(module) is not namespace:
-            fire()
-            return
-        namespace[Key(name)] = namespace.pop(name)
-        watched.add(traps[0])
-        if type(module) is Module:
-            module.__class__ = type("module", (Module,), {NAME: [], "__dict__": property(_watched_namespace)})
-        type(module).__dict__[NAME].append(fire)
-
-
-_namespace = vars(Module)["__dict__"].__get__
-
-
-def _watched_namespace(module: "Any") -> "Any":
-    if sys._getframe(1).f_globals.get("__name__") not in ONLY_LOOK_UP:
-        for fire in type(module).__dict__[NAME]:
-            fire()
-    return _namespace(module)
 
 
 def _view(value: object, seen: "dict[int, object]") -> object:
