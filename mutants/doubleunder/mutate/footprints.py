@@ -2,9 +2,10 @@
 
 import ast
 import warnings
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from doubleunder.core import edits
@@ -30,6 +31,7 @@ class Footprints:
 
     def __init__(self, effects: Effects) -> None:
         self.effects, self.outline, self.source = effects, effects.outline, effects.source
+        self._parts = cache(lambda node: sorted(_placed_parts(node), key=lambda part: self._span(part[0])))
 
     def of(self, site: Site, changes: Sequence[Edit], *, shifts_lines: bool) -> Footprint:
         start = self.source.line_starts[site.first - 1]
@@ -87,13 +89,11 @@ class Footprints:
     def _slot(self, node: Any, edit: Edit, role: str = "value") -> tuple[ast.expr | None, str]:
         """The smallest expression around the edit that can be parsed on its own."""
         if not isinstance(node, ast.expr) or isinstance(node, SLOTS):
-            for child in ast.iter_child_nodes(node):
-                is_inside = not hasattr(child, "lineno") or self._holds(child, edit)
-                if is_inside and not isinstance(child, ast.pattern | ast.Starred):
-                    is_tested = child in (getattr(node, "test", None), getattr(node, "guard", None))
-                    found = self._slot(child, edit, "condition" if is_tested else "value")
-                    if found[0]:
-                        return found
+            parts = self._parts(node)
+            if place := bisect(parts, edit.start, key=lambda part: self._span(part[0])[0]):
+                part, its_role = parts[place - 1]
+                if self._holds(part, edit) and (found := self._slot(part, edit, its_role))[0]:
+                    return found
         return node if isinstance(node, ast.expr) else None, role
 
     def _span(self, node: ast.AST) -> Span:
@@ -125,6 +125,16 @@ class Footprints:
     @cached_property
     def _numbers(self) -> dict[ast.AST, int]:
         return {node: number for number, node in enumerate(self._nodes)}
+
+
+def _placed_parts(node: ast.AST) -> Iterator[tuple[ast.AST, str]]:
+    """The nearest nodes below it that have a place in the text and may hold an expression, with their roles."""
+    for child in ast.iter_child_nodes(node):
+        if not hasattr(child, "lineno"):
+            yield from _placed_parts(child)
+        elif not isinstance(child, ast.pattern | ast.Starred):
+            is_tested = child in (getattr(node, "test", None), getattr(node, "guard", None))
+            yield child, "condition" if is_tested else "value"
 
 
 def _descend(old: Any, new: Any, role: str) -> Iterator[tuple[ast.expr, ast.expr, str]]:
