@@ -214,3 +214,20 @@ def test_a_hook_that_judges_the_whole_session_does_not_fail_one_that_we_cut_shor
     files = {"conftest.py": OPENS_A_LOG, "tests/conftest.py": conftest}
     root = project(tmp_path, "def fee(n):\n    return n + 5\n", tests, {"dearer": ("5", "6")}, **files)
     assert in_turn(root).verdicts == {"dearer": "caught"}
+
+
+def test_a_write_to_a_folder_that_does_not_exist_shares_nothing(tmp_path, home):
+    source = "def save(path):\n    with open(path, 'w') as file:\n        file.write('a')\n"
+    tests = f"""
+        import pytest
+
+        def test_no_such_folder():
+            with pytest.raises(FileNotFoundError):
+                save({str(home / "missing/file")!r})
+        """
+    makes_it = "__import__('os').makedirs(path.removesuffix('file'), exist_ok=True)\n    with open"
+    mutants = {"makes the folder": ("with open", makes_it), "other text": ("'a'", "'b'")}
+    done = in_turn(project(tmp_path, source, tests, mutants))
+    assert done.verdicts == {"makes the folder": "caught", "other text": "survived"}
+    assert "one worker" not in done.output
+    assert not (home / "missing").exists()

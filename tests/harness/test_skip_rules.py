@@ -72,6 +72,8 @@ def test_a_rule_takes_every_mutant_of_this(rule, code):
         "def f(sys):\n    if sys.platform == 'beos':\n        g(7)",
         "try:\n    import yaml\nexcept ImportError:\n    f(7)",
         "def f(log): log.info(7)",
+        "def f(log):\n    log = log.bind()\n    log.info(7)",
+        "a = b.bind()\nb = a.bind()\na.info(7)",
         "from math import log\nlog(7)",
         "import audit as logging\nlogging.info(7)",
         "import logging\nlogging.info('%s', queue.pop(7))",
@@ -98,6 +100,11 @@ def test_no_edit_that_loses_the_work_in_a_logging_call_is_skipped():
         *["argument.removal"] * 2,
         "statement.deletion",
     ]
+
+
+def test_a_logger_that_is_bound_again_is_still_one():
+    body = "log = structlog.get_logger()\nlog = log.bind(a=a)\nlog.info(7)"
+    assert rule_of("import structlog\n" + in_function(body)) == "logging"
 
 
 def test_a_logger_that_is_returned_is_a_result():

@@ -5,7 +5,7 @@ The Pythons that tests start have this text as their `sitecustomize`, so it stan
 
 import os
 import sys
-from os import getcwd  # bound now, as a test may replace it
+from os import access, getcwd  # bound now, as a test may replace them
 from os.path import basename, dirname, isabs, isdir, join, lexists, normpath, realpath
 from time import sleep
 
@@ -16,25 +16,11 @@ if TYPE_CHECKING:
 SPAWNS = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.fork", "os.forkpty"})
 LISTINGS = frozenset({"os.listdir", "os.scandir"})
 SOCKETS = frozenset({"socket.bind", "socket.connect"})
+CREATE = ("open", "sqlite3.connect", "os.mkdir")
+ALTER = ("shutil.rmtree", "os.rmdir", "os.remove", "os.truncate", "os.utime", "os.chmod")
 # Which of each event's arguments are the paths that change.
-CHANGES = {
-    "os.rename": slice(2),
-    "os.chmod": slice(1),
-    "os.link": slice(1, 2),
-    "os.symlink": slice(1, 2),
-} | dict.fromkeys(
-    (
-        "open",
-        "sqlite3.connect",
-        "shutil.rmtree",
-        "os.mkdir",
-        "os.rmdir",
-        "os.remove",
-        "os.truncate",
-        "os.utime",
-    ),
-    slice(1),
-)
+CHANGES = {"os.rename": slice(2), "os.link": slice(1, 2), "os.symlink": slice(1, 2)}
+CHANGES |= dict.fromkeys(CREATE + ALTER, slice(1))
 SYSTEM_FOLDERS = ("/dev/", "/proc/", "/sys/", "\\\\.\\")  # the last has Windows's devices
 # They open their own sockets, which raises no audit event. Each is part of a library's or a module's name.
 NATIVE_CLIENTS = (
@@ -57,7 +43,13 @@ def changed(event: str, arguments: "tuple[Any, ...]", scratch: str) -> list[str]
     real = (
         realpath(each) if event == "open" else join(realpath(dirname(each)), basename(each)) for each in names
     )
-    return [name for name in real if is_outside(name, scratch)]
+    # Tests of errors write to places that don't exist, or that they may not write to.
+    may_succeed = (
+        name
+        for name in real
+        if event not in CREATE or access(name, os.W_OK) or access(dirname(name), os.W_OK)
+    )
+    return [name for name in may_succeed if is_outside(name, scratch)]
 
 
 def named_by(event: str, arguments: "tuple[Any, ...]") -> tuple[str | None, set[str]]:

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from doubleunder.mutate.classes import Class, Classes
+from doubleunder.mutate.modules import Definition
 from doubleunder.mutate.names import Names
 from doubleunder.mutate.syntax import Comprehension, Outline, Span
 
@@ -50,7 +51,7 @@ class Logs:
                 case ast.If(ast.Call(ast.Attribute(logger, "isEnabledFor")), body, []):
                     if self._is_logger(self.names, logger) and all(map(self._only_logs, body)):
                         found.append(node.test)
-                case ast.Assign([ast.Name()], ast.Call() as call) if self._makes_logger(self.names, call):
+                case ast.Assign([ast.Name()], ast.Call() as call) if self._is_logger(self.names, call):
                     found += [node] if self.names.scope[node] is self.names.tree else []
                 case ast.Expr() if self._only_logs(node):
                     found.append(node)
@@ -66,7 +67,7 @@ class Logs:
                 return True
         module, _, function = names.qualified(call.func).rpartition(".")
         is_level = module in READY_MADE and function in LEVELS
-        return is_level or self._makes_logger(names, call) or self._is_listed(names, call.func)
+        return is_level or self._is_logger(names, call) or self._is_listed(names, call.func)
 
     def _only_logs(self, statement: ast.stmt) -> bool:
         match statement:
@@ -74,15 +75,9 @@ class Logs:
                 return self.is_logging(self.names, call)
         return False
 
-    def _makes_logger(self, names: Names, call: ast.Call) -> bool:
-        match call.func:
-            case ast.Attribute(parent, method) if method in DERIVE_A_LOGGER:
-                return self._is_logger(names, parent)
-        return bool(LOGGER.fullmatch(names.qualified(call.func)))
-
-    def _is_logger(self, names: Names, node: ast.expr, *, follows: bool = True) -> bool:
-        if isinstance(node, ast.Call):
-            return self._makes_logger(names, node)
+    def _is_logger(self, names: Names, node: ast.expr, seen: tuple[Definition, ...] = ()) -> bool:
+        if isinstance(node := _origin(node), ast.Call):
+            return bool(LOGGER.fullmatch(names.qualified(node.func)))
         if names.qualified(node) in READY_MADE:
             return True
         if isinstance(kind := self.classes.of(names, node), Class):
@@ -90,12 +85,18 @@ class Logs:
         if kind and LOGGER.fullmatch(kind):
             return True
         # One that is derived from another, or is the fallback for a parameter.
-        found = self.classes.definition(names, node) if follows else None
-        if not found:
+        found = self.classes.definition(names, node)
+        if not found or found in seen:
             return False
-        values = [found.names.assigned(each) for each in found.bindings if not isinstance(each, ast.arg)]
-        return bool(values) and all(
-            each and self._is_logger(found.names, each, follows=False) for each in values
+        values = (found.names.assigned(each) for each in found.bindings if not isinstance(each, ast.arg))
+        # `log = log.bind()` says nothing of what `log` is.
+        others = [
+            each
+            for each in values
+            if not each or self.classes.definition(found.names, _origin(each)) != found
+        ]
+        return bool(others) and all(
+            each and self._is_logger(found.names, each, (*seen, found)) for each in others
         )
 
     def _is_listed(self, names: Names, function: ast.expr) -> bool:
@@ -132,6 +133,14 @@ class Logs:
 def is_gettext(names: Names, function: ast.expr) -> bool:
     """Also where the project imports it from a module of its own."""
     return bool(re.fullmatch(r"[\w.]+\.d?[nu]?p?gettext(_lazy|_noop)?", names.qualified(function)))
+
+
+def _origin(node: ast.expr) -> ast.expr:
+    """What it is derived from, if it is derived as loggers are."""
+    match node:
+        case ast.Call(ast.Attribute(parent, method)) if method in DERIVE_A_LOGGER:
+            return _origin(parent)
+    return node
 
 
 def _spelling(node: ast.expr) -> str:
