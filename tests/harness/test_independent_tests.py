@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.harness.support import CONFIGURATION, edit, needs_linux, project, run
+from tests.harness.support import CONFIGURATION, agreed_verdicts, edit, needs_linux, project, run, write
 
 pytestmark = needs_linux
 
@@ -231,6 +231,72 @@ def test_a_mutant_meets_only_the_tests_that_may_notice_it(tmp_path):
     root = project(tmp_path, source, tests, {"two": ("(1)", "(2)")})
     assert run(root, "--only", "catalog", "--independent-tests").verdicts == {"two": "survived"}
     assert run(root, "--only", "catalog").verdicts == {"two": "caught"}  # and so nothing was reused
+
+
+CACHES = """
+    import functools
+
+    @functools.cache
+    def port():
+        return 80
+
+    class Report:
+        @functools.cached_property
+        def total(self):
+            return 80 + 0
+
+    memo = {}
+
+    def by_hand():
+        return memo.get("port") or memo.setdefault("port", 0 + 80)
+"""
+HIDDEN_USERS = {  # the edit, and tests of which only the middle one would catch it
+    "a value on a fixture that is made anew": ("80 + 0", "report.total", "report.total == 80", "True"),
+    "a cache that the last test empties": ("0 + 80", "by_hand()", "by_hand() == 80", "not memo.clear()"),
+    "a cache that the first test empties": (
+        "return 80\n",
+        "port.cache_clear() or port()",
+        "port() == 80",
+        "port()",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", HIDDEN_USERS)
+def test_a_test_behind_a_cache_that_does_not_last_meets_the_mutant(tmp_path, case):
+    find, *checks = HIDDEN_USERS[case]
+    tests = "import pytest\n@pytest.fixture(scope='module')\ndef report():\n    return Report()\n"
+    tests += "".join(f"def test_{n}(report):\n    assert {check}\n" for n, check in enumerate(checks))
+    root = project(tmp_path, CACHES, tests, {"other": (find, find.replace("80", "81"))}, **INDEPENDENT)
+    assert agreed_verdicts(root) == {"other": "caught"}
+
+
+def test_a_hook_that_judges_the_session_still_catches(tmp_path):
+    source = "held = []\n\ndef use():\n    held.append(1)\n    held.pop()\n"
+    conftest = (
+        "from pkg import core\ndef pytest_sessionfinish(session):\n    session.exitstatus |= len(core.held)\n"
+    )
+    tests = "def test_first():\n    pass\n\ndef test_use():\n    use()\n"
+    mutants = {"leaks": ("held.pop()", "pass"), "harmless": ("(1)", "(2)")}
+    root = project(tmp_path, source, tests, mutants, **INDEPENDENT, **{"conftest.py": conftest})
+    assert agreed_verdicts(root) == {"leaks": "caught", "harmless": "survived"}
+
+
+def test_a_new_test_meets_a_stored_survivor_with_the_cases_that_it_adds(tmp_path):
+    source = "LEVELS = 2\nNAMES = 'low', 'high'\n"
+    root = project(
+        tmp_path, source, "def test_low():\n    assert NAMES[0]\n", {"more": ("2", "3")}, **INDEPENDENT
+    )
+    assert agreed_verdicts(root) == {"more": "survived"}
+    later = """
+        import pytest
+        from pkg.core import *
+
+        @pytest.mark.parametrize("level", range(LEVELS))
+        def test_has_a_name(level):
+            assert NAMES[level]
+    """
+    assert agreed_verdicts(write(root, {"tests/test_later.py": later})) == {"more": "caught"}
 
 
 # Reuse. An amount of zero hides the mutant of `fee`, and an amount of one hides that of `tip`.

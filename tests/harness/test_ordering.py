@@ -90,3 +90,24 @@ def test_what_is_not_among_the_known_tests_still_catches(tmp_path, conftest):
 def test_a_test_that_fails_only_for_being_put_last_catches_nothing(tmp_path):
     tests = SLOW + "\n    def test_leaves_something():\n        seen.append(1)\n"
     assert independent(tmp_path, tests, {"higher": ("7", "8")})[0] == {"higher": "survived"}
+
+
+@pytest.mark.parametrize("edit", [("7", "8"), ("[1]", "[1, 2]")], ids=["a split file", "a new case"])
+def test_a_fixture_that_fails_when_it_is_set_up_twice_catches_nothing(tmp_path, edit):
+    tests = """
+        import time
+        import pytest
+
+        @pytest.fixture(scope="module", autouse=True)
+        def folder(tmp_path_factory):
+            tmp_path_factory.mktemp("data", numbered=False)
+
+        @pytest.mark.parametrize("size", SIZES)
+        def test_quick(size):
+            pass
+
+        def test_slow():
+            time.sleep(0.05)
+    """
+    files = {"tests/test_other.py": "def test_other():\n    pass\n"}
+    assert independent(tmp_path, tests, {"harmless": edit}, **files)[0] == {"harmless": "survived"}

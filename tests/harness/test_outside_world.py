@@ -231,3 +231,43 @@ def test_a_write_to_a_folder_that_does_not_exist_shares_nothing(tmp_path, home):
     assert done.verdicts == {"makes the folder": "caught", "other text": "survived"}
     assert "one worker" not in done.output
     assert not (home / "missing").exists()
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "socket.socket(socket.AF_UNIX).bind('\\0' + os.environ['HOME'][-60:])",
+        "fcntl.flock(open(os.environ['HOME'] + '/lock'), fcntl.LOCK_EX | fcntl.LOCK_NB)",
+    ],
+    ids=["an abstract socket", "a lock on a file that it only reads"],
+)
+def test_a_suite_that_claims_something_without_writing_gets_one_worker(tmp_path, home, claim):
+    (home / "lock").touch()
+    tests = f"import fcntl, os, socket\n\ndef test_fee():\n    {claim}\n    assert fee()\n"
+    done = run(
+        project(tmp_path, "def fee():\n    return 5\n", tests, {"dearer": ("5", "6")}), "--only", "catalog"
+    )
+    assert done.verdicts == {"dearer": "survived"}
+    assert "gets one worker" in done.output
+
+
+def test_a_test_s_catches_are_tried_again_once_it_has_failed_for_no_reason_that_lasts(tmp_path, home):
+    """As when workers meet unseen: it fails with both mutants, and then once without. Pipes raise no audit event."""
+    tests = """
+        import contextlib, os
+
+        def note(name):
+            with contextlib.suppress(FileExistsError):
+                os.mkfifo(f"{os.environ['HOME']}/{name}")
+
+        def test_fee():
+            notes = os.listdir(os.environ["HOME"])
+            if "over" not in notes and (fee() != 5 or len(notes) == 2):
+                note("over" if fee() == 5 else fee())
+                assert False
+    """
+    done = in_turn(
+        project(tmp_path, "def fee():\n    return 5\n", tests, {"six": ("5", "6"), "ten": ("5", "10")})
+    )
+    assert (home / "over").exists()
+    assert done.verdicts == {"six": "survived", "ten": "survived"}, done.output

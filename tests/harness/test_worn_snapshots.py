@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.harness.support import in_turn, needs_linux, project
+from tests.harness.support import in_turn, log_of, needs_linux, project
 
 pytestmark = [needs_linux, pytest.mark.usefixtures("home")]
 
@@ -170,3 +170,22 @@ def test_a_log_that_the_session_removes_is_still_the_one_that_the_next_trial_rea
     mutants = {"harmless": ('"***"', '"###"'), "leaks": ('"***"', "password")}
     root = project(tmp_path, source, tests, mutants, **{"conftest.py": conftest})
     assert in_turn(root).verdicts == {"harmless": "survived", "leaks": "caught"}
+
+
+def test_a_log_that_an_earlier_test_left_open_is_wound_back_and_costs_no_snapshot(tmp_path):
+    source = 'import logging\n\ndef greet():\n    logging.getLogger("app").warning("hello")\n'
+    tests = """
+        from pathlib import Path
+
+        def test_opens():
+            logging.getLogger("app").addHandler(logging.FileHandler("test.log"))
+            logging.getLogger("app").warning("first")
+
+        def test_greets():
+            greet()
+            assert Path("test.log").read_text().lower().split() == ["first", "hello"]
+    """
+    mutants = {"other": ("hello", "bye"), "louder": ("hello", "HELLO"), "also louder": ("hello", "Hello")}
+    root = project(tmp_path, source, tests, mutants)
+    assert in_turn(root).verdicts == {"other": "caught", "louder": "survived", "also louder": "survived"}
+    assert "is open" not in log_of(root)

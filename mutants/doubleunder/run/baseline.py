@@ -2,7 +2,6 @@
 
 import os
 import re
-import secrets
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -59,8 +58,6 @@ class Baseline:
     deselected: int
     changed: frozenset[str]  # outside the copy
     variables: frozenset[str]
-    seed: int | None
-    random_states: dict[str, tuple[int, ...]]  # at the start of each test
 
     @cached_property
     def passed(self) -> int:
@@ -75,7 +72,6 @@ class Baseline:
 class _Run:
     outcome: Outcome
     output: str
-    seed: int | None
 
 
 def measure_all(
@@ -145,14 +141,13 @@ def _run(
         workdir = workspace.take_workdir()
         spec = workspace.spec(mode, target, workdir, {})
         spec["traps"], spec["channel"] = list(traps), pipe
-        spec["seed"] = secrets.randbits(128) if mode == "baseline" else None
         outcome = subprocess_runner.run(
             workspace, workdir, spec, files, Watchdog(None, workspace.cancelled), close_pipe
         )
     finally:
         close_pipe()
     workspace.log.info("%s of %s: %s in %.2f s", mode, target.suite, outcome.kind, outcome.seconds)
-    run = _Run(outcome, subprocess_runner.output_of(workdir), spec["seed"])
+    run = _Run(outcome, subprocess_runner.output_of(workdir))
     if mode == "baseline" and not files:
         workspace.pristine.take_test_bytecode(workdir.root)
     workspace.give_back(workdir)
@@ -200,8 +195,6 @@ def _baseline(
         deselected=facts["deselected"],
         changed=frozenset(mapped.outcome.facts.get("changed", ())),
         variables=frozenset(mapped.outcome.facts.get("variables", ())),
-        seed=plain.seed,
-        random_states=dict(late),
     )
 
 

@@ -12,7 +12,7 @@ from doubleunder.run.baseline import Baseline
 from doubleunder.run.ordering import QUICK_SECONDS, Ordering, spaced
 from doubleunder.run.outcome import Outcome
 from doubleunder.run.planner import FRESH, Attempt, Plan, StepSet
-from doubleunder.worker.protocol import SHUTDOWN, STARTUP, Swap, Trial
+from doubleunder.worker.protocol import STARTUP, Swap, Trial
 
 Engine = Literal["fast", "plain"]
 MAX_SUSPECTS = 5
@@ -53,21 +53,19 @@ class Column:
     edits: Edits
     on_cell: Callable[[Mutant, Cell, Finding | None], None] = lambda *_: None
     cells: dict[str, Cell] = field(default_factory=dict)
-    passed: dict[str, StepSet] = field(
-        default_factory=dict
-    )  # tests known to pass with a mutant that has no cell
+    passed: dict[str, StepSet] = field(default_factory=dict)  # known to, with a mutant that has no cell
     flaky: set[str] = field(default_factory=set)  # failed unmutated, so never a catch
     unsteady: set[str] = field(default_factory=set)  # failed and passed with one mutant
+    shifting: set[str] = field(default_factory=set)  # mutants with which the tests draw other numbers
     failed_tests: dict[str, str] = field(default_factory=dict)  # by mutant, the test that caught it
     outside: set[str] = field(default_factory=set)  # mutants whose cells rest on the world outside the copy
     spent: set[tuple[str, Attempt]] = field(default_factory=set)  # attempts that could not decide
     strikes: Counter[str] = field(default_factory=Counter)  # how often a mutant's last resort could not
     unfaithful: dict[str, str] = field(default_factory=dict)  # tests that fail in snapshots only, and why
+    clashing: set[str] = field(default_factory=set)  # failed once, and never alone, with no sign of why
     suspects: deque[Mutant] = field(default_factory=lambda: deque(maxlen=MAX_SUSPECTS))
     seconds: dict[str, float] = field(default_factory=dict)  # spent on each mutant
-    setbacks: dict[str, Cause] = field(
-        default_factory=dict
-    )  # why a mutant needed more than its first attempt
+    setbacks: dict[str, Cause] = field(default_factory=dict)  # why a mutant needed a second attempt
     diagnoses: list[tuple[Cause, float]] = field(default_factory=list)  # each with the seconds that it took
     has_clashed: bool = False  # two of its runs may have met outside their copies
 
@@ -97,7 +95,11 @@ class Column:
     def plan(self, mutant: Mutant, *, independent: bool | None = None) -> Plan:
         if self.engine == "plain":
             return (Attempt(FRESH),)
-        snapshots = self.snapshots.up_to(self.map.external.first) if self.has_clashed else self.snapshots
+        snapshots = (
+            self.snapshots.up_to(self.map.external.first)
+            if self.has_clashed and self.map.external
+            else self.snapshots
+        )
         if self.baseline.target.independent if independent is None else independent:
             passed = self.passed.get(mutant.id, StepSet())
             whole = planner.plan_independent(self.reaches(mutant), snapshots, self.map.tests, passed)
@@ -119,10 +121,11 @@ class Column:
         if attempt.is_guess:
             file = self.map.collected_in(planner.noticed_in(self.reaches(mutant)).first)
             trial["tests"] = [*self.ordering.guess(mutant), *file]
-        elif attempt.tests == self.map.tests and attempt.snapshot < self.map.tests.first:
-            trial |= Trial(tests=list(self.ordering.quickest_first(attempt.tests)), keeps_rest=True)
         elif attempt.tests is not None:
             trial["tests"] = self.ordering.likeliest_first(mutant, attempt.tests)
+            trial["keeps_rest"] = attempt.tests == self.map.tests and attempt.snapshot < self.map.tests.first
+        elif self.map.drawing and not self.map.external and attempt.snapshot != FRESH:
+            trial["replays"] = mutant.id not in self.shifting
         return trial
 
     def unmutated(self) -> Trial:
@@ -137,13 +140,17 @@ class Column:
 
     def steps_run(self, attempt: Attempt, trial: Trial, outcome: Outcome) -> StepSet:
         rest = self.map.everything - self.map.everything.up_to(attempt.snapshot - 1)
-        has_run_all = trial.get("keeps_rest") and outcome.step == SHUTDOWN
-        if "tests" not in trial or has_run_all or (outcome.kind != "passed" and outcome.step == STARTUP):
+        if "tests" not in trial or (trial.get("keeps_rest") and outcome.kind == "passed"):
             return rest if outcome.kind == "passed" else rest.up_to(self.map.position(outcome.step))
+        chosen = StepSet.of(*self.order_run(trial, outcome))
+        return rest & self.map.setup | self.map.with_all_cases(chosen & self.map.tests)
+
+    def order_run(self, trial: Trial, outcome: Outcome) -> list[int]:
+        """The steps of the chosen tests that ran."""
         chosen = [self.map.position(test) for test in trial["tests"]]
         if outcome.kind != "passed" and (last := self.map.position(outcome.step)) in chosen:
-            del chosen[chosen.index(last) + 1 :]
-        return rest & self.map.setup | self.map.with_all_cases(StepSet.of(*chosen) & self.map.tests)
+            return chosen[: chosen.index(last) + 1]
+        return [] if outcome.step == STARTUP else chosen
 
     def settle(self, mutant: Mutant, finding: Finding | None) -> None:
         """With no finding, nothing in the suite can notice the mutant."""
@@ -170,7 +177,9 @@ class Column:
     def go_on_alone(self) -> None:
         """Takes back whatever a clash may have decided."""
         self.has_clashed = True
-        for mutant in self.outside:
+        for mutant in self.outside | {
+            each for each, test in self.failed_tests.items() if test in self.clashing
+        }:
             self.cells.pop(mutant, None)
             self.failed_tests.pop(mutant, None)
 

@@ -2,10 +2,8 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
-from operator import or_
 
 from doubleunder.mutant import Mutant
 from doubleunder.run.column import Column, Finding
@@ -50,21 +48,26 @@ def examine(
     """Runs the mutant until its outcome can't be put down to chance. Raises DoubtError."""
     trial, files = column.trial(mutant, attempt), column.edits.on_disk(mutant)
 
-    def run(*, again: bool) -> Finding:
-        this = trial | Trial(varies=True, repeats=False) if again else trial
+    def run(trial: Trial, *, again: bool = False) -> Finding:
+        this = trial | Trial(shuffles_memory=True, repeats=False, replays=False) if again else trial
         outcome = runner.run(column, attempt.snapshot, this, files)
-        return Finding(mutant, attempt, trial, outcome, column.steps_run(attempt, trial, outcome))
+        return Finding(mutant, attempt, this, outcome, column.steps_run(attempt, trial, outcome))
+
+    def reruns(finding: Finding, times: int) -> Iterator[Finding]:
+        return (run(finding.trial, again=True) for _ in range(times))
 
     for _ in range(MAX_UNSTEADY):
-        finding = run(again=False)
+        finding = run(trial)
         if _may_be_luck(column, finding):
-            reruns = (run(again=True) for _ in range(LUCKY_PASSES - 1))
-            finding = next((each for each in reruns if each.outcome.kind != "passed"), finding)
-        if finding.outcome.kind == "inconclusive":
+            unlucky = (each for each in reruns(finding, LUCKY_PASSES - 1) if each.outcome.kind != "passed")
+            finding = next(unlucky, finding)
+        if _may_be_our_order(column, finding):
+            finding = _alone(run, finding)
+        if (outcome := finding.outcome).kind == "inconclusive":
             return finding
-        is_spare = allowance.covers(column, finding.outcome)
-        repeats = (run(again=True) for _ in range(_repeats_needed(column, finding) or is_spare))
-        other = next((each for each in repeats if not _is_same_failure(finding.outcome, each.outcome)), None)
+        is_spare = allowance.covers(column, outcome)
+        repeats = reruns(finding, _repeats_needed(column, finding) or is_spare)
+        other = next((each for each in repeats if not _is_same_failure(outcome, each.outcome)), None)
         if other is None:
             return finding
         # Go by the run that ended first. A process that died or hung only once may have been unlucky.
@@ -72,10 +75,13 @@ def examine(
             finding, other = other, finding
         if finding.outcome.kind == "failed" and other.outcome.kind != "inconclusive":
             _show_steady(runner, column, finding)
-            failures = (run(again=True).outcome for _ in range(LUCKY_PASSES))
-            alike = (each for each in failures if _is_same_failure(finding.outcome, each))
+            alike = (
+                each
+                for each in reruns(finding, LUCKY_PASSES)
+                if _is_same_failure(finding.outcome, each.outcome)
+            )
             if all(next(alike, None) for _ in range(FAILURES_TO_CONVICT - 1)):
-                return finding
+                return replace(finding, trial=finding.trial | Trial(replays=False))
             column.unsteady.add(finding.outcome.step)
             trial = trial | Trial(forgiven=[*trial["forgiven"], finding.outcome.step])
     return replace(finding, outcome=inconclusive("the suite gives a different result each time"))
@@ -86,19 +92,12 @@ def controls(column: Column, findings: Sequence[Finding]) -> Iterator[tuple[Tria
     control = column.unmutated() | Trial(
         edited=sorted({file for each in findings for file in each.trial["edited"]})
     )
-    steps = column.map
     if in_order := [each for each in findings if "tests" not in each.trial]:
         last = max(
-            (each.steps if each.outcome.kind != "passed" else steps.external).last for each in in_order
+            (each.steps if each.outcome.kind != "passed" else column.map.external).last for each in in_order
         )
-        yield control | until(column, steps.everything.up_to(last)), in_order
-    if reordered := [each for each in findings if each.trial.get("keeps_rest")]:
-        ran = reduce(or_, (each.steps for each in reordered))
-        yield (
-            control | Trial(tests=reordered[0].trial["tests"], keeps_rest=True) | until(column, ran),
-            reordered,
-        )
-    if chosen := [each for each in findings if "tests" in each.trial and not each.trial.get("keeps_rest")]:
+        yield control | until(column, last), in_order
+    if chosen := [each for each in findings if "tests" in each.trial]:
         failed = (
             [each.outcome.step] if "::" in each.outcome.step else each.trial["tests"] for each in chosen
         )
@@ -107,15 +106,47 @@ def controls(column: Column, findings: Sequence[Finding]) -> Iterator[tuple[Tria
         yield control | Trial(tests=tests), chosen
 
 
-def until(column: Column, steps: StepSet) -> Trial:
-    """Ends a run after these steps, which are the first in its order."""
-    return Trial() if steps.last > column.map.tests.last else Trial(until=len(steps & column.map.tests))
+def until(column: Column, last: int) -> Trial:
+    """Ends a run after that step."""
+    return Trial() if last > column.map.tests.last else Trial(until=len(column.map.tests.up_to(last)))
 
 
 def is_exposed(column: Column, finding: Finding) -> bool:
     """Whether its outcome may have come straight from the world outside the copy."""
     steps = finding.steps if column.runs_alone else StepSet.of(column.map.position(finding.outcome.step))
     return bool(steps & column.map.external)
+
+
+def owed_luck(column: Column, finding: Finding) -> set[tuple[str, int]]:
+    """If only earlier tests drew numbers, a control that draws the same ones takes the place of repeats."""
+    outcome = finding.outcome
+    luck = {each for each in outcome.luck if each[0] == outcome.step}
+    is_replay = finding.trial.get("replays") and finding.steps & column.map.drawing
+    return luck if is_replay and outcome.fails_alike and len(luck) == 1 else set()
+
+
+def _may_be_our_order(column: Column, finding: Finding) -> bool:
+    """Even among independent tests, a fixture may not bear being set up twice, nor a hook a partial session."""
+    trial, outcome = finding.trial, finding.outcome
+    if "tests" not in trial or outcome.kind in ("passed", "inconclusive"):
+        return False
+    order, is_known = (
+        column.order_run(trial, outcome),
+        outcome.step == STARTUP or outcome.step in column.baseline.tests,
+    )
+    return trial.get("keeps_rest") or not is_known or order != sorted(order)
+
+
+def _alone(run: Callable[[Trial], Finding], finding: Finding) -> Finding:
+    """Its failure counts only if the test, or the file that can't be collected, fails with no other."""
+    outcome = finding.outcome
+    if outcome.step != SHUTDOWN:
+        tests = [outcome.collector if outcome.step == STARTUP else outcome.step]
+        if _is_same_failure(
+            outcome, (alone := run(finding.trial | Trial(tests=tests, keeps_rest=False))).outcome
+        ):
+            return alone
+    return replace(finding, outcome=inconclusive(f"{outcome.step} fails only when the tests are rearranged"))
 
 
 def _show_steady(runner: Runner, column: Column, finding: Finding) -> None:
@@ -139,10 +170,7 @@ def _repeats_needed(column: Column, finding: Finding) -> int:
         return 1
     if outcome.kind == "timeout" or outcome.step in (STARTUP, SHUTDOWN):
         return int(bool(finding.steps & column.map.drawing))
-    # The earlier tests have drawn just what they drew in the baseline, and this one nothing. NumPy's can't be replayed.
-    states = column.baseline.random_states.get(outcome.step)
-    has_baselines_luck = outcome.random_states == states and not states[1]
-    if outcome.fails_alike and (has_baselines_luck or not finding.steps & column.map.drawing):
+    if owed_luck(column, finding) or (outcome.fails_alike and not finding.steps & column.map.drawing):
         return 0
     return 1 if outcome.seconds > SLOW_SECONDS else 2
 

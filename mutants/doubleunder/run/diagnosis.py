@@ -35,7 +35,7 @@ def diagnose(runner: Runner, column: Column, doubt: DoubtError) -> str:
     if all(each.kind != "passed" for each in outcomes):
         raise _spoilt(column, outcomes[-1])
     if not (failure := _failure_after_a_pass(outcomes)):
-        if column.map.external and not column.runs_alone:
+        if not column.runs_alone and (column.map.external or sign.step in column.clashing):
             column.go_on_alone()
             return "its runs may have met outside their copies, so they now take turns"
         if column.runs_alone and suspects and _spoils_each_time(runner, column, fresh):
@@ -44,8 +44,9 @@ def diagnose(runner: Runner, column: Column, doubt: DoubtError) -> str:
             failure = sign
         else:
             # Only a new process can show that a test is flaky: a snapshot may just have gone stale.
-            is_mixed = len({each.kind == "passed" for each in _until_mixed(forked)}) > 1
-            more = (fresh() for _ in range(MORE_RUNS if is_mixed else 0))
+            passes = {each.kind == "passed" for each in _until_mixed(forked)}
+            column.clashing.update([sign.step] if all(passes) else [])
+            more = (fresh() for _ in range(MORE_RUNS if len(passes) > 1 else 0))
             failure = next((each for each in more if each.kind != "passed"), None)
     if not failure:
         column.unfaithful[sign.step] = "needs another test" if "tests" in doubt.trial else "fails in a fork"

@@ -42,17 +42,17 @@ class ForkServer:
             (baseline.coverage_map.name(n), step["random_states"]) for n, step in enumerate(steps)
         ]
         spec["channel"] = theirs.fileno()
-        # Runs that drew the same numbers could pick the same name for something outside.
-        spec["seed"] = None if baseline.coverage_map.external else baseline.seed
         self.workdir.clear_log()
         with theirs, self.workdir.output.open("wb") as output:
             self.worker = Worker(spec, workspace.environment, output, keeps_stdout=False)
 
     def can_reach(self, snapshot: int) -> bool:
+        return self.snapshot <= snapshot and not self.is_lost
+
+    def is_old(self) -> bool:
         """Time doesn't stop for a snapshot, so it is given up before what it has cached is likely to expire."""
-        warm_up = self.baseline.coverage_map.seconds(0, self.snapshot)
-        is_young = time.monotonic() - self.born < max(MAX_AGE_SECONDS, 10 * warm_up)
-        return self.snapshot <= snapshot and is_young and not self.is_lost
+        steps = self.baseline.coverage_map
+        return time.monotonic() - self.born > max(MAX_AGE_SECONDS, 10 * steps.seconds(0, steps.tests.last))
 
     def _advance(self, snapshot: int, watchdog: Watchdog) -> None:
         log, overrun, oom_kills = self.workdir.log, None, resources.oom_kills()

@@ -47,13 +47,10 @@ class Ordering:
         for place in _places(mutant):
             self.catchers[place] = list(dict.fromkeys([test, *self.catchers[place]]))[:MAX_HINTS]
 
-    def quickest_first(self, tests: StepSet) -> dict[str, None]:
-        steps = sorted(tests, key=lambda step: self.map.steps[step]["seconds"] > SLOW_TEST_SECONDS)
-        return dict.fromkeys(map(self.map.name, steps))
-
     def likeliest_first(self, mutant: Mutant, tests: StepSet) -> list[str]:
         """Those that caught it or its neighbours, then the quick ones."""
-        names = self.quickest_first(tests)
+        steps = sorted(tests, key=lambda step: self.map.steps[step]["seconds"] > SLOW_TEST_SECONDS)
+        names = dict.fromkeys(map(self.map.name, steps))
         return list(dict.fromkeys([*filter(names.__contains__, self._hinted(mutant)), *names]))
 
     def guess(self, mutant: Mutant) -> list[str]:

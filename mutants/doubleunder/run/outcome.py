@@ -30,11 +30,11 @@ class Outcome:
     detail: str = ""
     how: How = "crash"  # for a failure, or a death
     collector: str = ""  # the file that could not be collected
-    random_states: tuple[int, ...] = ()  # when it failed, if it was replaying the baseline's numbers
     error: str = ""  # the traceback of an error in pytest or the worker
     failed: frozenset[str] = frozenset()  # every step that did, in a run that goes on after a failure
     skipped: frozenset[str] = frozenset()
     fails_alike: bool = False  # when the test was run again at once
+    luck: frozenset[tuple[str, int]] = frozenset()  # in a replay, the generators' states in each test
     drew: bool = False  # it used a global random generator
     spawned: bool = False  # or dealt with the world outside the copy in another way
     calls: frozenset[str] | None = None  # the project's functions that ran; None if unknown
@@ -72,6 +72,7 @@ def read_outcome(log: Path, status: int, overrun: Overrun | None, *, was_oom: bo
         failed=frozenset(step for step, *_ in events.get("failed", ())),
         skipped=frozenset(step for [step] in events.get("skipped", ())),
         fails_alike=events.get("repeated", [[False]])[-1][0] and "finished" in events,
+        luck=frozenset((step, states) for step, states in events.get("luck", ())),
         drew=drew,
         spawned=spawned or "made" in events,
         calls=None if calls is None else frozenset(calls),
@@ -83,8 +84,7 @@ def read_outcome(log: Path, status: int, overrun: Overrun | None, *, was_oom: bo
 def _ending(events: dict[str, list[list[Any]]], status: int, overrun: Overrun | None) -> Outcome:
     step = events.get("began", [[STARTUP]])[-1][0]
     if "failed" in events:
-        step, detail, how, collector, states = events["failed"][0]
-        return Outcome("failed", step, detail, how, collector, tuple(states))
+        return Outcome("failed", *events["failed"][0])
     if overrun:
         return Outcome("timeout" if overrun in ("cpu", "idle") else "died", step, OVERRUNS[overrun])
     if status == 0 and "finished" in events:

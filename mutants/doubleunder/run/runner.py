@@ -34,6 +34,9 @@ class Runner:
             self.server and self.server.baseline is column.baseline and self.server.can_reach(snapshot)
         )
 
+    def is_old(self) -> bool:
+        return bool(self.server and self.server.is_old())
+
     def run(self, column: Column, snapshot: int, trial: Trial, files: Mapping[str, bytes]) -> Outcome:
         """Raises DoubtError if the unmutated session doesn't get as far as the snapshot."""
         outcome = self._run(column, snapshot, trial, files)
@@ -74,7 +77,7 @@ class Runner:
         """
         root = self.workspace.pristine.root
         files = {file: with_comment(file, (root / file).read_bytes()) for file in trial.get("edited", ())}
-        outcome = self.run(column, snapshot, trial | Trial(varies=True), files)
+        outcome = self.run(column, snapshot, trial | Trial(shuffles_memory=True), files)
         skipped = sorted(test for test in outcome.skipped if function_of(test) not in column.baseline.skipped)
         if outcome.kind == "passed" and skipped:
             return replace(outcome, kind="failed", step=skipped[0], detail="it is now skipped")

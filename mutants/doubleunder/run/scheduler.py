@@ -52,6 +52,9 @@ class Scheduler:
                 together = [column for column in busy if not column.runs_alone]
                 with contextlib.nullcontext() if together else self.workspace.alone():
                     self._round([(column, wanted(column)) for column in together or busy[:1]])
+                for column in together:
+                    if column.clashing and not wanted(column):
+                        column.go_on_alone()
         except BaseException:
             self.workspace.cancelled.set()
             raise
@@ -152,6 +155,10 @@ class Scheduler:
 
     def _take_turn(self, runner: Runner, batch: Batch) -> None:
         column, held, trying = batch.column, list[Finding](), list[tuple[Mutant, Attempt]]()
+        if (
+            runner.is_old()
+        ):  # only between turns, as a new server's control couldn't show that the old one was stale
+            runner.close()
         try:
             for _ in range(MAX_TURN):
                 with self.lock:
@@ -170,6 +177,8 @@ class Scheduler:
                     if held and (confirm.is_exposed(column, held[-1]) or not self.engines):
                         self._confirm(runner, column, held)
                 column.seconds[mutant.id] = column.seconds.get(mutant.id, 0) + time.monotonic() - began
+                if runner.is_old():
+                    break
             with self._replaced_if_blocked(runner, batch):
                 self._confirm(runner, column, held)
         except DoubtError as doubt:
@@ -203,7 +212,8 @@ class Scheduler:
         """Empties `held`, but for the findings that a DoubtError is about."""
         for trial, findings in list(confirm.controls(column, held)):
             snapshot, cleared = findings[0].attempt.snapshot, list(column.suspects)
-            outcome = runner.run_unmutated(column, snapshot, trial)
+            replays = any(confirm.owed_luck(column, each) for each in findings)
+            outcome = runner.run_unmutated(column, snapshot, trial | Trial(replays=replays))
             if "tests" in trial and outcome.kind != "passed":  # the others will be tried again
                 findings = [each for each in findings if each.outcome.step == outcome.step] or findings
             is_known = outcome.kind == "inconclusive" or (
@@ -213,7 +223,9 @@ class Scheduler:
                 held[:] = findings
                 raise DoubtError(outcome, snapshot, trial)
             for each in findings:
-                if outcome.kind == "passed":
+                if outcome.kind == "passed" and confirm.owed_luck(column, each) - outcome.luck:
+                    column.shifting.add(each.mutant.id)  # the next round repeats it
+                elif outcome.kind == "passed":
                     self._settle(column, each.mutant, each)
                 else:
                     cause = Cause(outcome.step, column.unfaithful.get(outcome.step, outcome.detail))
@@ -226,9 +238,7 @@ class Scheduler:
 
     def _check_world(self, runner: Runner, column: Column) -> None:
         """A mutant that survived may have spoilt it, or have survived because it was spoilt."""
-        trial = column.unmutated() | confirm.until(
-            column, column.map.everything.up_to(column.map.external.last)
-        )
+        trial = column.unmutated() | confirm.until(column, column.map.external.last)
         if (outcome := runner.run_unmutated(column, FRESH, trial)).kind != "passed":
             self.doubts[column] = DoubtError(outcome, FRESH, trial), []
 

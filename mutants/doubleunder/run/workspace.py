@@ -96,7 +96,6 @@ class Workspace:
             independent=target.independent,
             trial=trial,
             channel=None,
-            seed=None,
             traps=[],
             steps=[],
         )

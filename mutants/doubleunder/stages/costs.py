@@ -8,10 +8,12 @@ from typing import NamedTuple
 from doubleunder.mutant import Mutant
 from doubleunder.run.column import Column
 from doubleunder.run.planner import FRESH, Plan, noticed_in
+from doubleunder.worker.protocol import SHUTDOWN
 
 FORK_SECONDS = 0.015
 PROCESS_SECONDS = 0.3
 LATE_SHARE = 0.2  # of the tests after the first that may notice a mutant, it runs this much on average
+HANGING_SHARE = 0.005  # of mutants run to their time limit
 PRIOR_TRIALS = 10  # how much the model counts for, against the trials that have been timed
 
 
@@ -22,7 +24,8 @@ class Expected(NamedTuple):
 
 def expected(column: Column, mutant: Mutant, plan: Plan) -> Expected:
     is_static = bool(plan) and plan[0].snapshot < column.map.tests.first
-    return Expected(expected_seconds(column, mutant, plan), (column, is_static))
+    hanging = HANGING_SHARE * column.baseline.limits.seconds[SHUTDOWN] if plan else 0
+    return Expected(expected_seconds(column, mutant, plan) + hanging, (column, is_static))
 
 
 def expected_seconds(column: Column, mutant: Mutant, plan: Plan) -> float:

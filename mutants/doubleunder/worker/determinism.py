@@ -11,7 +11,7 @@ from typing import Any
 
 import pytest
 
-from .protocol import Spec, Trial
+from .protocol import Spec
 
 OLDEST_HYPOTHESIS = (6, 0)
 _clutter: list[object] = []
@@ -58,22 +58,17 @@ def random_states() -> tuple[int, ...]:
     return hash(getstate()[1]), hash((*state[1][:4].tolist(), state[2])) if state else 0
 
 
-def replays(spec: Spec, trial: Trial) -> bool:
-    """Whether the trial is to draw the numbers that the baseline passed with."""
-    return spec["seed"] is not None and not trial.get("varies")
-
-
 def keep_seeded_states(in_map: tuple[int, ...]) -> Callable[[bool], None]:
     """Returns what to call in a fork. A generator keeps its state if the map's run had the same one here.
 
-    Otherwise the project didn't seed it, and a fork draws its own numbers, unless it is to replay the baseline's.
+    Otherwise nobody seeded it, and a fork draws its own numbers, as a fresh process would, unless it `replays`.
     """
     state, seeded = getstate(), [ours == theirs for ours, theirs in zip(random_states(), in_map, strict=True)]
 
-    def restore(is_replay: bool) -> None:
-        if seeded[0] or is_replay:  # Python reseeds it in every fork
+    def restore(replays: bool) -> None:
+        if seeded[0] or replays:  # Python reseeds it in every fork
             random.setstate(state)
-        if not seeded[1] and (numpy := _numpy_generator()):
+        if not (seeded[1] or replays) and (numpy := _numpy_generator()):
             numpy.seed()
 
     return restore

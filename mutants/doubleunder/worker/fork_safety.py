@@ -11,8 +11,9 @@ import threading
 import warnings
 from collections.abc import Callable
 from fcntl import F_GETFL, fcntl
-from os import chdir, fstat, listdir  # bound now, as a test may replace them
+from os import chdir, fstat, listdir, readlink  # bound now, as a test may replace them
 from time import sleep
+from typing import Any
 
 import pytest
 
@@ -24,7 +25,8 @@ SHARED_MEMORY = re.compile(rb" rw.s ")
 
 
 class ForkSafety:
-    def __init__(self) -> None:
+    def __init__(self, scratch: str) -> None:
+        self.scratch = scratch + os.sep
         self.inherited = {_identity(status) for status in _open_files().values()}
         self.is_configuring = True
         self.configured: set[tuple[int, int]] = set()
@@ -59,10 +61,18 @@ class ForkSafety:
         """A regular file is, if `keep_files` or the copy's rewinding undoes all that a fork can do to it."""
         mode, is_configured = status.st_mode, self.is_configuring or _identity(status) in self.configured
         if stat.S_ISREG(mode):
-            return is_configured or not fcntl(fd, F_GETFL) & (os.O_WRONLY | os.O_RDWR)
+            return is_configured or not fcntl(fd, F_GETFL) & (os.O_WRONLY | os.O_RDWR) or self._is_log(fd)
         if stat.S_ISSOCK(mode) and is_configured and self.plugin_threads and _is_listening(fd):
             return True
         return stat.S_ISCHR(mode) or _identity(status) in self.inherited
+
+    def _is_log(self, fd: int, _open: Any = open) -> bool:
+        """Open only for appending, in the copy, and with no lock that a fork could release."""
+        with contextlib.suppress(OSError), _open(f"/proc/self/fdinfo/{fd}") as details:
+            only_appends = fcntl(fd, F_GETFL) & (os.O_APPEND | os.O_RDWR) == os.O_APPEND
+            is_ours = readlink(f"/proc/self/fd/{fd}").startswith(self.scratch)
+            return only_appends and is_ours and "lock:" not in details.read()
+        return False
 
     def _has_threads(self) -> bool:
         pythons = {thread.ident for thread in threading.enumerate()}
@@ -102,9 +112,9 @@ def has_children() -> bool:
     return True
 
 
-def shares_memory(_open: Callable[..., object] = open) -> bool:
+def shares_memory(_open: Any = open) -> bool:
     """Such as a lock or a counter of `multiprocessing`. Too slow to ask before every test."""
-    with contextlib.suppress(OSError), _open("/proc/self/maps", "rb") as maps:  # type: ignore[attr-defined]
+    with contextlib.suppress(OSError), _open("/proc/self/maps", "rb") as maps:
         return bool(SHARED_MEMORY.search(maps.read()))
     return False
 

@@ -13,7 +13,7 @@ from collections.abc import Callable
 import pytest
 
 from . import fork_safety, supervisor
-from .determinism import keep_seeded_states, replays
+from .determinism import keep_seeded_states
 from .hotswap import Change, LiveCode, RefusedError
 from .protocol import Spec, StepKind, Trial, function_of, receive, send
 from .recorder import Recorder
@@ -26,7 +26,7 @@ class Plugin(Steps):
         assert spec["channel"] is not None
         self.channel = spec["channel"]
         supervisor.adopt_orphans()
-        self.safety = fork_safety.ForkSafety()
+        self.safety = fork_safety.ForkSafety(spec["scratch"])
         self.step = self.frozen = 0
         self.is_trial = False
         self.strays = Counter[str]()  # steps that this session has had and the map's hadn't, or the reverse
@@ -93,7 +93,7 @@ class Plugin(Steps):
                 continue
             supervisor.reap()
             if not (child := fork_safety.fork()):
-                restore_random(replays(self.spec, argument))
+                restore_random(argument.get("replays", False))
                 restore_process()
                 self._become(argument, changes)
                 return

@@ -75,7 +75,8 @@ def through_links(event: str, arguments: "tuple[Any, ...]", scratch: str, origin
 
 
 def is_outside(name: str, scratch: str) -> bool:
-    return not name.startswith((scratch + os.sep, *SYSTEM_FOLDERS)) and "__pycache__" not in name
+    is_inside = name.startswith((scratch + os.sep, *SYSTEM_FOLDERS)) or "__pycache__" in name
+    return not is_inside or (name.startswith("/dev/shm/") and not name.startswith(scratch + os.sep))
 
 
 def absolute(path: object) -> str | None:

@@ -51,15 +51,14 @@ class Trial(TypedDict, total=False):
     edited: list[str]
     swaps: list[Swap]
     forgiven: list[str]  # tests whose failures don't count
-    tests: list[str]  # run only these, in this order; a function's name stands for all its cases
-    keeps_rest: bool  # any other tests run too, before those, and the session shuts down as usual
+    tests: list[str]  # run these in this order, then any that the map lacks; a function stands for its cases
+    keeps_rest: bool  # collect every file all the same, and shut down as usual
     until: int  # end once this many of the suite's tests have run
     repeats: bool  # run a test that fails again, to see whether it fails alike
-    varies: bool  # what is left to chance: addresses, and the numbers of unseeded generators
+    shuffles_memory: bool
+    replays: bool  # draw the numbers that the fork server would, and report the generators' states
     span: tuple[int, int]  # once the first number of tests have run, don't end before the second have
-    guard: tuple[
-        list[str], bool
-    ]  # what the suite itself changes outside the copy, and whether that is nothing
+    guard: tuple[list[str], bool]  # what the suite changes outside the copy, and whether that is nothing
     guards_children: bool
     cleans_up: bool  # end the session in full, even after a failure
 
@@ -86,7 +85,6 @@ class Spec(TypedDict):
     independent: bool  # the project declares that no test depends on another
     trial: Trial  # for a plain run
     channel: int | None  # a server's socket, or the pipe by which the map's run lets the baseline take a step
-    seed: int | None  # for the global generator, which the baseline and its servers then start alike
     traps: list[Trap]  # for the map
     steps: list[tuple[str, tuple[int, ...]]]  # for a server: each step's name and `random_states` in the map
 

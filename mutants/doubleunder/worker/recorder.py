@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 import pytest
 
 from .calls import Calls
-from .determinism import random_states, replays, shuffle_memory
+from .determinism import random_states, shuffle_memory
 from .import_paths import tell_children
 from .outside import guard
 from .protocol import SHUTDOWN, STARTUP, Log, Spec, Trial, function_of
@@ -54,7 +54,7 @@ class Recorder:
             guard(*arguments)
             if trial["guards_children"]:
                 tell_children(self.spec, guard, *arguments)
-        if trial.get("varies"):
+        if trial.get("shuffles_memory"):
             shuffle_memory()
         self.called: list[str] | None = None
         if (
@@ -101,9 +101,13 @@ class Recorder:
                 detail.replace(self.root, ".")[:DETAIL_WIDTH],
                 "import" if self.step == STARTUP else how,
             )
-            states = random_states() if replays(self.spec, self.trial) else ()
-            self.log.emit("failed", self.step, detail, how, collector, states)
+            self.log.emit("failed", self.step, detail, how, collector)
+            self._note_luck()
         self.failures.append(self.cause)
+
+    def _note_luck(self) -> None:
+        if self.trial.get("replays"):
+            self.log.emit("luck", self.step, hash(random_states()))
 
     def _sum_up(self) -> None:
         drew, spawned = random_states() != self.began_with[0], children_time() != self.began_with[1]
@@ -156,7 +160,8 @@ class Recorder:
                 break
 
     def run_all_again(self) -> None:
-        items = self.session.items if self.session else []
+        """Backwards."""
+        items = self.session.items[::-1] if self.session else []
         for item, next_item in zip_longest(items, items[1:]):
             self._run(item, next_item)
 
@@ -169,9 +174,19 @@ class Recorder:
                 items[name].append(item)
         return items
 
+    @functools.cached_property
+    def unmapped(self) -> list[str]:
+        """Such as the cases that a mutant has added."""
+        known = {name for name, _ in self.spec["steps"]}
+        names = map(self.name, self.session.items if self.session else ())
+        return [name for name in names if name not in known and function_of(name) not in known]
+
     def _choose(self, names: list[str]) -> list[pytest.Item]:
         self.trial.pop("span", None)  # it counts tests in their own order
-        found = (self.by_name.get(name) or self.by_name.get(function_of(name), []) for name in names)
+        found = (
+            self.by_name.get(name) or self.by_name.get(function_of(name), [])
+            for name in (*names, *self.unmapped)
+        )
         return list(dict.fromkeys(item for items in found for item in items))
 
     def _run_chosen(self, chosen: list[pytest.Item]) -> NoReturn:
@@ -179,7 +194,18 @@ class Recorder:
         for item, next_item in zip_longest(chosen, chosen[1:]):
             self._run(item, next_item)
             self._after(item, next_item)
+        if (
+            self.session
+            and _is_in_conftest(self.session.config.hook.pytest_sessionfinish)
+            and "mutant" in self.trial
+        ):
+            self._shut_down()
+            pytest.exit("the chosen tests have passed", returncode=0)
         self._leave()
+
+    def _shut_down(self) -> None:
+        self.is_complete, self.step = True, SHUTDOWN
+        self.log.emit("began", SHUTDOWN)
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         self.session = session
@@ -204,15 +230,13 @@ class Recorder:
         # The children until now were plugins', or are in the map.
         self.began_with = self.began_with[0], children_time()
         if self.calls:
-            _ = self.by_name  # once, rather than in every fork
+            _ = self.by_name, self.unmapped  # once, rather than in every fork
         if self.trial.get("keeps_rest"):
-            places = {item: place for place, item in enumerate(self._choose(self.trial.pop("tests")))}
-            session.items.sort(key=lambda item: places.get(item, -1))
+            session.items[:] = self._choose(self.trial.pop("tests"))
         if self.trial.get("until") == 0:
             self._leave()
         result = yield
-        self.is_complete, self.step = True, SHUTDOWN
-        self.log.emit("began", SHUTDOWN)
+        self._shut_down()
         return result
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -223,6 +247,7 @@ class Recorder:
             self._run_chosen(self._choose(self.trial["tests"]))
         self.step, self.cause, self.is_assertion = self.name(item), ("failed", 0), True
         self.log.emit("began", self.step)
+        self._note_luck()
         names = item.dtest.globs if isinstance(item, pytest.DoctestItem) else {}
         kept = dict(names)
         result = yield
@@ -237,7 +262,9 @@ class Recorder:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         options = item.config.option
         style = getattr(options, "tbstyle", None)
-        if self.stops_at_failure and not (call.excinfo and _conftest_reads_reports(item)):
+        if self.stops_at_failure and not (
+            call.excinfo and _is_in_conftest(item.ihook.pytest_runtest_makereport)
+        ):
             options.tbstyle = "no"  # quoting the source takes longer than most tests
         try:
             report = yield  # a unittest case's exception is only filled in here
@@ -280,6 +307,5 @@ def _is_assertion(error: BaseException) -> bool:
     )
 
 
-def _conftest_reads_reports(item: pytest.Item) -> bool:
-    hooks = item.ihook.pytest_runtest_makereport.get_hookimpls()
-    return any(hook.plugin_name.endswith("conftest.py") for hook in hooks)
+def _is_in_conftest(hook: Any) -> bool:
+    return any(each.plugin_name.endswith("conftest.py") for each in hook.get_hookimpls())

@@ -3,7 +3,6 @@
 import atexit
 import contextlib
 import os
-import random
 import sys
 import threading
 from collections.abc import Callable
@@ -23,8 +22,6 @@ def run(spec: Spec, log: Log, make_plugin: Callable[[Spec, Recorder], Steps] | N
     plugins += [Selection(spec["only"], spec["without"], recorder)] if spec["only"] or spec["without"] else []
     plugin = make_plugin(spec, recorder) if make_plugin else None
     sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), *spec["arguments"]]
-    if spec["seed"] is not None:
-        random.seed(spec["seed"])
     recorder.start(spec["trial"])
     if plugin:
         plugins.append(plugin)

@@ -19,7 +19,7 @@ import weakref
 from collections.abc import Callable
 from json import loads
 from os import getpid
-from os.path import basename, isdir
+from os.path import basename, isdir, realpath
 from typing import Any
 
 from . import stack
@@ -47,7 +47,7 @@ try:
 except ImportError:  # Windows
     HAS_USAGE = False
 
-EVENTS = SPAWNS | CHANGES.keys() | SOCKETS | LISTINGS | {"ctypes.dlopen"}
+EVENTS = SPAWNS | CHANGES.keys() | SOCKETS | LISTINGS | {"ctypes.dlopen", "fcntl.flock", "fcntl.lockf"}
 VERSION_CONTROL = ("git", "hg", "jj", "svn", "bzr")  # they keep to the copy
 
 
@@ -111,6 +111,9 @@ class SideEffects:
             self.paths = asked
         elif event in SOCKETS:
             self._connected(*arguments, binds=event == "socket.bind")
+        elif event.startswith("fcntl."):
+            if is_outside(name := realpath(f"/dev/fd/{arguments[0]}"), self.scratch):
+                self._shares(f"locks {name}")
         elif event == "ctypes.dlopen":
             if stack.is_projects(sys._getframe(), self.root):
                 self.effects.setdefault("child", f"loads {arguments[0]}")
@@ -144,7 +147,9 @@ class SideEffects:
     def _connected(self, end: socket.socket, address: Any, *, binds: bool) -> None:
         """A fixed port is shared between workers, and so is a server that the suite didn't start."""
         if not isinstance(address, tuple):
-            if (name := absolute(address)) and is_outside(name, self.scratch):
+            if address and address[0] in (0, "\0"):  # a name that no file stands for
+                self._shares("uses an abstract socket")
+            elif (name := absolute(address)) and is_outside(name, self.scratch):
                 self._shares(f"uses {name}")
         elif binds and not address[1]:
             self.listeners.update([end] if isinstance(end, socket.socket) else [])

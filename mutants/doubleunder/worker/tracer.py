@@ -2,6 +2,7 @@
 
 import builtins
 import contextlib
+import functools
 import gc
 import linecache
 import os
@@ -43,11 +44,12 @@ class Plugin(Steps):
         for folder in {file.rpartition("/")[0] for file in spec["sources"]}:
             self.watch.add(folder)
         self.effects = side_effects.SideEffects(spec)
-        self.safety = ForkSafety() if CAN_FORK else None
+        self.safety = ForkSafety(spec["scratch"]) if CAN_FORK else None
         self.steps = [_step("startup", "Python's start", "pytest isn't loaded")]
         self.quoted: set[str] = set()  # source files that pytest read in this step, only to show them
         self.fixtures: dict[object, tuple[Any, Step, list[int], bool]] = {}  # the live ones that span tests
         self.pace = spec["channel"]
+        self.caches: list[Any] = []  # to empty before each step
         self.began, self.is_listening = perf_counter(), True
         gc.freeze()  # as a fork server does
         gc.callbacks.append(self._collecting)
@@ -55,6 +57,8 @@ class Plugin(Steps):
 
     def begin(self, kind: StepKind, name: str, item: pytest.Item | None = None) -> None:
         self._end_step()
+        for cache in self.caches:
+            cache.cache_clear()
         if kind == "shutdown" and self.spec["independent"] and CAN_FORK:
             self._see_behind_caches()
         obstacle = self.safety.obstacle() if self.safety else "this system has no fork"
@@ -164,23 +168,36 @@ class Plugin(Steps):
             step["definition"] = definition(code, self.spec["root"] + os.sep)
 
     def _see_behind_caches(self) -> None:
-        """A trap that a test doesn't fire a second time has left a result that any later test may be given."""
+        """A trap that a test doesn't fire a second time has left a result that any later test may be given.
+
+        The second time is backwards, or a cache that is made anew would be filled by the same test again. A test
+        that empties a cache and then uses it still would, so those of `functools` get a pass of their own.
+        """
         tests, cached = [step for step in self.steps if step["kind"] == "test"], set[int]()
-        for step, again in zip_longest(tests, self._fired_again(sum(step["seconds"] for step in tests))):
+        seconds, kind = sum(step["seconds"] for step in tests), type(functools.cache(len))
+        caches = [
+            each for each in gc.get_objects() if type(each) is kind and self._is_source(each.__wrapped__)
+        ]
+        passes = self._fired_again(seconds, []), self._fired_again(seconds, caches) if caches else []
+        for step, again, uncached in zip_longest(tests, *passes):
             cached |= {*step["fired"]}.difference(again or ())
-            step["fired"].extend(cached)
+            step["fired"] += [*cached, *(again or ()), *(uncached or ())]
         self._take_fired()
         self.watch.drain()
 
-    def _fired_again(self, seconds: float) -> list[list[int]]:
-        """Runs every test once more, in a fork. Empty if that hangs or dies."""
+    def _is_source(self, function: object) -> bool:
+        return type(function) is FunctionType and function.__code__.co_filename in self.sources
+
+    def _fired_again(self, seconds: float, caches: list[Any]) -> list[list[int]]:
+        """Runs every test once more, in a fork, with these caches empty. Gives nothing if that hangs or dies."""
         ours, theirs = os.pipe()
         if not (child := fork()):
             try:
-                earlier, self.pace, self.safety = len(self.steps), None, None
+                earlier, self.pace, self.safety, self.caches = len(self.steps), None, None, caches
+                self.traps.comparisons.clear()
                 self.recorder.run_all_again()
                 self._end_step()
-                send(theirs, [step["fired"] for step in self.steps[earlier:]])
+                send(theirs, [step["fired"] for step in reversed(self.steps[earlier:])])
             finally:
                 os._exit(0)
         os.close(theirs)
