@@ -35,19 +35,17 @@ def diagnose(runner: Runner, column: Column, doubt: DoubtError) -> str:
     if all(each.kind != "passed" for each in outcomes):
         raise _spoilt(column, outcomes[-1])
     if not (failure := _failure_after_a_pass(outcomes)):
-        if not column.runs_alone and (column.map.external or sign.step in column.clashing):
+        is_fresh = doubt.snapshot == FRESH and "tests" not in doubt.trial
+        passes = {True} if is_fresh else {each.kind == "passed" for each in _until_mixed(forked)}
+        if any(passes) and not column.runs_alone and (column.map.external or sign.step in column.clashing):
             column.go_on_alone()
             return "its runs may have met outside their copies, so they now take turns"
         if column.runs_alone and suspects and _spoils_each_time(runner, column, fresh):
             raise _spoilt(column, sign)
-        if doubt.snapshot == FRESH and "tests" not in doubt.trial:
-            failure = sign
-        else:
-            # Only a new process can show that a test is flaky: a snapshot may just have gone stale.
-            passes = {each.kind == "passed" for each in _until_mixed(forked)}
-            column.clashing.update([sign.step] if all(passes) else [])
-            more = (fresh() for _ in range(MORE_RUNS if len(passes) > 1 else 0))
-            failure = next((each for each in more if each.kind != "passed"), None)
+        # Only a new process can show that a test is flaky: a snapshot may just have gone stale.
+        more = (fresh() for _ in range(MORE_RUNS if len(passes) > 1 else 0))
+        failure = sign if is_fresh else next((each for each in more if each.kind != "passed"), None)
+        column.clashing.update([sign.step] if all(passes) and not failure else [])
     if not failure:
         column.unfaithful[sign.step] = "needs another test" if "tests" in doubt.trial else "fails in a fork"
         return f"{sign.step} {column.unfaithful[sign.step]}"

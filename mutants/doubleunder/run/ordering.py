@@ -49,8 +49,7 @@ class Ordering:
 
     def likeliest_first(self, mutant: Mutant, tests: StepSet) -> list[str]:
         """Those that caught it or its neighbours, then the quick ones."""
-        steps = sorted(tests, key=lambda step: self.map.steps[step]["seconds"] > SLOW_TEST_SECONDS)
-        names = dict.fromkeys(map(self.map.name, steps))
+        names = dict.fromkeys(map(self.map.name, sorted(tests, key=self._is_slow)))
         return list(dict.fromkeys([*filter(names.__contains__, self._hinted(mutant)), *names]))
 
     def guess(self, mutant: Mutant) -> list[str]:
@@ -60,11 +59,15 @@ class Ordering:
         # What a class or a module defines is mostly used below it.
         lines = sorted(reached, key=lambda line: max(line - site.first, 4 * (site.first - line)))
         nearby = sorted((reached[line] for line in lines[:NEIGHBOURS]), key=len)
-        names = dict.fromkeys(
-            [*self._hinted(mutant), *(self.map.name(step) for each in nearby for step in each)]
-        )
+        steps = [step for each in nearby for step in each]
+        quick = [step for step in steps if not self._is_slow(step)] or steps
+        names = dict.fromkeys([*self._hinted(mutant), *map(self.map.name, quick)])
         files = list(dict.fromkeys(name.partition("::")[0] for name in names))[:MAX_GUESSED_FILES]
-        return [name for name in names if name.partition("::")[0] in files][:MAX_GUESSED_TESTS]
+        chosen = [name for name in names if name.partition("::")[0] in files][:MAX_GUESSED_TESTS]
+        return sorted(chosen, key=self.map.position)  # or a failure would have to be tried again alone
+
+    def _is_slow(self, step: int) -> bool:
+        return self.map.steps[step]["seconds"] > SLOW_TEST_SECONDS
 
     def _hinted(self, mutant: Mutant) -> list[str]:
         return [test for place in _places(mutant) for test in self.catchers[place]]
