@@ -1,5 +1,6 @@
 """Shows that a suite passes the unmutated code and an edit that changes nothing, and draws its coverage map."""
 
+import contextlib
 import os
 import re
 import shlex
@@ -8,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import IO, Any
 
 from doubleunder.config import Config, Suite
 from doubleunder.core.ids import digest
@@ -85,10 +86,8 @@ def measure_all(
             for target, (plain, mapped) in zip(
                 traps, list(pairs) if pairs_at_once > 1 else pairs, strict=True
             ):
-                effects = (
-                    step["effects"].keys() - {"waits"} for step in mapped.outcome.facts.get("steps", ())
-                )
-                if {plain.outcome.kind, mapped.outcome.kind} != {"passed"} and any(effects):
+                effects = {kind for step in mapped.outcome.facts.get("steps", ()) for kind in step["effects"]}
+                if {plain.outcome.kind, mapped.outcome.kind} != {"passed"} and effects - {"waits"}:
                     with workspace.alone():  # it may have clashed with another suite or shard
                         plain, mapped = _run_pair(workspace, target, traps[target])
                 used = inputs.of(workspace, plain.outcome, mapped.outcome)
@@ -112,8 +111,8 @@ def _run_pair(workspace: Workspace, target: Target, traps: Sequence[Trap]) -> tu
     edited = {file: with_comment(file, _at_top(text)) for file, text in _texts(workspace, target)}
     if workspace.jobs == 1 or sys.platform == "win32":
         return _run(workspace, target, "baseline", {}), _run(workspace, target, "map", edited, traps)
-    follow, lead = os.pipe()
-    with ThreadPoolExecutor(1) as meanwhile:
+    ends = os.pipe()
+    with open(ends[0], "rb") as follow, open(ends[1], "wb") as lead, ThreadPoolExecutor(1) as meanwhile:
         mapped = meanwhile.submit(_run, workspace, target, "map", edited, traps, lead)
         try:
             return _run(workspace, target, "baseline", {}, (), follow), mapped.result()
@@ -128,24 +127,15 @@ def _run(
     mode: Mode,
     files: Mapping[str, bytes],
     traps: Sequence[Trap] = (),
-    pipe: int | None = None,
+    pipe: IO[bytes] | None = None,
 ) -> _Run:
-    ends = [] if pipe is None else [pipe]
-
-    def close_pipe() -> None:
-        """Ours must close as soon as the worker has its own, or the other worker would never see its end."""
-        while ends:
-            os.close(ends.pop())
-
-    try:
+    with pipe or contextlib.nullcontext():
         workdir = workspace.take_workdir()
         spec = workspace.spec(mode, target, workdir, {})
-        spec["traps"], spec["channel"] = list(traps), pipe
+        spec["traps"], spec["channel"] = list(traps), pipe.fileno() if pipe else None
         outcome = subprocess_runner.run(
-            workspace, workdir, spec, files, Watchdog(None, workspace.cancelled), close_pipe
+            workspace, workdir, spec, files, Watchdog(None, workspace.cancelled), pipe
         )
-    finally:
-        close_pipe()
     workspace.log.info("%s of %s: %s in %.2f s", mode, target.suite, outcome.kind, outcome.seconds)
     run = _Run(outcome, subprocess_runner.output_of(workdir))
     if mode == "baseline" and not files:
@@ -279,10 +269,8 @@ def _limits(workspace: Workspace, facts: dict[str, Any]) -> Limits:
         key = STARTUP if kind == "startup" else function_of(name)
         seconds[key] = seconds[key] + took if kind == "startup" else max(seconds.get(key, 0), took)
     slowest = max(took for name, took in seconds.items() if name != STARTUP)
-    floor, total = (
-        workspace.config.timeout + slowest,
-        resources.memory(),
-    )  # a mutant may undo what the slowest keeps
+    floor = workspace.config.timeout + slowest  # a mutant may undo what the slowest keeps
+    total = resources.memory()
     memory = max(min(MAX_MEMORY, total // (2 * workspace.jobs)), min(GIB, total // 2), 4 * facts["memory"])
     return Limits(
         seconds={name: floor + SLOWDOWN * took for name, took in seconds.items()},

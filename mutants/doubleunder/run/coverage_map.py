@@ -12,9 +12,7 @@ from doubleunder.run.planner import FRESH, Reach, StepSet
 from doubleunder.worker.protocol import COLLECTING, STARTUP, Step, Trap, function_of
 
 NONE = StepSet()
-NUMBERED_ID = re.compile(
-    r"(?<=[A-Za-z_])\d+(?=[-\]])"
-)  # pytest names a case by its place if not by its value
+NUMBERED_ID = re.compile(r"(?<=[A-Za-z_])\d+(?=[-\]])")  # pytest names a case by its value, or else its place
 
 
 @dataclass(frozen=True)

@@ -84,16 +84,11 @@ def _spoils_each_time(runner: Runner, column: Column, fresh: Callable[[], Outcom
 def _spoilt(column: Column, outcome: Outcome) -> IncompleteError:
     if outcome.kind == "inconclusive":
         return IncompleteError(f"Suite {column.suite} can no longer be run: {outcome.detail}.")
-    suspects = "".join(
-        f"\n  {each.id}  {each.file}:{each.sites[0].first}  {each.name}" for each in column.suspects
-    )
+    lines = [f"\n  {each.id}  {each.file}:{each.sites[0].first}  {each.name}" for each in column.suspects]
+    heading = {0: "", 1: "\nThe suspect is:"}.get(len(lines), "\nThe suspects are:")
     return IncompleteError(
         f"Suite {column.suite} passed its baseline, but now fails on the unmutated code, at {outcome.step}: "
         f"{outcome.detail}.\nA mutant may have left something behind outside its copy, such as a database row or a "
         "lock file, so no further verdict could be trusted. Clear that up, and have a fixture reset it."
-        + (
-            f"\nThe {'suspect is' if len(column.suspects) == 1 else 'suspects are'}:{suspects}"
-            if suspects
-            else ""
-        )
+        f"{heading}{''.join(lines)}"
     )

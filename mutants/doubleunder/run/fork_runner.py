@@ -69,12 +69,8 @@ class ForkServer:
             pass
         self.is_lost = True
         outcome = read_outcome(log, 1, overrun, was_oom=resources.oom_kills() != oom_kills)
-        self.workspace.log.info(
-            "a fork server ended at %s: %s\n%s",
-            outcome.step,
-            outcome.detail,
-            outcome.error or output_of(self.workdir),
-        )
+        said = outcome.error or output_of(self.workdir)
+        self.workspace.log.info("a fork server ended at %s: %s\n%s", outcome.step, outcome.detail, said)
         raise ServerLostError(outcome)
 
     def run(self, snapshot: int, trial: Trial, files: Mapping[str, bytes], watchdog: Watchdog) -> Outcome:

@@ -40,16 +40,11 @@ class Runner:
     def run(self, column: Column, snapshot: int, trial: Trial, files: Mapping[str, bytes]) -> Outcome:
         """Raises DoubtError if the unmutated session doesn't get as far as the snapshot."""
         outcome = self._run(column, snapshot, trial, files)
-        what = trial.get("mutant", "unmutated")
-        self.workspace.log.info(
-            "%s: %s from step %d: %s at %s in %.3f s",
-            column.suite,
-            what,
-            snapshot,
-            outcome.kind,
-            outcome.step,
-            outcome.seconds,
+        what, how = (
+            trial.get("mutant", "unmutated"),
+            f"{outcome.kind} at {outcome.step} in {outcome.seconds:.3f} s",
         )
+        self.workspace.log.info("%s: %s from step %d: %s", column.suite, what, snapshot, how)
         return outcome
 
     def _run(self, column: Column, snapshot: int, trial: Trial, files: Mapping[str, bytes]) -> Outcome:

@@ -3,8 +3,9 @@
 import contextlib
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import IO
 
 from doubleunder.run import resources
 from doubleunder.run.outcome import Outcome, inconclusive, read_outcome
@@ -29,14 +30,15 @@ def run(
     spec: Spec,
     files: Mapping[str, bytes],
     watchdog: Watchdog,
-    on_start: Callable[[], None] = lambda: None,
+    pipe: IO[bytes] | None = None,
 ) -> Outcome:
     workdir.clear_log()
     began, oom_kills = time.monotonic(), resources.oom_kills()
     with workdir.edited(files), workdir.output.open("wb") as output:
         worker = Worker(spec, workspace.environment, output, keeps_stdout=spec["mode"] != "plain")
         with contextlib.closing(worker):
-            on_start()
+            if pipe:  # the worker has its own, and the other end must see that close
+                pipe.close()
             overrun = watchdog.wait(worker.has_ended, worker.process.pid, workdir.log)
         status = worker.process.returncode
         outcome = read_outcome(workdir.log, status, overrun, was_oom=resources.oom_kills() != oom_kills)

@@ -38,10 +38,7 @@ class Saved:
 class Workdir:
     def __init__(self, pristine: Project, original: Path, area: Path) -> None:
         self.pristine = pristine
-        self.area, self.home = (
-            area,
-            area.with_suffix(".own"),
-        )  # tests may change the first, and we use the second
+        self.area, self.home = area, area.with_suffix(".own")  # the tests' and ours
         self.home.mkdir()
         self.log, self.output = self.home / "log", self.home / "output"
         self.project = f"p/{pristine.place}"

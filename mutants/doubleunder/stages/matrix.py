@@ -143,7 +143,7 @@ def fill(
         show(len(plans), 0)
     spent = (time.monotonic() - estimate.began) * workspace.jobs
     _say_slow_paths(workspace, slow_paths.met(columns), spent, progress)
-    _say_engine(workspace, columns, scheduler.engines, progress)
+    _say_engine(workspace, columns, scheduler.findings.engines, progress)
 
     cells: dict[str, dict[str, Cell]] = {mutant.id: {} for mutant in inventory.mutants}
     for column in columns:

@@ -22,9 +22,7 @@ QUIET = ["no-data-collected", "trace-changed", "no-ctracer", "module-not-measure
 class Plugin(Steps):
     def __init__(self, spec: Spec, recorder: Recorder) -> None:
         super().__init__(spec, recorder)
-        self.steps: list[list[Any]] = [
-            ["", "startup", (), perf_counter()]
-        ]  # the last item becomes its seconds
+        self.steps: list[list[Any]] = [["", "startup", (), perf_counter()]]  # the time becomes its seconds
         self.deselected = self.skipped_files = 0
         self.uncollected: dict[str, None] = {}  # as --ignore takes them
         self.failed: dict[str, None] = {}  # by the names that --deselect takes

@@ -49,9 +49,7 @@ def _in_copy(path: str, spec: Spec) -> str:
     if not (real + os.sep).startswith(spec["original"] + os.sep):
         return path
     moved = spec["top"] + real.removeprefix(spec["original"])
-    return (
-        moved if os.path.exists(moved) and "-packages" not in moved else path
-    )  # an environment is not copied
+    return moved if os.path.exists(moved) and "-packages" not in moved else path  # no environment is copied
 
 
 def _is_installed(package: str) -> bool:

@@ -97,11 +97,8 @@ class Recorder:
 
     def _fail(self, detail: str, how: str, collector: str = "") -> None:
         if not self.failures or not self.stops_at_failure:
-            detail, how = (
-                detail.replace(self.root, ".")[:DETAIL_WIDTH],
-                "import" if self.step == STARTUP else how,
-            )
-            self.log.emit("failed", self.step, detail, how, collector)
+            detail = detail.replace(self.root, ".")[:DETAIL_WIDTH]
+            self.log.emit("failed", self.step, detail, "import" if self.step == STARTUP else how, collector)
             self._note_luck()
         self.failures.append(self.cause)
 

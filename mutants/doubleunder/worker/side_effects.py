@@ -67,9 +67,7 @@ class SideEffects:
         self.pythons = 0  # that the step has started
         self.notes = io.FileIO(spec["log"] + ".notes", "w+")
         tell_children(spec, report, self.notes.name, self.scratch, spec["original"])
-        self.listeners: weakref.WeakSet[socket.socket] = (
-            weakref.WeakSet()
-        )  # on ports of the system's choosing
+        self.listeners = weakref.WeakSet[socket.socket]()  # on ports of the system's choosing
         self.counts = _waits(), children_time()
         for name in ("stat", "lstat", "access"):
             _spy_on(os, name, self._asked_about)
@@ -101,9 +99,7 @@ class SideEffects:
         """For the audit events in EVENTS."""
         if event in LISTINGS:
             name = self._asked_about(arguments[0] or ".")
-            if name and "importlib" not in next(
-                stack.files(sys._getframe())
-            ):  # looking for installed packages
+            if name and "importlib" not in next(stack.files(sys._getframe())):  # it looks for packages
                 self.listed.add(name)
         elif event in SPAWNS:
             asked, self.paths = self.paths, set()  # what we ask about the command's words is not the suite's
@@ -204,12 +200,7 @@ def _spy_on(owner: object, name: str, tell: Callable[..., object]) -> None:
 
     # Kept in a class, a built-in function doesn't bind as a method.
     replacement: Any = spy if isinstance(owner, type) else functools.wraps(function)(functools.partial(spy))
-    for supported in (
-        os.supports_dir_fd,
-        os.supports_fd,
-        os.supports_follow_symlinks,
-        os.supports_effective_ids,
-    ):
-        if function in supported:
+    for supported in (vars(os)[each] for each in dir(os) if each.startswith("supports_")):
+        if isinstance(supported, set) and function in supported:
             supported.add(replacement)
     setattr(owner, name, replacement)
