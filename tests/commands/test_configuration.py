@@ -124,7 +124,7 @@ def test_tests_and_hidden_files_in_the_source_are_not_mutated(shop):
     ("content", "words"),
     [
         ("x = 1\nprint 'a'\n", ":2 can't be parsed"),
-        ("x = '\0'\n", ":1 can't be parsed"),
+        ("x = 1\nx = 2\nx = '\0'\n", " can't be parsed"),
         (b"x = 1\n\nx = '\xe9'\n", " can't be read as Python source"),
         ("# coding: nonsense\n", " can't be read as Python source"),
         ("# pragma: no mutate end\nx = 1\n", " can't be parsed for mutation"),

@@ -54,7 +54,7 @@ SLOW = """
     import time
 
     def test_slow():
-        time.sleep(0.05)
+        time.sleep(0.7)
         assert not seen
 """
 
@@ -107,7 +107,7 @@ def test_a_fixture_that_fails_when_it_is_set_up_twice_catches_nothing(tmp_path, 
             pass
 
         def test_slow():
-            time.sleep(0.05)
+            time.sleep(0.7)
     """
     files = {"tests/test_other.py": "def test_other():\n    pass\n"}
     assert independent(tmp_path, tests, {"harmless": edit}, **files)[0] == {"harmless": "survived"}

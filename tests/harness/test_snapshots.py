@@ -269,7 +269,7 @@ def test_a_case_that_pytest_would_deselect_catches_nothing(tmp_path):
     assert agreed_verdicts(root) == {"three": "survived"}
 
 
-@pytest.mark.parametrize("library", ["asyncio", "numpy"])
+@pytest.mark.parametrize("library", ["mailbox", "numpy"])
 def test_a_library_is_not_loaded_early_for_code_that_looks_for_it(tmp_path, library):
     source = f"""
         import sys

@@ -91,10 +91,8 @@ class Outline:
         try:
             self.code = compile_text(source.text)
         except UNCOMPILABLE as error:
-            line = getattr(error, "lineno", None) or 1
-            raise InputError(
-                f"{source.file}:{line} can't be parsed: {getattr(error, 'msg', error)}"
-            ) from error
+            place = f"{source.file}:{line}" if (line := getattr(error, "lineno", None)) else source.file
+            raise InputError(f"{place} can't be parsed: {getattr(error, 'msg', error)}") from error
         self.tree = ast.parse(source.text, FILENAME)
 
     def enclosing(self, start: int, end: int) -> list[ast.stmt]:

@@ -1,7 +1,7 @@
 """One suite's column of the mutant × suite matrix while it is filled, and what has been learnt of the suite."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -106,9 +106,8 @@ class Column:
         else:
             whole = planner.plan(self.reaches(mutant), snapshots)
         is_quick = self.map.seconds(self.map.tests.first, self.map.tests.last) < QUICK_SECONDS
-        return tuple(
-            each for each in whole if (mutant.id, each) not in self.spent and not (each.is_guess and is_quick)
-        )
+        useful = (each for each in whole if not (is_quick and each.tests == self.map.tests))
+        return tuple(each for each in useful if (mutant.id, each) not in self.spent)
 
     def trial(self, mutant: Mutant, attempt: Attempt) -> Trial:
         footprints = self.edits.footprints[mutant.id]
@@ -170,18 +169,19 @@ class Column:
 
     def pending(self) -> list[Mutant]:
         """A catch by a test that has since turned out to be flaky is no catch."""
-        for mutant in [mutant for mutant, test in self.failed_tests.items() if test in self.flaky]:
-            del self.cells[mutant], self.failed_tests[mutant]
+        self.take_back(self.flaky)
         return [mutant for mutant in self.mutants if mutant.id not in self.cells]
+
+    def take_back(self, tests: Container[str], mutants: Iterable[str] = ()) -> None:
+        """These tests' catches, and these mutants' cells."""
+        for mutant in [*mutants, *(each for each, test in self.failed_tests.items() if test in tests)]:
+            self.cells.pop(mutant, None)
+            self.failed_tests.pop(mutant, None)
 
     def go_on_alone(self) -> None:
         """Takes back whatever a clash may have decided."""
         self.has_clashed = True
-        for mutant in self.outside | {
-            each for each, test in self.failed_tests.items() if test in self.clashing
-        }:
-            self.cells.pop(mutant, None)
-            self.failed_tests.pop(mutant, None)
+        self.take_back(self.clashing, self.outside)
 
     def _is_covered(self, site: Site) -> bool:
         return not self.baseline.lines_run[site.file].isdisjoint(site.lines)

@@ -75,11 +75,8 @@ def examine(
             finding, other = other, finding
         if finding.outcome.kind == "failed" and other.outcome.kind != "inconclusive":
             _show_steady(runner, column, finding)
-            alike = (
-                each
-                for each in reruns(finding, LUCKY_PASSES)
-                if _is_same_failure(finding.outcome, each.outcome)
-            )
+            trials = reruns(finding, LUCKY_PASSES)
+            alike = (each for each in trials if _is_same_failure(finding.outcome, each.outcome))
             if all(next(alike, None) for _ in range(FAILURES_TO_CONVICT - 1)):
                 return replace(finding, trial=finding.trial | Trial(replays=False))
             column.unsteady.add(finding.outcome.step)
@@ -130,10 +127,8 @@ def _may_be_our_order(column: Column, finding: Finding) -> bool:
     trial, outcome = finding.trial, finding.outcome
     if "tests" not in trial or outcome.kind in ("passed", "inconclusive"):
         return False
-    order, is_known = (
-        column.order_run(trial, outcome),
-        outcome.step == STARTUP or outcome.step in column.baseline.tests,
-    )
+    order = column.order_run(trial, outcome)
+    is_known = outcome.step == STARTUP or outcome.step in column.baseline.tests
     return trial.get("keeps_rest") or not is_known or order != sorted(order)
 
 
@@ -142,9 +137,8 @@ def _alone(run: Callable[[Trial], Finding], finding: Finding) -> Finding:
     outcome = finding.outcome
     if outcome.step != SHUTDOWN:
         tests = [outcome.collector if outcome.step == STARTUP else outcome.step]
-        if _is_same_failure(
-            outcome, (alone := run(finding.trial | Trial(tests=tests, keeps_rest=False))).outcome
-        ):
+        alone = run(finding.trial | Trial(tests=tests, keeps_rest=False))
+        if _is_same_failure(outcome, alone.outcome):
             return alone
     return replace(finding, outcome=inconclusive(f"{outcome.step} fails only when the tests are rearranged"))
 
@@ -164,10 +158,8 @@ def _repeats_needed(column: Column, finding: Finding) -> int:
     if outcome.kind == "passed":
         return 0
     in_child = StepSet.of(column.map.position(outcome.step)) & column.map.unseen
-    if (
-        outcome.kind == "died" or in_child or finding.steps & column.map.external
-    ):  # something else may have ended it
-        return 1
+    if outcome.kind == "died" or in_child or finding.steps & column.map.external:
+        return 1  # something else may have ended it
     if outcome.kind == "timeout" or outcome.step in (STARTUP, SHUTDOWN):
         return int(bool(finding.steps & column.map.drawing))
     if owed_luck(column, finding) or (outcome.fails_alike and not finding.steps & column.map.drawing):
@@ -177,12 +169,8 @@ def _repeats_needed(column: Column, finding: Finding) -> int:
 
 def _may_be_luck(column: Column, finding: Finding) -> bool:
     """It passed after drawing on a generator that the unmutated steps leave alone."""
-    states = (
-        {str(column.map.steps[step]["random_states"]) for step in finding.steps}
-        if finding.outcome.drew
-        else ()
-    )
-    return finding.outcome.kind == "passed" and len(states) == 1
+    states = (str(column.map.steps[step]["random_states"]) for step in finding.steps)
+    return finding.outcome.kind == "passed" and finding.outcome.drew and len(set(states)) == 1
 
 
 def _is_same_failure(one: Outcome, other: Outcome) -> bool:

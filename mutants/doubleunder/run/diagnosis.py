@@ -48,6 +48,9 @@ def diagnose(runner: Runner, column: Column, doubt: DoubtError) -> str:
         column.clashing.update([sign.step] if all(passes) and not failure else [])
     if not failure:
         column.unfaithful[sign.step] = "needs another test" if "tests" in doubt.trial else "fails in a fork"
+        column.take_back(
+            [sign.step] if "tests" in doubt.trial else []
+        )  # a control may have had that test by luck
         return f"{sign.step} {column.unfaithful[sign.step]}"
     if failure.kind != "failed" or failure.step in (STARTUP, SHUTDOWN):
         return f"a run ended at {failure.step}, but others pass: {failure.detail}"

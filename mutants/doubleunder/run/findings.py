@@ -77,6 +77,9 @@ class Findings:
         if outcome.kind == "inconclusive":
             self._give_up(column, mutant, attempt, Cause(mutant.file, outcome.detail))
             return True
+        if outcome.kind != "passed" and "tests" in finding.trial and outcome.step in column.unfaithful:
+            self._give_up(column, mutant, attempt, Cause(outcome.step, column.unfaithful[outcome.step]))
+            return True
         if is_outside and outcome.kind == "passed":
             column.suspects.clear()  # the world was still in order
         if is_outside or not column.map.external:

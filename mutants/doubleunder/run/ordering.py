@@ -12,7 +12,7 @@ NEIGHBOURS = 8
 MAX_GUESSED_TESTS = 80
 MAX_GUESSED_FILES = 2
 SLOW_TEST_SECONDS = 0.01
-QUICK_SECONDS = 0.6  # a session that is quicker costs less to run whole than to save on
+QUICK_SECONDS = 0.6  # a session that is quicker costs less to run in order than to choose from
 # The run that confirms a snapshot's catches takes this share of the session that is left, with so many mutants.
 CONFIRMING_SHARE, CONFIRMING_MUTANTS = 0.3, 10
 

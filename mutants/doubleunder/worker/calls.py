@@ -1,17 +1,20 @@
 """Notes which of the project's functions run, so that a stored result can depend on just those."""
 
+import math
 import os
 import sys
 import threading
 from types import CodeType, FrameType
 
 TOOL_ID = 4  # one that Python reserves for nobody
+MAX_TRACED_CALLS = 200_000  # in a trial; one that makes more has called most functions anyway
 
 
 class Calls:
     def __init__(self, root: str) -> None:
         self.root = root + os.sep
         self.names: set[str] = set()
+        self.allowance = math.inf
         if sys.version_info >= (3, 12):
             sys.monitoring.use_tool_id(TOOL_ID, "doubleunder")
             sys.monitoring.register_callback(TOOL_ID, sys.monitoring.events.PY_START, self._started)
@@ -28,7 +31,8 @@ class Calls:
 
     def so_far(self) -> list[str] | None:
         """None if our tracer has gone, so that any function may have run."""
-        return sorted(self.names) if sys.version_info >= (3, 12) or sys.gettrace() == self._called else None
+        is_heard = sys.version_info >= (3, 12) or (sys.gettrace() == self._called and self.allowance >= 0)
+        return sorted(self.names) if is_heard else None
 
     def _started(self, code: CodeType, offset: int) -> object:
         if code.co_filename.startswith(self.root):
@@ -36,7 +40,10 @@ class Calls:
         return sys.monitoring.DISABLE  # type: ignore[attr-defined, unused-ignore]
 
     def _called(self, frame: FrameType, event: str, argument: object) -> None:
-        if frame.f_code.co_filename.startswith(self.root):
+        self.allowance -= 1
+        if self.allowance < 0:
+            self.stop_if_slow()
+        elif frame.f_code.co_filename.startswith(self.root):
             self.names.add(definition(frame.f_code, self.root))
 
 

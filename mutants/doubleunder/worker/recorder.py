@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 import pytest
 
-from .calls import Calls
+from .calls import MAX_TRACED_CALLS, Calls
 from .determinism import random_states, shuffle_memory
 from .import_paths import tell_children
 from .outside import guard
@@ -57,12 +57,11 @@ class Recorder:
         if trial.get("shuffles_memory"):
             shuffle_memory()
         self.called: list[str] | None = None
-        if (
-            self.calls
-            and "guard" in trial
-            and not ("mutant" in trial and "tests" in trial and not trial.get("keeps_rest"))
-        ):
+        is_narrow = "mutant" in trial and "tests" in trial and not trial.get("keeps_rest")
+        if self.calls and "guard" in trial and not is_narrow:
             self.calls.stop_if_slow()  # a control isn't stored, and a whole session calls most functions anyway
+        elif self.calls and is_narrow:
+            self.calls.allowance = MAX_TRACED_CALLS
         self.log.emit("ready")
 
     def finish(self, status: int) -> None:
@@ -180,10 +179,8 @@ class Recorder:
 
     def _choose(self, names: list[str]) -> list[pytest.Item]:
         self.trial.pop("span", None)  # it counts tests in their own order
-        found = (
-            self.by_name.get(name) or self.by_name.get(function_of(name), [])
-            for name in (*names, *self.unmapped)
-        )
+        names = [*names, *self.unmapped]
+        found = (self.by_name.get(name) or self.by_name.get(function_of(name), []) for name in names)
         return list(dict.fromkeys(item for items in found for item in items))
 
     def _run_chosen(self, chosen: list[pytest.Item]) -> NoReturn:
@@ -191,11 +188,8 @@ class Recorder:
         for item, next_item in zip_longest(chosen, chosen[1:]):
             self._run(item, next_item)
             self._after(item, next_item)
-        if (
-            self.session
-            and _is_in_conftest(self.session.config.hook.pytest_sessionfinish)
-            and "mutant" in self.trial
-        ):
+        hook = self.session.config.hook.pytest_sessionfinish if self.session else None
+        if "mutant" in self.trial and _is_in_conftest(hook):  # it may judge what the tests have left
             self._shut_down()
             pytest.exit("the chosen tests have passed", returncode=0)
         self._leave()
