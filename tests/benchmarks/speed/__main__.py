@@ -1,6 +1,6 @@
 """`make bench`: doubleunder's speed on released projects. Run it on an idle machine.
 
-With no part named, it runs all but explain, the loops and the audit.
+With no part named, it runs pace, peers, rerun and generation.
 """
 
 import tempfile
@@ -13,8 +13,8 @@ from tests.benchmarks.speed.parts import audit, explain, generation, loops, pace
 from tests.benchmarks.speed.plan import Plan
 from tests.benchmarks.speed.projects import RELEASES
 
-USUAL = {"pace": pace, "peers": peers, "rerun": rerun, "plugins": plugins, "generation": generation}
-PARTS = USUAL | {"explain": explain, "loops": loops, "audit": audit}
+USUAL = {"pace": pace, "peers": peers, "rerun": rerun, "generation": generation}
+PARTS = USUAL | {"plugins": plugins, "explain": explain, "loops": loops, "audit": audit}
 
 
 @click.command(help=__doc__)

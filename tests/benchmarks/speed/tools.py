@@ -7,6 +7,7 @@ from functools import cache
 from tests.benchmarks.speed import runlog
 from tests.benchmarks.speed.meter import RunError, measure
 
+SLOW_SECONDS = 4
 MODES = {"default": (), "independent": ("--independent-tests",)}
 
 
@@ -42,9 +43,10 @@ def warm_up(project):
 
 @cache
 def plain(project):
-    """The best of three."""
+    """The best of three, or of two for a slow suite."""
     warm_up(project)
-    runs = [measure(project, "pytest", *project.pytest_arguments) for _ in range(3)]
+    runs = [measure(project, "pytest", *project.pytest_arguments) for _ in range(2)]
+    runs += [measure(project, "pytest", *project.pytest_arguments)] if runs[0].cpu < SLOW_SECONDS else []
     return min(runs, key=lambda usage: usage.cpu)
 
 
