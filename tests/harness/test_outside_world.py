@@ -238,10 +238,11 @@ def test_a_write_to_a_folder_that_does_not_exist_shares_nothing(tmp_path, home):
     [
         "socket.socket(socket.AF_UNIX).bind('\\0' + os.environ['HOME'][-60:])",
         "fcntl.flock(open(os.environ['HOME'] + '/lock'), fcntl.LOCK_EX | fcntl.LOCK_NB)",
+        "open(name := f'/dev/shm/fee-{os.urandom(8).hex()}', 'w').close(); os.remove(name)",
     ],
-    ids=["an abstract socket", "a lock on a file that it only reads"],
+    ids=["an abstract socket", "a lock on a file that it only reads", "shared memory"],
 )
-def test_a_suite_that_claims_something_without_writing_gets_one_worker(tmp_path, home, claim):
+def test_a_suite_that_claims_something_other_than_a_plain_file_gets_one_worker(tmp_path, home, claim):
     (home / "lock").touch()
     tests = f"import fcntl, os, socket\n\ndef test_fee():\n    {claim}\n    assert fee()\n"
     done = run(
