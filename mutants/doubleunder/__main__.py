@@ -1,3 +1,3 @@
-from doubleunder.cli import main
+from doubleunder.cli.main import main
 
 main()

@@ -12,23 +12,24 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from doubleunder import assemble
 from doubleunder.cache import history, standings
 from doubleunder.cache.fingerprints import Fingerprints
 from doubleunder.cache.generation import generated
 from doubleunder.cache.journal import Journal
 from doubleunder.cache.state import state_folder
-from doubleunder.config import Config, Subject
-from doubleunder.core import gate
+from doubleunder.engine import matrix
+from doubleunder.engine.execute.workspace import Target, Workspace, open_workspace
+from doubleunder.engine.judge.column import Column, Engine
+from doubleunder.engine.survey import baseline
+from doubleunder.engine.survey.baseline import Baseline, LackingError
+from doubleunder.model import gate
+from doubleunder.model.results import MutantResult, Results, Scope
 from doubleunder.mutate.inventory import Inventory, Recalled, gather
-from doubleunder.project import Project, survey
+from doubleunder.project.config import Config, Subject
+from doubleunder.project.copy import Project, survey
 from doubleunder.report import folder, tally, terminal, wording
 from doubleunder.report.progress import Progress
-from doubleunder.results import MutantResult, Results, Scope
-from doubleunder.run import baseline
-from doubleunder.run.baseline import Baseline, LackingError
-from doubleunder.run.column import Column, Engine
-from doubleunder.run.workspace import Target, Workspace, open_workspace
-from doubleunder.stages import assemble, matrix
 
 LOG = "run.log"
 DEFAULT_ENGINE: Engine = "fast" if hasattr(os, "fork") else "plain"

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from tests.reports.browser import chromium
-from tests.reports.build import large
+from tests.harness.report.browser import chromium
+from tests.harness.report.build import large
 
 REPEATS = 5
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from tests.reports.browser import chromium
+from tests.harness.report.browser import chromium
 
 
 @click.command()

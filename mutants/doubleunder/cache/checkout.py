@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Mapping
 
-from doubleunder import repository
-from doubleunder.core.ids import ID_LENGTH
-from doubleunder.files import pytest_settings
-from doubleunder.files.layout import is_around
-from doubleunder.mutate import catalog, equivalents_file, known
-from doubleunder.project import Project, as_copied
+from doubleunder.model.ids import ID_LENGTH
+from doubleunder.project import git as repository
+from doubleunder.project import pytest_settings
+from doubleunder.project.copy import Project, as_copied
+from doubleunder.project.layout import is_around
+from doubleunder.records import catalog, equivalents_file, known
 
 RECORDS = (equivalents_file.FILE, known.FILE)
 

@@ -6,13 +6,16 @@ from functools import cache
 from pathlib import Path
 
 import doubleunder
-from doubleunder.core.ids import digest
+import doubleunder_worker
+from doubleunder.model.ids import digest
 
 
 @cache
 def harness_digest() -> str:
-    folder = Path(doubleunder.__file__).parent
-    return digest(*(path.read_text("utf-8") for path in sorted(folder.rglob("*.py"))))
+    folders = (
+        Path(package.__file__).parent for package in (doubleunder, doubleunder_worker) if package.__file__
+    )
+    return digest(*(path.read_text("utf-8") for folder in folders for path in sorted(folder.rglob("*.py"))))
 
 
 @cache

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from doubleunder.cache import checkout
 from doubleunder.cache.store import Store
-from doubleunder.config import Config
-from doubleunder.project import Project
-from doubleunder.results import Difference, Explanation, Results
+from doubleunder.model.results import Difference, Explanation, Results
+from doubleunder.project.config import Config
+from doubleunder.project.copy import Project
 
 OPEN = ("survived", "equivalent")  # the verdicts that can be explained
 

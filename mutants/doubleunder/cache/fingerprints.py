@@ -10,14 +10,14 @@ from functools import cache, cached_property
 from pathlib import Path
 from uuid import uuid4
 
+from doubleunder.analysis.syntax import UNCOMPILABLE, Function, statements_in
 from doubleunder.cache.environment import environment_digest
-from doubleunder.core.ids import digest
-from doubleunder.files.layout import is_around
-from doubleunder.mutate.syntax import UNCOMPILABLE, Function, statements_in
-from doubleunder.run.baseline import Baseline
-from doubleunder.run.column import Finding
-from doubleunder.run.planner import StepSet
-from doubleunder.run.workspace import Workspace
+from doubleunder.engine.execute.workspace import Workspace
+from doubleunder.engine.judge.column import Finding
+from doubleunder.engine.plan.planner import StepSet
+from doubleunder.engine.survey.baseline import Baseline
+from doubleunder.model.ids import digest
+from doubleunder.project.layout import is_around
 
 # They differ from shell to shell, or are set anew for each copy.
 PASSING = frozenset(

@@ -8,16 +8,16 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 
+from doubleunder.analysis.imports import Modules
 from doubleunder.cache.environment import environment_digest
 from doubleunder.cache.store import Store
-from doubleunder.config import Config, Subject
-from doubleunder.core.ids import digest
 from doubleunder.errors import IncompleteError
-from doubleunder.mutant import Source
+from doubleunder.model.ids import digest
+from doubleunder.model.mutant import Source
 from doubleunder.mutate.generate import Context, Generated, generate
-from doubleunder.mutate.modules import Modules
-from doubleunder.project import Project
-from doubleunder.worker.supervisor import die_with_parent
+from doubleunder.project.config import Config, Subject
+from doubleunder.project.copy import Project
+from doubleunder_worker.system.supervisor import die_with_parent
 
 WORTH_A_POOL_CHARACTERS = 20_000
 Order = tuple[Subject, Source]  # a subject, and one of its files
@@ -50,7 +50,7 @@ def _generate_all(orders: list[Order], context: Context, jobs: int) -> list[Gene
     can_fork = sys.platform == "linux" and hasattr(os, "fork")
     if min(jobs, len(orders)) < 2 or size < WORTH_A_POOL_CHARACTERS or not can_fork:
         return [generate(*order, context) for order in orders]
-    import doubleunder.mutate.operators  # noqa: F401  (once here, and not in every fork)
+    import doubleunder.mutate.operators.mutmut  # noqa: F401  (once here, and not in every fork)
 
     pool = ProcessPoolExecutor(min(jobs, len(orders)), multiprocessing.get_context("fork"), _join_pool)
     try:

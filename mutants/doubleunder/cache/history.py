@@ -8,15 +8,15 @@ from pathlib import Path
 
 from doubleunder.cache.state import state_folder
 from doubleunder.cache.store import Store
-from doubleunder.config import Suite
-from doubleunder.core.ids import digest
+from doubleunder.engine.judge.column import Column
+from doubleunder.engine.plan.planner import StepSet
 from doubleunder.errors import IncompleteError
-from doubleunder.files.ownership import write_whole
-from doubleunder.mutant import Mutant
-from doubleunder.results import Scope
-from doubleunder.run.column import Column
-from doubleunder.run.planner import StepSet
-from doubleunder.worker.protocol import STARTUP
+from doubleunder.model.ids import digest
+from doubleunder.model.mutant import Mutant
+from doubleunder.model.results import Scope
+from doubleunder.project.config import Suite
+from doubleunder.project.ownership import write_whole
+from doubleunder_worker.protocol import STARTUP
 
 KEPT_RUNS = 10
 

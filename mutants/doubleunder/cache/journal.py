@@ -10,11 +10,11 @@ from doubleunder.cache import reuse
 from doubleunder.cache.fingerprints import Fingerprints
 from doubleunder.cache.reuse import Record
 from doubleunder.cache.store import Store
-from doubleunder.core.ids import digest
-from doubleunder.mutant import Mutant
-from doubleunder.results import Cell
-from doubleunder.run.column import Column, Finding
-from doubleunder.run.planner import StepSet
+from doubleunder.engine.judge.column import Column, Finding
+from doubleunder.engine.plan.planner import StepSet
+from doubleunder.model.ids import digest
+from doubleunder.model.mutant import Mutant
+from doubleunder.model.results import Cell
 
 HUNK_HEADER = re.compile(r"^@@ .*", re.MULTILINE)
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from doubleunder.cache.environment import environment_digest
 from doubleunder.cache.store import Store
-from doubleunder.core.ids import digest
-from doubleunder.files import pytest_settings
-from doubleunder.files.pytest_settings import PytestSettings
+from doubleunder.model.ids import digest
+from doubleunder.project import pytest_settings
+from doubleunder.project.pytest_settings import PytestSettings
 
 
 def ask(root: Path, argument_lists: Sequence[Sequence[str]]) -> list[PytestSettings]:

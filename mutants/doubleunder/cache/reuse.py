@@ -6,7 +6,7 @@ A fingerprint has a name, such as a file's, a function's or a test's, and a dige
 from collections.abc import Container, Mapping
 from typing import NamedTuple
 
-from doubleunder.results import Cell
+from doubleunder.model.results import Cell
 
 
 class Record(NamedTuple):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from doubleunder.cache.store import Store
-from doubleunder.results import MutantResult, Problem, Results
+from doubleunder.model.results import MutantResult, Problem, Results
 
 State = Literal["open", "known", "settled"]
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import filelock
 
-from doubleunder.files.ownership import write_whole
-from doubleunder.project import STATE_FOLDER
+from doubleunder.project.copy import STATE_FOLDER
+from doubleunder.project.ownership import write_whole
 
 
 @contextlib.contextmanager

@@ -11,25 +11,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-from doubleunder.config import Suite
 from doubleunder.explain.differences import differing, worded
 from doubleunder.explain.focus import Focus
 from doubleunder.explain.sandbox import LostError, Version
 from doubleunder.explain.sessions import Sessions
 from doubleunder.explain.stock import is_writable
-from doubleunder.results import Difference
-from doubleunder.worker.explain.protocol import (
-    HOLE,
-    Expr,
-    Facts,
-    Key,
-    Outcome,
-    Recording,
-    Request,
-    Seen,
-)
-from doubleunder.worker.explain.source import name_of, script
-from doubleunder.worker.protocol import Trial
+from doubleunder.model.results import Difference
+from doubleunder.project.config import Suite
+from doubleunder_worker.explain.protocol import HOLE, Expr, Facts, Key, Outcome, Recording, Request, Seen
+from doubleunder_worker.explain.source import name_of, script
+from doubleunder_worker.protocol import Trial
 
 MAX_REPLAYS = 4000  # distinct calls, for a suite
 SLOWDOWN = 10

@@ -14,7 +14,7 @@ from doubleunder.explain.sandbox import Version
 from doubleunder.explain.shrink import cost
 from doubleunder.explain.stock import CALLS, Stock, is_usable, spread
 from doubleunder.explain.vary import Variations
-from doubleunder.worker.explain.protocol import (
+from doubleunder_worker.explain.protocol import (
     BAD_ARGUMENTS,
     RAISED,
     RAISED_TYPE,
@@ -27,7 +27,7 @@ from doubleunder.worker.explain.protocol import (
     Request,
     Script,
 )
-from doubleunder.worker.explain.source import COMPARISONS, INFIX, name_of, script
+from doubleunder_worker.explain.source import COMPARISONS, INFIX, name_of, script
 
 SEEDS_OF_A_FUNCTION = 80
 MADE_UP_OF_A_FUNCTION = 3  # in each of two rounds, of which the second can use the first's results

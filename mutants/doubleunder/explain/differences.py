@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from doubleunder.model.results import Difference
 from doubleunder.report.text import visible
-from doubleunder.results import Difference
-from doubleunder.worker.explain.protocol import (
+from doubleunder_worker.explain.protocol import (
     HOLE,
     RAISED,
     RAISED_TYPE,
@@ -22,7 +22,7 @@ from doubleunder.worker.explain.protocol import (
     Script,
     mention,
 )
-from doubleunder.worker.explain.source import (
+from doubleunder_worker.explain.source import (
     COMPARISONS,
     HELPERS,
     INFIX,
@@ -32,7 +32,7 @@ from doubleunder.worker.explain.source import (
     spellings,
     spelt,
 )
-from doubleunder.worker.explain.values import Encoder, literal
+from doubleunder_worker.explain.values import Encoder, literal
 
 RELATIVE, ABSOLUTE = 1e-9, 1e-12  # floats that are this close differ only by rounding
 SHORT_FLOAT = 8  # characters

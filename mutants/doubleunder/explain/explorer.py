@@ -12,7 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from doubleunder.config import Subject, Suite
+from doubleunder.engine.execute.process import CancelledError
+from doubleunder.engine.execute.workspace import Workspace
 from doubleunder.explain.budget import Budget
 from doubleunder.explain.causes import SuiteCalls, UndecidedError
 from doubleunder.explain.corpus import Corpus, Inputs
@@ -21,13 +22,12 @@ from doubleunder.explain.focus import Focus, Focuses
 from doubleunder.explain.sandbox import IMPORT_PATIENCE_SECONDS, LostError, Process, Version, version
 from doubleunder.explain.search import Finding, Search
 from doubleunder.explain.sessions import Sessions
-from doubleunder.mutant import Mutant, edited_files
+from doubleunder.model.mutant import Mutant, edited_files
+from doubleunder.model.results import Cause, Difference, Explanation
 from doubleunder.mutate.inventory import Inventory
-from doubleunder.results import Cause, Difference, Explanation
-from doubleunder.run.process import CancelledError
-from doubleunder.run.workspace import Workspace
-from doubleunder.worker.explain.protocol import BAD_ARGUMENTS, RAISED_TYPE, Interface, Request
-from doubleunder.worker.explain.source import script
+from doubleunder.project.config import Subject, Suite
+from doubleunder_worker.explain.protocol import BAD_ARGUMENTS, RAISED_TYPE, Interface, Request
+from doubleunder_worker.explain.source import script
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -11,7 +11,7 @@ from multiprocessing.reduction import send_handle
 from typing import Any
 
 from doubleunder.errors import IncompleteError
-from doubleunder.worker.explain.protocol import TOO_LONG, Outcome, Request, loads
+from doubleunder_worker.explain.protocol import TOO_LONG, Outcome, Request, loads
 
 PATIENCE_SECONDS = 15  # for one answer. A process stops a call itself long before, unless it is stuck in C
 IMPORT_PATIENCE_SECONDS = 120

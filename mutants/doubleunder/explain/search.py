@@ -9,7 +9,7 @@ from doubleunder.explain import shrink
 from doubleunder.explain.corpus import Corpus, Inputs, Trial
 from doubleunder.explain.differences import Witness, check, differing, steady
 from doubleunder.explain.sandbox import Version
-from doubleunder.worker.explain.protocol import (
+from doubleunder_worker.explain.protocol import (
     BAD_ARGUMENTS,
     HOLE,
     RAISED_TYPE,

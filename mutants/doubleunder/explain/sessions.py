@@ -11,20 +11,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from doubleunder import worker
-from doubleunder.config import Subject, Suite
+import doubleunder_worker as worker
+from doubleunder.engine.execute import resources, subprocess_runner
+from doubleunder.engine.execute.outcome import Outcome
+from doubleunder.engine.execute.process import Limits, Watchdog, Worker
+from doubleunder.engine.execute.workdir import Workdir
+from doubleunder.engine.execute.workspace import Target, Workspace
+from doubleunder.engine.survey.baseline import GIB
 from doubleunder.errors import BaselineError
 from doubleunder.explain.focus import stores
 from doubleunder.explain.sandbox import LostError, Process
-from doubleunder.files import layout
-from doubleunder.run import resources, subprocess_runner
-from doubleunder.run.baseline import GIB
-from doubleunder.run.outcome import Outcome
-from doubleunder.run.process import Limits, Watchdog, Worker
-from doubleunder.run.workdir import Workdir
-from doubleunder.run.workspace import Target, Workspace
-from doubleunder.worker.explain.protocol import ALIAS, SETTINGS, Recording, Settings, loads
-from doubleunder.worker.protocol import Spec, Trial
+from doubleunder.project import layout
+from doubleunder.project.config import Subject, Suite
+from doubleunder_worker.explain.protocol import ALIAS, SETTINGS, Recording, Settings, loads
+from doubleunder_worker.protocol import Spec, Trial
 
 STARTUP_SECONDS = 600  # for a sandbox to import the subject
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from doubleunder.explain import scalars
 from doubleunder.explain.stock import ARGUMENTS, CALLS, FLOAT, Stock, arguments
 from doubleunder.explain.vary import Path, at, places, replaced, value_of
-from doubleunder.worker.explain.protocol import SELF, Expr
-from doubleunder.worker.explain.values import literal
+from doubleunder_worker.explain.protocol import SELF, Expr
+from doubleunder_worker.explain.values import literal
 
 TRIED_FROM_STOCK = 4
 

@@ -7,16 +7,16 @@ from collections.abc import Iterator, Mapping, Sequence
 import psutil
 
 from doubleunder import pipeline
-from doubleunder.config import Config
+from doubleunder.engine.execute.process import family
 from doubleunder.explain import writing
 from doubleunder.explain.budget import SECONDS, Budget
 from doubleunder.explain.explorer import Explained, Explorer
 from doubleunder.explain.writing import Choice
-from doubleunder.mutant import Mutant
+from doubleunder.model.mutant import Mutant
+from doubleunder.model.results import Difference, MutantResult, Scope
 from doubleunder.mutate.inventory import Inventory
+from doubleunder.project.config import Config
 from doubleunder.report.progress import Progress
-from doubleunder.results import Difference, MutantResult, Scope
-from doubleunder.run.process import family
 
 LOG = "explain.log"
 QUICK_RECORDING_SECONDS = 6  # of a subject's suites together

@@ -8,10 +8,10 @@ from fractions import Fraction
 from pathlib import Path
 from uuid import UUID
 
-from doubleunder.worker.explain.names import is_public
-from doubleunder.worker.explain.protocol import Constant, Expr, Function, Interface
-from doubleunder.worker.explain.source import MENTION, OPERATORS, name_of
-from doubleunder.worker.explain.values import Encoder, size
+from doubleunder_worker.explain.names import is_public
+from doubleunder_worker.explain.protocol import Constant, Expr, Function, Interface
+from doubleunder_worker.explain.source import MENTION, OPERATORS, name_of
+from doubleunder_worker.explain.values import Encoder, size
 
 SAMPLE = 6
 KEPT = 60  # values for each parameter, name and kind

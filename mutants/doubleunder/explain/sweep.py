@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from doubleunder.explain.stock import CALLS, Stock, arguments
 from doubleunder.explain.vary import at, places, replaced, value_of
-from doubleunder.worker.explain.protocol import Expr
-from doubleunder.worker.explain.values import literal
+from doubleunder_worker.explain.protocol import Expr
+from doubleunder_worker.explain.values import literal
 
 ORDINARY = tuple(map(literal, (1, -1, True, False)))
 TRIED = 3  # values for an argument that was left out

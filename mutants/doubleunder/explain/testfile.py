@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from doubleunder.explain.differences import Witness, applied, wrapped, written
-from doubleunder.worker.explain.protocol import (
+from doubleunder_worker.explain.protocol import (
     HOLE,
     RAISED,
     RAISED_TYPE,
@@ -20,7 +20,7 @@ from doubleunder.worker.explain.protocol import (
     Check,
     mention,
 )
-from doubleunder.worker.explain.source import is_statement, name_of, snake_case, spellings, spelt
+from doubleunder_worker.explain.source import is_statement, name_of, snake_case, spellings, spelt
 
 MARK = "Written by `doubleunder explain`."
 HEADER = f'''"""{MARK}

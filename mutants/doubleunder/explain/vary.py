@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 from doubleunder.explain import scalars
 from doubleunder.explain.stock import ARGUMENTS, CALLS, PLAIN, Stock, arguments
-from doubleunder.worker.explain.protocol import CALL, SELF, Expr, Function, Parameter
-from doubleunder.worker.explain.source import INFIX, name_of
-from doubleunder.worker.explain.values import MAX_NODES, Encoder, literal, size
+from doubleunder_worker.explain.protocol import CALL, SELF, Expr, Function, Parameter
+from doubleunder_worker.explain.source import INFIX, name_of
+from doubleunder_worker.explain.values import MAX_NODES, Encoder, literal, size
 
 MAX_DEPTH = 3  # of objects made up to be another's arguments
 MAX_STEPS = 6

@@ -8,21 +8,21 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from doubleunder import pipeline
-from doubleunder.config import Config, Suite
+from doubleunder.engine import matrix
+from doubleunder.engine.execute import subprocess_runner
+from doubleunder.engine.execute.process import Watchdog
+from doubleunder.engine.execute.workspace import Target, Workspace
 from doubleunder.errors import IncompleteError
 from doubleunder.explain import testfile
 from doubleunder.explain.differences import Witness
 from doubleunder.explain.explorer import Explorer
 from doubleunder.explain.testfile import Test
-from doubleunder.files import layout
-from doubleunder.mutant import Mutant
+from doubleunder.model.mutant import Mutant
+from doubleunder.model.results import Cell, Scope
 from doubleunder.mutate.inventory import Inventory
+from doubleunder.project import layout
+from doubleunder.project.config import Config, Suite
 from doubleunder.report.progress import Progress, Show
-from doubleunder.results import Cell, Scope
-from doubleunder.run import subprocess_runner
-from doubleunder.run.process import Watchdog
-from doubleunder.run.workspace import Target, Workspace
-from doubleunder.stages import matrix
 
 SUITE = "written"
 LOG = "explain-tests.log"

@@ -7,22 +7,23 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from doubleunder.config import Subject
-from doubleunder.core import ids
-from doubleunder.core.edits import Edit, narrowest
-from doubleunder.core.equivalents import Claim
+from doubleunder.analysis.classes import Classes
+from doubleunder.analysis.constants import Constants
+from doubleunder.analysis.imports import Imports, Modules
+from doubleunder.analysis.names import Names
+from doubleunder.analysis.sites import Effects
+from doubleunder.analysis.syntax import UNCOMPILABLE, Function, Outline, dotted_name
 from doubleunder.errors import InputError
-from doubleunder.mutant import Mutant, Site, Source
-from doubleunder.mutate import naming, siblings, structure
-from doubleunder.mutate.classes import Classes
-from doubleunder.mutate.constants import Constants
-from doubleunder.mutate.modules import Imports, Modules
+from doubleunder.model import ids
+from doubleunder.model.edits import Edit, narrowest
+from doubleunder.model.equivalents import Claim
+from doubleunder.model.mutant import Mutant, Site, Source
+from doubleunder.model.results import Rule
+from doubleunder.mutate import naming
 from doubleunder.mutate.mutation import Mutation
-from doubleunder.mutate.names import Names
-from doubleunder.mutate.sites import Effects
+from doubleunder.mutate.operators import siblings, structure
 from doubleunder.mutate.skip.rules import Skipping
-from doubleunder.mutate.syntax import UNCOMPILABLE, Function, Outline, dotted_name
-from doubleunder.results import Rule
+from doubleunder.project.config import Subject
 
 MAX_DRIFT = 80  # characters that a deletion may move along, among repeated text
 
@@ -61,7 +62,9 @@ def generate(subject: Subject, source: Source, context: Context | None = None) -
 
 
 def _generate(subject: Subject, source: Source, context: Context) -> Generated:
-    from doubleunder.mutate import operators  # slow to import, and not needed when every file is stored
+    from doubleunder.mutate.operators import (
+        mutmut as operators,  # slow to import, and not needed when every file is stored
+    )
 
     outline = Outline(source)
     effects, names = Effects(outline), Names(source.file, outline.tree)

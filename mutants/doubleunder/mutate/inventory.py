@@ -4,18 +4,19 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
-from doubleunder.config import Config, Subject
-from doubleunder.core import equivalents
+from doubleunder.analysis.sites import Effects
+from doubleunder.analysis.syntax import Outline, read_source
 from doubleunder.errors import InputError
-from doubleunder.mutant import Mutant, Source
-from doubleunder.mutate import catalog, equivalents_file, known, targets, unmutated
-from doubleunder.mutate.changed_mutants import ChangedMutants
+from doubleunder.model import equivalents
+from doubleunder.model.mutant import Mutant, Source
+from doubleunder.model.results import Exemption, Problem, Scope
+from doubleunder.mutate import targets, unmutated
 from doubleunder.mutate.generate import Generated
-from doubleunder.mutate.git_diff import Changes
-from doubleunder.mutate.sites import Effects
-from doubleunder.mutate.syntax import Outline, read_source
-from doubleunder.project import Project
-from doubleunder.results import Exemption, Problem, Scope
+from doubleunder.project.config import Config, Subject
+from doubleunder.project.copy import Project
+from doubleunder.records import catalog, equivalents_file, known
+from doubleunder.since.changed_mutants import ChangedMutants
+from doubleunder.since.git_diff import Changes
 
 Generator = Callable[[list[tuple[Subject, Source]]], list[Generated]]
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from doubleunder.core.edits import Edit
-from doubleunder.mutate.syntax import Span
-from doubleunder.results import OperatorSet
+from doubleunder.analysis.syntax import Span
+from doubleunder.model.edits import Edit
+from doubleunder.model.results import OperatorSet
 
 
 @dataclass(frozen=True)

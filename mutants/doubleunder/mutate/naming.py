@@ -1,6 +1,6 @@
 """A generated mutant's name: the code before and after, cut down to the part that differs."""
 
-from doubleunder.core.edits import narrowest
+from doubleunder.model.edits import narrowest
 
 WIDTH = 50
 SHOWN = 15  # characters from where the two part, at least

@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from doubleunder.config import Config
+from doubleunder.analysis.syntax import Outline, first_line, last_line
 from doubleunder.errors import InputError
-from doubleunder.files import layout
-from doubleunder.mutant import Mutant, Source
-from doubleunder.mutate.syntax import Outline, first_line, last_line
-from doubleunder.project import Project
+from doubleunder.model.mutant import Mutant, Source
+from doubleunder.project import layout
+from doubleunder.project.config import Config
+from doubleunder.project.copy import Project
 
 WITHIN_FILE = re.compile(r"(?P<path>.+?\.py)(?::(?P<line>\d{1,9})(?::\d+)?:?|::(?P<name>.+))")
 

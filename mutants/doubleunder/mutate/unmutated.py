@@ -4,11 +4,11 @@ import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from doubleunder.config import Config, Subject, matches
 from doubleunder.errors import InputError
-from doubleunder.files import layout
-from doubleunder.mutate import catalog, equivalents_file, known
-from doubleunder.project import CACHES, Project
+from doubleunder.project import layout
+from doubleunder.project.config import Config, Subject, matches
+from doubleunder.project.copy import CACHES, Project
+from doubleunder.records import catalog, equivalents_file, known
 
 
 def check(config: Config, project: Project) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from ..results import MutantResult, Results, Scope
-from . import gfm, tally, wording
-from .markdown import equivalent_line, mutant_line
+from doubleunder.model.results import MutantResult, Results, Scope
+from doubleunder.report import gfm, tally, wording
+from doubleunder.report.markdown import equivalent_line, mutant_line
 
 # A comment on GitHub holds 65,536 characters.
 _MOST_ITEMS = 75

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..errors import InputError
-from ..files.ownership import MARK, is_report, write_whole
-from ..results import Results
+from doubleunder.errors import InputError
+from doubleunder.model.results import Results
+from doubleunder.project.ownership import MARK, is_report, write_whole
 
 RESULTS = "results.json"
 OVERVIEW = "README.md"
@@ -54,14 +54,14 @@ def withdraw(out: Path) -> None:
 
 def warm_up() -> None:
     """The part of writing that needs no results."""
-    from . import html, junit, markdown, stryker  # noqa: F401
+    from doubleunder.report import html, junit, markdown, stryker  # noqa: F401
 
     html.warm_up()
     _adapter()
 
 
 def write(out: Path, results: Results) -> None:
-    from . import html, junit, markdown, stryker
+    from doubleunder.report import html, junit, markdown, stryker
 
     pages = {f"{each.name}.md": markdown.subject_page(results, each.name) for each in results.subjects}
     pages |= zip(DRAWN, (html.page(results), junit.document(results), stryker.document(results)), strict=True)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from tabulate import tabulate
 
-from ..files.ownership import MARK
-from .text import hunks, one_line, prose
+from doubleunder.project.ownership import MARK
+from doubleunder.report.text import hunks, one_line, prose
 
 _INLINE_MARKUP = re.compile(
     r"""[\\`*\[\]<>&~\#$]

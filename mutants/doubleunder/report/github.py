@@ -2,10 +2,10 @@
 
 from itertools import chain
 
-from ..results import Results
-from . import gfm, markdown, tables, tally, wording
-from .tally import Finding
-from .text import hunks, one_line, visible
+from doubleunder.model.results import Results
+from doubleunder.report import gfm, markdown, tables, tally, wording
+from doubleunder.report.tally import Finding
+from doubleunder.report.text import hunks, one_line, visible
 
 # GitHub drops a step's whole summary at 1 MiB, and the step may write to it too.
 _SUMMARY_BYTES = 900_000

@@ -7,7 +7,7 @@ from pygments.lexer import inherit
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String, Text, _TokenType
 
-from .text import listing
+from doubleunder.report.text import listing
 
 _STYLES = {
     Comment: "comment",

@@ -15,10 +15,10 @@ from urllib.parse import urlencode
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
-from ..files.ownership import MARK
-from ..results import Cell, Explanation, How, MutantResult, Results, Rule
-from . import highlight, tables, tally, wording
-from .text import hunks, one_line, prose, visible
+from doubleunder.model.results import Cell, Explanation, How, MutantResult, Results, Rule
+from doubleunder.project.ownership import MARK
+from doubleunder.report import highlight, tables, tally, wording
+from doubleunder.report.text import hunks, one_line, prose, visible
 
 _ASSETS = Path(__file__).parent / "page"
 # Each comes after those that it imports.

@@ -2,11 +2,11 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..files.ownership import MARK
-from ..results import MutantResult, Results
-from . import tally, wording
-from .tally import Finding
-from .text import hunks, one_line, visible
+from doubleunder.model.results import MutantResult, Results
+from doubleunder.project.ownership import MARK
+from doubleunder.report import tally, wording
+from doubleunder.report.tally import Finding
+from doubleunder.report.text import hunks, one_line, visible
 
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from ..results import MutantResult, Results, SubjectResult
-from . import gfm, tables, tally, wording
-from .tally import Finding
-from .text import one_line
+from doubleunder.model.results import MutantResult, Results, SubjectResult
+from doubleunder.report import gfm, tables, tally, wording
+from doubleunder.report.tally import Finding
+from doubleunder.report.text import one_line
 
 _LISTED_PROBLEMS = 50
 _LISTED_FILES = 10

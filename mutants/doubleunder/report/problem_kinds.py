@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..results import ProblemKind
+from doubleunder.model.results import ProblemKind
 
 
 class Kind(NamedTuple):

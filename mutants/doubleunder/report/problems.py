@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from ..results import MutantResult
-from . import tally, wording
-from .tally import Finding
-from .text import hunks, one_line, prose
+from doubleunder.model.results import MutantResult
+from doubleunder.report import tally, wording
+from doubleunder.report.tally import Finding
+from doubleunder.report.text import hunks, one_line, prose
 
 SURVIVORS_LINES = 30
 MOST_ON_A_LINE = 4

@@ -10,7 +10,7 @@ from datetime import timedelta
 
 import click
 
-from .terminal import printable
+from doubleunder.report.terminal import printable
 
 FIRST_LINE_SECONDS = 2
 LINE_EVERY_SECONDS = 15

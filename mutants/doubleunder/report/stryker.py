@@ -3,8 +3,8 @@
 import json
 from dataclasses import asdict
 
-from ..results import MutantResult, Results, Verdict
-from . import tally, wording
+from doubleunder.model.results import MutantResult, Results, Verdict
+from doubleunder.report import tally, wording
 
 _STATUS: dict[Verdict, str] = {
     "caught": "Killed",

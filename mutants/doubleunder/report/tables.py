@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, get_args
 
-from ..results import How, MutantResult, OperatorSet, Results, SubjectResult
-from . import tally, wording
+from doubleunder.model.results import How, MutantResult, OperatorSet, Results, SubjectResult
+from doubleunder.report import tally, wording
 
 
 class Table(NamedTuple):

@@ -5,7 +5,17 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
 from typing import Literal, NamedTuple, TypeVar, get_args
 
-from ..results import How, MutantResult, Problem, Results, Rule, Skipped, SubjectResult, SuiteResult, Verdict
+from doubleunder.model.results import (
+    How,
+    MutantResult,
+    Problem,
+    Results,
+    Rule,
+    Skipped,
+    SubjectResult,
+    SuiteResult,
+    Verdict,
+)
 
 COUNTED: tuple[Verdict, ...] = ("caught", "timeout", "equivalent", "survived", "error")
 STANDINGS = ("caught", "timeout", "equivalent", "survived", "known", "inherited", "error")

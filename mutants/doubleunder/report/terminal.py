@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from tabulate import tabulate
 
-from ..results import MutantResult, Results
-from . import problems, tables, tally, wording
-from .tally import Finding
-from .text import hunks, one_line, prose, visible
+from doubleunder.model.results import MutantResult, Results
+from doubleunder.report import problems, tables, tally, wording
+from doubleunder.report.tally import Finding
+from doubleunder.report.text import hunks, one_line, prose, visible
 
 # A CI runner obeys a log line that starts with "::", or holds "##[".
 _LOG_COMMAND = re.compile(r"^([^\S\n]*:):|(##)\[", re.MULTILINE)

@@ -6,7 +6,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable
 
-from ..results import (
+from doubleunder.model.results import (
     Cause,
     Difference,
     Explanation,
@@ -18,10 +18,10 @@ from ..results import (
     Skipped,
     SubjectResult,
 )
-from . import tally
-from .problem_kinds import KINDS
-from .tally import Finding
-from .text import one_line, prose
+from doubleunder.report import tally
+from doubleunder.report.problem_kinds import KINDS
+from doubleunder.report.tally import Finding
+from doubleunder.report.text import one_line, prose
 
 ORIGINS: dict[Origin, str] = {"catalog": "hand-written", "generated": "generated"}
 SUITES_KEY = (

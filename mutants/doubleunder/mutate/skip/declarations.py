@@ -4,11 +4,11 @@ import ast
 import re
 from collections.abc import Iterator
 
-from doubleunder.mutate.classes import unsubscripted
-from doubleunder.mutate.deletable import is_stub
-from doubleunder.mutate.names import Names, is_none
-from doubleunder.mutate.structure import is_type_checking
-from doubleunder.mutate.syntax import Function, Outline, Span, matched
+from doubleunder.analysis.classes import unsubscripted
+from doubleunder.analysis.names import Names, is_none
+from doubleunder.analysis.syntax import Function, Outline, Span, matched
+from doubleunder.mutate.operators.deletable import is_stub
+from doubleunder.mutate.operators.structure import is_type_checking
 
 TYPE_MAKERS = frozenset(
     f"typing.{name}"

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from doubleunder.mutate.classes import Class, Classes
-from doubleunder.mutate.modules import Definition
-from doubleunder.mutate.names import Names
-from doubleunder.mutate.syntax import Comprehension, Outline, Span
+from doubleunder.analysis.classes import Class, Classes
+from doubleunder.analysis.imports import Definition
+from doubleunder.analysis.names import Names
+from doubleunder.analysis.syntax import Comprehension, Outline, Span
 
 LEVELS = frozenset(
     {"trace", "debug", "info", "success", "warn", "warning", "error", "exception", "critical", "fatal", "log"}

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from doubleunder.mutate.classes import Class, Classes, Kind
-from doubleunder.mutate.names import Names
+from doubleunder.analysis.classes import Class, Classes, Kind
+from doubleunder.analysis.names import Names
 
 TAKE_A_MESSAGE = re.compile(r"warnings\.(warn|warn_explicit|deprecated)|typing\.deprecated|sys\.exit")
 HELP_KEYWORDS = ("help", "short_help", "help_text", "description", "epilog", "usage")

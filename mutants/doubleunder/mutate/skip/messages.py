@@ -9,10 +9,12 @@ from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from doubleunder.mutate.classes import Classes, is_self
-from doubleunder.mutate.modules import Definition
+from doubleunder.analysis.classes import Classes, is_self
+from doubleunder.analysis.imports import Definition
+from doubleunder.analysis.names import Names, is_none
+from doubleunder.analysis.syntax import Function, Outline
+from doubleunder.model.results import Rule
 from doubleunder.mutate.mutation import Mutation
-from doubleunder.mutate.names import Names, is_none
 from doubleunder.mutate.skip.logs import Logs, is_gettext
 from doubleunder.mutate.skip.message_calls import (
     IS_MESSAGE,
@@ -22,8 +24,6 @@ from doubleunder.mutate.skip.message_calls import (
     exception_lineage,
     parameter,
 )
-from doubleunder.mutate.syntax import Function, Outline
-from doubleunder.results import Rule
 
 MESSAGE_NAME = re.compile(
     r"message|msg|error|warning|reason|detail|hint|help|usage|description", re.IGNORECASE

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from doubleunder.mutate.modules import Definition, Imports
-from doubleunder.mutate.names import Names
-from doubleunder.mutate.syntax import Outline, Span, blocks
+from doubleunder.analysis.imports import Definition, Imports
+from doubleunder.analysis.names import Names
+from doubleunder.analysis.syntax import Outline, Span, blocks
 
 FACTS: dict[str, object] = {
     "os.name": os.name,

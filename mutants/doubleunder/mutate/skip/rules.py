@@ -3,15 +3,15 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
-from doubleunder.mutate.classes import Classes
+from doubleunder.analysis.classes import Classes
+from doubleunder.analysis.names import Names
+from doubleunder.analysis.syntax import Outline, Span
+from doubleunder.model.results import Rule
 from doubleunder.mutate.mutation import Mutation
-from doubleunder.mutate.names import Names
 from doubleunder.mutate.skip import declarations
 from doubleunder.mutate.skip.logs import Logs
 from doubleunder.mutate.skip.messages import Messages
 from doubleunder.mutate.skip.platforms import Platform
-from doubleunder.mutate.syntax import Outline, Span
-from doubleunder.results import Rule
 
 REWORDINGS = ("string.wrap", "string.lower", "string.upper")
 

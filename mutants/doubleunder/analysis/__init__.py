@@ -1,0 +1,1 @@
+"""Answers questions about source code without running it."""

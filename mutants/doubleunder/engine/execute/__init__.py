@@ -1,0 +1,1 @@
+"""Runs trials in worker processes, each in its own copy of the project."""

@@ -1,0 +1,236 @@
+"""A worker's own copy of the project and temporary folder, which can be edited and wound back."""
+
+import contextlib
+import glob
+import itertools
+import math
+import os
+import posixpath
+import shutil
+import stat
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from importlib.util import cache_from_source
+from pathlib import Path
+
+from doubleunder.project.copy import Project
+from doubleunder.project.git import lend_history
+from doubleunder_worker.protocol import BYTECODE
+from doubleunder_worker.system.watch import Activity, Watch
+
+Signature = tuple[int, ...]  # of an entry; starts with the mode
+CACHE = "__pycache__"
+MAX_REMEMBERED_BYTES = 64 * 2**20
+# Each edit gets a date of its own, in whole seconds, or bytecode cached for one could be taken for another's.
+_dates = itertools.count(int(time.time()) + 2)
+
+
+@dataclass(frozen=True)
+class Saved:
+    """How to put one entry back."""
+
+    signature: Signature
+    content: Path | bytes | str | None  # a file to copy, a file's bytes, a link's destination, or a folder
+
+
+class Workdir:
+    def __init__(self, pristine: Project, original: Path, area: Path) -> None:
+        self.pristine = pristine
+        self.area, self.home = area, area.with_suffix(".own")  # the tests' and ours
+        self.home.mkdir()
+        self.log, self.output = self.home / "log", self.home / "output"
+        self.project = f"p/{pristine.place}"
+        self.root, self.tmp = self.area / self.project, self.area / "t"  # short, as sockets' paths must be
+        self.top = pristine.copy_to(self.area / "p").top
+        for folder in pristine.repositories:
+            lend_history(original / folder, self.root / folder)
+        self.tmp.mkdir()
+        self.watch = Watch(str(self.area))
+        self.watch.add("")
+        self.saved: dict[str, Saved] = {}
+        files = (*pristine.files, *pristine.around)
+        self._names = {posixpath.normpath(f"{self.project}/{file}"): file for file in files}
+        self._save({name: pristine.root / file for name, file in self._names.items()}, math.inf)
+        self.initial = dict(self.saved)
+        self.opened: frozenset[str] | None = frozenset()  # project files, during the latest `edited` block
+
+    @contextlib.contextmanager
+    def edited(self, files: Mapping[str, bytes]) -> Iterator[None]:
+        """Afterwards everything is as it was at the last `mark`, whatever ran inside."""
+        caches = (Path(cache_from_source(self.root / file)) for file in files)
+        bytecode = {cache: cache.read_bytes() for cache in caches if cache.exists()}
+        for file, content in files.items():
+            mode, _, own_date, _ = self.saved[f"{self.project}/{file}"].signature
+            date = next(each for each in _dates if each != own_date // 10**9)
+            self._write(self.root / file, content, mode, date * 10**9)
+        self._drain()
+        yield
+        changed, opened = self._drain()
+        prefix = f"{self.project}/"
+        self.opened = (
+            None if opened is None else frozenset(self._names[name] for name in opened & self._names.keys())
+        )
+        self._rewind(None if changed is None else changed | {prefix + file for file in files})
+        for cache, content in bytecode.items():  # or the next trial would have to compile the file
+            with contextlib.suppress(OSError):
+                if cache.read_bytes() != content:
+                    _overwrite(cache, content)
+        self._drain()
+
+    def clear_log(self) -> None:
+        _overwrite(self.log, b"\n")
+
+    def mark(self) -> bool:
+        """Keep what a fork server has written so far. False if that is too much to put back after each trial."""
+        return self._drain().changed == set() or self._save({})
+
+    def reset(self) -> None:
+        self.saved = dict(self.initial)
+        self._rewind(None)
+        self._drain()
+
+    def close(self) -> None:
+        self.watch.close()
+        remove(self.area)
+        remove(self.home)
+
+    def _drain(self) -> Activity:
+        """Bytecode may stay, and whoever opens it has opened its source."""
+        changed, opened = self.watch.drain()
+        if changed is None or opened is None:
+            return Activity(None, None)
+        caches = [name for name in changed if name.endswith(CACHE)]
+        for name in caches:
+            self.watch.add(name)
+        return Activity(
+            None if caches else {name for name in changed if not BYTECODE.search(name)},
+            {BYTECODE.sub(r"\1.py", name) for name in opened},
+        )
+
+    def _save(self, copies: Mapping[str, Path], most_bytes: float = MAX_REMEMBERED_BYTES) -> bool:
+        saved, size = {}, 0
+        for name, signature in _scan(str(self.area)).items():
+            mode, path = signature[0], self.area / name
+            if stat.S_ISDIR(mode):
+                self.watch.add(name)
+                saved[name] = Saved(signature, None)
+            elif name in self.saved and self.saved[name].signature == signature:
+                saved[name] = self.saved[name]
+            elif name in copies or stat.S_ISLNK(mode):
+                saved[name] = Saved(signature, copies.get(name) or os.readlink(path))
+            elif stat.S_ISREG(mode) and (size := size + signature[1]) <= most_bytes:
+                saved[name] = Saved(signature, path.read_bytes())
+            else:
+                return False
+        self.saved = saved
+        self._drain()
+        return True
+
+    def _rewind(self, changed: set[str] | None) -> None:
+        """Looks only at what is known to have changed, as a scan of everything takes longer than a trial."""
+        try:
+            now, saved = self._compare(changed)
+        except PermissionError:
+            _unlock(self.area)
+            now, saved = self._compare(None)
+        for name, signature in now.items():
+            kept = self.saved.get(name)
+            if (kept is None and not name.endswith(CACHE)) or (
+                kept and stat.S_IFMT(kept.signature[0]) != stat.S_IFMT(signature[0])
+            ):
+                remove(self.area / name)
+        for name in saved:
+            if now.get(name) != self.saved[name].signature:
+                self._restore(name)
+        # A test wrote these modules, and may write others of the same size in the same second.
+        for name in {name for name in changed or now if name.endswith(".py") and name not in self.initial}:
+            for cache in (self.area / name).parent.glob(f"{CACHE}/{glob.escape(Path(name).stem)}.*.pyc"):
+                cache.unlink()
+
+    def _compare(self, changed: set[str] | None) -> tuple[dict[str, Signature], list[str]]:
+        """What is there now, and the names of what should be. Parents come first."""
+        if changed is None or any(self._is_saved_folder(name) for name in changed):
+            return _scan(str(self.area)), list(self.saved)
+        now = {}
+        for name in sorted(changed):
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                now[name] = _signature(os.lstat(f"{self.area}/{name}"))
+        return now, [name for name in changed if name in self.saved]
+
+    def _is_saved_folder(self, name: str) -> bool:
+        return not name or (name in self.saved and self.saved[name].content is None)
+
+    def _restore(self, name: str) -> None:
+        entry, path = self.saved[name], self.area / name
+        if entry.content is None:
+            path.mkdir(exist_ok=True)
+            path.chmod(entry.signature[0])
+            self.watch.add(name)
+        elif isinstance(entry.content, str):
+            path.unlink(missing_ok=True)
+            path.symlink_to(entry.content)
+        else:
+            content = entry.content.read_bytes() if isinstance(entry.content, Path) else entry.content
+            self._write(path, content, entry.signature[0], entry.signature[2])
+        restored = Saved(_signature(path.lstat()), entry.content)
+        self.saved[name] = restored
+        if self.initial.get(name) is entry:
+            self.initial[name] = restored
+
+    def _write(self, path: Path, content: bytes, mode: int, date_ns: int) -> None:
+        """In place, as a fork server may have the file open, but never through a link that a test has made."""
+        if path.is_symlink() or not os.access(path, os.W_OK) or path.stat().st_nlink > 1:
+            path.unlink(missing_ok=True)
+        _overwrite(path, content)
+        path.chmod(mode)
+        os.utime(path, ns=(date_ns, date_ns))
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path, ignore_errors=True)
+        if path.exists():
+            _unlock(path)
+            shutil.rmtree(path)
+    elif os.path.lexists(path):
+        if not os.access(path.parent, os.W_OK):
+            path.parent.chmod(path.parent.stat().st_mode | stat.S_IRWXU)
+        path.unlink()
+
+
+def _overwrite(path: Path, content: bytes) -> None:
+    """Without emptying it first, after which ext4 would write it out to the disk at once."""
+    with open(path, "r+b" if path.exists() else "wb") as file:
+        file.write(content)
+        file.truncate()
+
+
+def _unlock(folder: Path) -> None:
+    """Tests of permission errors leave folders that can't be listed or emptied."""
+    folder.chmod(stat.S_IRWXU)
+    for entry in os.scandir(folder):
+        if entry.is_dir(follow_symlinks=False):
+            _unlock(Path(entry.path))
+        elif sys.platform == "win32" and not entry.is_symlink():  # which won't remove a read-only file
+            os.chmod(entry.path, stat.S_IWRITE)
+
+
+def _scan(folder: str, prefix: str = "") -> dict[str, Signature]:
+    """Everything below the folder but bytecode, parents first."""
+    found: dict[str, Signature] = {}
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if BYTECODE.search(name := prefix + entry.name):
+                continue
+            found[name] = _signature(entry.stat(follow_symlinks=False))
+            if entry.is_dir(follow_symlinks=False):
+                found.update(_scan(entry.path, name + "/"))
+    return found
+
+
+def _signature(status: os.stat_result) -> Signature:
+    if stat.S_ISDIR(status.st_mode):
+        return (status.st_mode,)
+    return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,0 +1,1 @@
+"""Decides when a failure is a catch."""

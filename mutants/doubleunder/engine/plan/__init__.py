@@ -1,0 +1,1 @@
+"""Chooses where each mutant's trials start, and which tests they run."""

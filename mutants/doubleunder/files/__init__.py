@@ -1,1 +1,0 @@
-"""Reading and writing the files of a project."""

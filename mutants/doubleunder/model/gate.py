@@ -1,0 +1,59 @@
+"""The gate: every reason not to pass, and the exit status that follows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from doubleunder.errors import Exit
+from doubleunder.model.results import MutantResult, Problem, ProblemKind, Results, Scope
+from doubleunder.model.verdict import DETECTED
+
+
+def problems(
+    mutants: Iterable[MutantResult], unmatched: Iterable[Problem], scope: Scope, in_scope: int
+) -> tuple[Problem, ...]:
+    """`in_scope` counts the mutants that compile, over all shards."""
+    found = [Problem(kind, mutant.id, mutant.file) for mutant in mutants for kind in _faults(mutant)]
+    if not in_scope and scope.since is None and not scope.survivors:
+        found.append(Problem("no-mutants"))
+    return (*found, *unmatched)
+
+
+def regated(results: Results) -> Results:
+    """After its mutants or its scope have changed."""
+    unmatched = (
+        each for each in results.problems if each.kind in ("equivalent-unmatched", "known-unmatched")
+    )
+    found = problems(results.mutants, unmatched, results.scope, results.in_scope)
+    return replace(results, problems=found, passed=passed(found, results.scope))
+
+
+def passed(found: Sequence[Problem], scope: Scope) -> bool:
+    return not found and scope.shard is None
+
+
+def status(found: Sequence[Problem]) -> Exit:
+    if any(problem.kind in ("error", "no-mutants") for problem in found):
+        return Exit.INCOMPLETE
+    return Exit.FAILED if found else Exit.PASSED
+
+
+def _faults(mutant: MutantResult) -> Iterator[ProblemKind]:
+    results = {cell.result for cell in mutant.suites.values()}
+    detected = mutant.verdict in DETECTED
+    if mutant.verdict == "error" or "error" in results:
+        yield "error"
+    if mutant.control:
+        if detected:
+            yield "control-caught"
+        elif results == {"unreached"}:
+            yield "control-unreached"
+    elif mutant.inherited:
+        return
+    elif mutant.exemption and mutant.exemption.lapsed:
+        yield "equivalent-lapsed"
+    elif mutant.exemption and detected:
+        yield "equivalent-caught"
+    elif mutant.known and detected:
+        yield "known-caught"
+    elif mutant.verdict == "survived" and not mutant.known:
+        yield "survivor"

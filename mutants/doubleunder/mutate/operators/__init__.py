@@ -1,0 +1,1 @@
+"""Proposes the edits from which mutants are generated."""

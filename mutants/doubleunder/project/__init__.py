@@ -1,0 +1,1 @@
+"""Finds a project's settings, files and interpreter, and copies the project."""

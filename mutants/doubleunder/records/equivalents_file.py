@@ -1,0 +1,73 @@
+"""The equivalents file."""
+
+import codecs
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from doubleunder.errors import InputError
+from doubleunder.model.edits import with_line_ends_of
+from doubleunder.model.equivalents import Claim, Entry
+from doubleunder.project.documents import Table, read_text, read_toml, validate
+from doubleunder.project.ownership import write_whole
+
+FILE = "mutants/equivalent.toml"
+
+
+class EntryTable(Table):
+    id: str
+    file: str
+    before: str
+    after: str
+    fingerprint: str
+    constants: str | None = None
+    reason: str = Field(pattern=r"\S")
+
+
+class EquivalentsTable(Table):
+    format: Literal[1] = 1
+    note: str | None = None
+    equivalent: list[EntryTable] = Field(default=[])
+
+
+@dataclass(frozen=True)
+class Accepted:
+    entries: tuple[Entry, ...]
+    note: str | None
+
+
+def load(root: Path) -> Accepted:
+    table = validate(EquivalentsTable, read_toml(root, FILE) if (root / FILE).exists() else {}, FILE)
+    entries: dict[str, Entry] = {}
+    for row in table.equivalent:
+        if row.id in entries:
+            raise InputError(f"{FILE}: {row.id} has two entries.")
+        entries[row.id] = Entry(Claim(**row.model_dump(exclude={"reason"})), row.reason)
+    return Accepted(tuple(entries.values()), table.note)
+
+
+def record(root: Path, *entries: Entry) -> None:
+    """Add each entry, or renew the one with its id. The rest of the file, comments included, is kept."""
+    import tomlkit  # only this command needs it
+
+    path = (root / FILE).resolve()
+    text = read_text(root, FILE) if path.exists() else "format = 1\n"
+    document: Any = tomlkit.parse(
+        text if text.endswith("\n") else text + "\n"
+    )  # or the new entry joins its last line
+    rows = {row["id"]: row for row in document.get("equivalent", ())}
+    for claim, reason in {entry.claim.id: entry for entry in entries}.values():
+        fields = {key: value for key, value in claim._asdict().items() if value is not None}
+        fields["reason"] = reason
+        if claim.id in rows:
+            rows[claim.id].update(fields)
+            if claim.constants is None:
+                rows[claim.id].pop("constants", None)
+        elif document.get("equivalent"):
+            document["equivalent"].append(fields)
+        else:
+            document["equivalent"] = [fields]
+    mark = codecs.BOM_UTF8 if path.exists() and path.read_bytes().startswith(codecs.BOM_UTF8) else b""
+    write_whole(path, mark + with_line_ends_of(text, tomlkit.dumps(document)).encode())

@@ -1,0 +1,1 @@
+"""Works out which mutants a change bears on, for --since."""

@@ -1,1 +1,0 @@
-"""The stages of a run that join the other packages."""

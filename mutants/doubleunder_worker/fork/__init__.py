@@ -1,0 +1,1 @@
+"""Forks trials from a snapshot of the unmutated session."""

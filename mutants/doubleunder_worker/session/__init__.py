@@ -1,0 +1,1 @@
+"""Runs one pytest session, and reports what happens in it."""

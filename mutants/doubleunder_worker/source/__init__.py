@@ -1,0 +1,1 @@
+"""Compiles source and edits, which only the tests' own Python can do faithfully."""

@@ -1,0 +1,1 @@
+"""Watches the unmutated sessions: their coverage, their traps and their effects."""

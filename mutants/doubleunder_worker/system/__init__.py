@@ -1,0 +1,1 @@
+"""Deals with the operating system: processes, and the files outside the copy."""

@@ -1,3 +1,0 @@
-from tests.commands.conftest import empty
-
-__all__ = ["empty"]

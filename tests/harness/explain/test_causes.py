@@ -1,0 +1,143 @@
+"""Whether a test is given something else with the edit: by replaying its calls, or by running it again."""
+
+import pytest
+
+from tests.harness.explain.support import explained, project_with, told
+
+SOURCE = """
+    import itertools, os, threading, time
+
+    RATE = 20
+    LIMIT = 5
+    _numbers = itertools.count()
+    _seen = []
+
+    def shipping(total):
+        return 0 if total >= 50 else 5
+
+    class Cart:
+        def __init__(self):
+            self.items, self.total = [], 0
+
+        def add(self, name, price):
+            self.items.append(name)
+            self.total += price
+
+    def region():
+        return os.environ.get("REGION", "").lower()
+
+    def stamped(text):
+        return text if len(text) < 100 else "", time.time_ns()
+
+    def ticket():
+        return next(_numbers) if LIMIT > 0 else None
+
+    def doubled(rate):
+        return rate * 2
+
+    def remember(name):
+        _seen.append(name)
+
+    def save(path):
+        path.write_text("saved")
+
+    def _work(found):
+        found.append(7)
+
+    def gathered():
+        thread = threading.Thread(target=_work, args=[found := []])
+        thread.start()
+        thread.join()
+        return found
+
+    def in_a_thread():
+        return 1 + 1
+    """
+TESTS = """
+    import threading
+    from shop import till
+
+    def test_shipping():
+        assert till.shipping(80) == 0
+
+    def test_cart():
+        cart = till.Cart()
+        cart.add("tea", 3)
+        assert cart.items == ["tea"]
+
+    def test_region(monkeypatch):
+        monkeypatch.setenv("REGION", "North")
+        till.region()
+
+    def test_stamp():
+        till.stamped("a")
+
+    def test_tickets():
+        assert till.ticket() + 1 == till.ticket()
+
+    def test_rate():
+        till.doubled(till.RATE)
+
+    def test_memory():
+        till.remember("tea")
+
+    def test_file(tmp_path):
+        till.save(tmp_path / "bill")
+
+    def test_gathered():
+        till.gathered()
+
+    def test_thread():
+        thread = threading.Thread(target=till.in_a_thread)
+        thread.start()
+        thread.join()
+    """
+EDITS = {
+    "tie": ("total >= 50", "total > 50"),
+    "state": ("self.total += price", "self.total -= price"),
+    "patched": (".lower()", ".upper()"),
+    "noisy": ("< 100", "<= 100"),
+    "counted": ("LIMIT = 5", "LIMIT = 6"),
+    "passed": ("RATE = 20", "RATE = 21"),
+    "global": ("_seen.append(name)", "pass"),
+    "file": ('"saved"', '"lost"'),
+    "worker": ("append(7)", "append(8)"),
+    "thread": ("1 + 1", "1 + 2"),
+}
+
+
+@pytest.fixture(scope="module")
+def found(tmp_path_factory):
+    files = {"shop/till.py": SOURCE, "tests/test_till.py": TESTS}
+    edits = {name: ("till", *each) for name, each in EDITS.items()}
+    return explained(project_with(tmp_path_factory.mktemp("causes"), files, edits), reached=True, seconds=0.5)
+
+
+@pytest.mark.parametrize("name", ["tie", "noisy", "counted"])
+def test_a_value_that_differs_without_the_edit_is_not_blamed_on_it(found, name):
+    assert (found[name].cause, found[name].unchecked) == ("no-difference", None)
+
+
+@pytest.mark.parametrize(
+    ("name", "test", "difference"),
+    [
+        ("state", "test_cart", ('cart = Cart(); cart.add("tea", 3); cart.total', "3", "-3")),
+        ("patched", "test_region", ("region()", '"north"', '"NORTH"')),
+        ("passed", "test_rate", ("doubled(20)", "40", "42")),
+        ("global", "test_memory", ('remember("tea"); _seen', '["tea"]', "[]")),
+        ("worker", "test_gathered", ("gathered()", "[7]", "[8]")),
+    ],
+)
+def test_an_unchecked_value_comes_with_its_test_and_call(found, name, test, difference):
+    assert (found[name].cause, told(found[name].unchecked)) == ("unchecked", difference)
+    assert found[name].unchecked.test == f"tests/test_till.py::{test}"
+
+
+def test_a_file_that_a_call_writes_is_output(found):
+    call, *values = told(found["file"].unchecked)
+    assert call.endswith('open("bill").read()') and values == ['"saved"', '"lost"']
+
+
+def test_no_cause_is_guessed_for_code_that_was_not_watched(found):
+    assert found["thread"].cause is None and "aren't watched" in found["thread"].undecided
+    assert told(found["thread"].witness) == ("in_a_thread()", "2", "3")

@@ -1,0 +1,133 @@
+from dataclasses import replace
+
+import pytest
+
+from doubleunder.model.results import Exemption
+from doubleunder.report import tally, terminal, wording
+from tests.harness.report.build import DIFF, every_problem, green, mutant, results, subject, suite, survivor
+
+
+def test_the_summary_has_the_tables_and_the_timeouts_but_no_headline():
+    text = terminal.summary(green())
+    rows = [" ".join(line.split()) for line in text.splitlines()]
+    assert "unit 12 99% 50% 3 1 2" in rows
+    assert "shop 5 3 1 1 0 0 1" in rows
+    assert rows[:2] == ["Timeouts, which count as catches:", "shop/price.py:7 loop >= → >"]
+    assert wording.headline(green()) not in text
+    assert max(map(len, text.splitlines())) <= 80
+
+
+def test_a_survivor_has_its_place_its_diff_and_what_to_do():
+    text = terminal.summary(results(survivor("s1")))
+    assert text.startswith("shop/price.py:7\n  Survivor  s1  >= → >\n")
+    assert "\n    -    if total >= FREE_FROM:\n    +    if total > FREE_FROM:\n" in text
+    assert "`doubleunder show s1`" in text
+    assert "`doubleunder accept s1 --reason TEXT`" in text
+
+
+def test_a_hand_written_survivor_cannot_be_accepted():
+    text = terminal.summary(results(survivor("s1", origin="catalog", why="Fifty ships free.")))
+    assert "Guards: Fifty ships free." in text
+    assert "accept" not in text
+
+
+def test_flaky_tests_come_before_the_problems():
+    shop = subject(suites=(suite("unit", flaky=("t.py::test_dice",)),))
+    text = terminal.summary(results(survivor("s1"), subjects=(shop,)))
+    assert text.index("t.py::test_dice (shop, unit)") < text.index("Survivor")
+
+
+def test_every_problem_is_shown():
+    text = terminal.summary(every_problem())
+    assert all(f"  {problem.id}" in text for problem in every_problem().problems)
+    assert "shop/price.py\n  Equivalent matches no mutant  e-gone" in text
+
+
+def test_survivors_on_one_line_are_shown_together_and_the_advice_once():
+    text = terminal.summary(results(survivor("s1"), survivor("s2"), survivor("s3", line=8)))
+    assert text.count("shop/price.py:7") == 1
+    assert text.count("-    if total >= FREE_FROM:") == 2
+    assert text.count("Add a test that fails with this edit.") == 1
+
+
+def test_unreached_code_is_counted_apart_and_the_advice_is_to_run_it():
+    far = {"unit": "unreached", "edges": "unreached", "function": "unused", "line": 9}
+    run = results(survivor("a", function="postage"), survivor("b", **far), survivor("c", **far))
+    rows = [" ".join(line.split()) for line in terminal.summary(run).splitlines()]
+    assert rows[:4] == ["Survivors in Unchecked Unreached", "shop/price.py 1 2", "unused 0 2", "postage 1 0"]
+    assert (
+        wording.advice(tally.findings(run)[1])
+        == "No test runs this code. Add one that does, or delete the code."
+    )
+
+
+@pytest.mark.parametrize("has_other_problems", [False, True])
+def test_it_leaves_room_in_a_hundred_lines_however_many_survive(has_other_problems):
+    others = every_problem() if has_other_problems else results()
+    many = [
+        survivor(f"s{n}", file=f"shop/part_{n % 9}.py", function=f"f{n % 40}", line=n) for n in range(900)
+    ]
+    run = results(*many, *(mutant(f"t{n}", "timeout", unit="timeout") for n in range(9)))
+    run = replace(run, mutants=run.mutants + others.mutants, problems=run.problems + others.problems)
+    text = terminal.summary(run)
+    assert len(text.splitlines()) <= 80
+    shown = sum(f"  {problem.id}  " in text or f"  {problem.id}\n" in text for problem in run.problems)
+    assert shown > 1
+    assert f"And {len(run.problems) - shown} more" in text
+
+
+def test_show_gives_each_suites_result_and_the_tests_that_reach_the_mutant():
+    text = terminal.mutant(mutant("a"), {"unit": ["t::one", "t::two"], "edges": []})
+    assert "+    if total > FREE_FROM:" in text
+    assert text.endswith(
+        "unit: caught (tests/test_price.py::test_edge)\n    assert 4 == 0\n"
+        "    Reached by 2 tests:\n      t::one\n      t::two\n\n"
+        "edges: missed\n\nVerdict: caught. Caught by unit."
+    )
+
+
+@pytest.mark.parametrize(
+    ("result", "why"),
+    [
+        (survivor("a"), "Every suite stays green"),
+        (survivor("a", unit="unreached", edges="unreached"), "No suite reaches"),
+        (survivor("a", control=True), "It is a control"),
+        (survivor("a", exemption=Exemption("Unused.", True)), "has lapsed: Unused."),
+        (
+            mutant("a", "equivalent", unit="missed", exemption=Exemption("Unused.", False)),
+            "equivalent: Unused.",
+        ),
+        (mutant("a", "timeout", unit="timeout"), "time limit in unit"),
+        (mutant("a", "invalid"), "does not compile"),
+        (mutant("a", "error", unit="error"), "could not decide"),
+    ],
+)
+def test_show_says_why_a_mutant_has_its_verdict(result, why):
+    assert why in terminal.mutant(result, {})
+
+
+def test_a_diff_names_its_files_only_if_there_are_several():
+    assert "+++" not in terminal.mutant(mutant("a"), {})
+    assert (
+        terminal.mutant(mutant("a", diff=DIFF + DIFF.replace("price", "cart")), {}).count("+++ b/shop/") == 2
+    )
+
+
+def test_a_crlf_diff_reads_like_any_other():
+    assert terminal.mutant(mutant("a", diff=DIFF.replace("\n", "\r\n")), {}) == terminal.mutant(
+        mutant("a"), {}
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("a\n\tb é → t.py::test", "a\n\tb é → t.py::test"),
+        ("\x1b[31m\x00\r\x7f\x9b\u2028\u202e\udc80", r"\x1b[31m\x00\r\x7f\x9b\u2028\u202e\udc80"),
+        ("a\n  ::error::b ##[error]", "a\n  :\\x3aerror::b ##\\x5berror]"),
+    ],
+    ids=["plain", "controls", "log commands"],
+)
+def test_printable(text, shown):
+    assert terminal.printable(text) == shown
+    assert terminal.printable(shown) == shown

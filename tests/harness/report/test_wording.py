@@ -1,0 +1,69 @@
+from typing import get_args
+
+import pytest
+
+from doubleunder.model.results import Difference, Problem, ProblemKind, Scope, Shard
+from doubleunder.report import wording
+from doubleunder.report.tally import Finding
+from tests.harness.report.build import every_problem, green, mutant, results, survivor
+
+ALL_WELL = "no survivors among 5 mutants (3 caught, 1 timed out, 1 equivalent)."
+
+
+@pytest.mark.parametrize(
+    ("run", "sentence"),
+    [
+        (green(), f"The gate passed: {ALL_WELL}"),
+        (green(scope=Scope(first_catch=True)), f"The gate passed: {ALL_WELL}"),
+        (green(scope=Scope(("shop",))), f"The gate passed for part of the project (shop): {ALL_WELL}"),
+        (
+            green(scope=Scope(tuple("abcdefg"))),
+            f"The gate passed for part of the project (a, b, c, d, e, 2 more): {ALL_WELL}",
+        ),
+        (green(survivor("a"), survivor("b")), "The gate failed: 2 mutants survived."),
+        (
+            every_problem(),
+            "The gate failed: 1 mutant survived, 1 control was caught, 1 control was not reached, "
+            "1 equivalent was caught, 1 equivalent has lapsed, 1 equivalent matches no mutant, "
+            "1 mutant has no verdict.",
+        ),
+        (
+            results(mutant("a", "error"), problems=(Problem("error", "a"),)),
+            "The gate is incomplete: 1 mutant has no verdict.",
+        ),
+        (results(problems=(Problem("no-mutants"),)), "The gate is incomplete: there are no mutants."),
+        (
+            green(survivor("a"), scope=Scope(shard=Shard(1, 2))),
+            "The gate has no result until the shards are merged: "
+            "in this part (shard 1 of 2), 1 mutant survived.",
+        ),
+        (
+            green(problems=(Problem("withdrawn"),)),
+            "The gate has no result: a later run ended without one, so these results are withdrawn.",
+        ),
+    ],
+)
+def test_headline(run, sentence):
+    assert wording.headline(run) == sentence
+
+
+def test_each_kind_of_problem_has_its_own_advice():
+    kinds = get_args(ProblemKind)
+    assert len({wording.advice(Finding(Problem(kind, "a"), None)) for kind in kinds}) == len(kinds)
+
+
+def test_a_command_in_the_advice_can_be_pasted():
+    assert "`doubleunder show 'no rest'`" in wording.advice(Finding(Problem("survivor", "no rest"), None))
+
+
+def test_coverage_is_never_rounded_up_to_all():
+    assert wording.share(999, 1000) == "99% (999/1000)"
+    assert wording.share(0, 0) == "n/a"
+
+
+@pytest.mark.parametrize(
+    ("call", "shown"),
+    [("a = A()\na.b()", "a = A(); a.b()"), ("def f():\n    pass\ng(f)", "def f():\\n    pass\\ng(f)")],
+)
+def test_a_witness_of_several_lines_still_says_what_it_did(call, shown):
+    assert wording.difference(Difference(call, "1", "2")) == f"{shown} gives 1, but 2 with this edit."
