@@ -3,12 +3,15 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: mutants test lint play bench lock
+.PHONY: mutants test test-all lint play bench lock
 
 mutants: $(READY)
 	$(BIN)/doubleunder run $(SUBJECT) $(ARGS)
 
 test: $(READY)
+	$(BIN)/pytest -q -n auto -m "not long" $(ARGS)
+
+test-all: $(READY)
 	$(BIN)/pytest -q -n auto $(ARGS)
 
 play: $(READY)
