@@ -17,11 +17,16 @@ def load(name: str) -> Any:
 
 
 def main(spec_file: str) -> None:
+    if not getattr(sys.flags, "safe_path", False):
+        del sys.path[0]
     package = importlib.util.spec_from_file_location(
         ALIAS, os.path.join(os.path.dirname(__file__), "__init__.py")
     )
     assert package
     sys.modules[ALIAS] = importlib.util.module_from_spec(package)
+    if spec_file == "answer":
+        load("answer").serve()
+        return
     with open(spec_file, "rb") as file:
         spec = json.load(file)
     log = load("protocol").Log(spec["log"])

@@ -7,6 +7,8 @@ from json import dumps
 from os import getpid, read, write  # bound now, as a test may replace them
 from typing import Any, Literal, NamedTuple, TypedDict
 
+from .wire import message
+
 LOG_FAILED = 86  # a worker's exit status when it can't record what happened
 STARTUP = "(collection)"
 SHUTDOWN = "(shutdown)"
@@ -17,6 +19,7 @@ Mode = Literal["plain", "whole", "baseline", "map", "server"]  # "whole" is plai
 StepKind = Literal["startup", "test", "shutdown"]
 
 
+@message
 class Trap(NamedTuple):
     """A place in a source file that tells when it is reached. `node` numbers the nodes as `ast.walk` gives them.
 

@@ -7,6 +7,7 @@ from typing import get_args
 
 from doubleunder.model.results import OperatorSet, Rule
 from doubleunder.project import layout
+from doubleunder.project.interpreter import Interpreter
 
 FILE = "pyproject.toml"
 OPERATORS: tuple[OperatorSet, ...] = ("mutmut", "structure")
@@ -52,6 +53,7 @@ class Subject:
 class Config:
     root: Path
     top: Path  # the root, or the folder around it that plain pytest may depend on
+    python: Interpreter  # that runs the tests
     name: str
     subjects: tuple[Subject, ...]
     ignore: tuple[str, ...]

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations, pairwise
@@ -12,9 +13,10 @@ from pydantic import Field
 
 from doubleunder.errors import InputError
 from doubleunder.model.results import OperatorSet, Rule
-from doubleunder.project import layout, members, mutmut_settings, pytest_settings
+from doubleunder.project import interpreter, layout, members, mutmut_settings, pytest_settings
 from doubleunder.project.config import FILE, OPERATORS, RULES, Config, Subject, Suite, matches
 from doubleunder.project.documents import Table, read_toml, validate, value_at
+from doubleunder.project.interpreter import Interpreter
 from doubleunder.project.mutmut_settings import MutmutSettings
 from doubleunder.project.pytest_settings import Ask, PytestSettings
 
@@ -39,7 +41,11 @@ class ProjectTable(SubjectTable):
 
 
 def load(
-    root: Path, pytest_arguments: Sequence[str] = (), ask: Ask = pytest_settings.ask, top: Path | None = None
+    root: Path,
+    pytest_arguments: Sequence[str] = (),
+    ask: Ask = pytest_settings.ask,
+    top: Path | None = None,
+    python: Interpreter | None = None,
 ) -> Config:
     """`pytest_arguments` are added to every suite's. `top` is given for a copy, which has no repository to show it."""
     document = read_toml(root, FILE) if (root / FILE).exists() else {}
@@ -72,6 +78,7 @@ def load(
     return Config(
         root=root,
         top=top,
+        python=python or interpreter.inspect(sys.executable),
         name=project_name or root.name,
         subjects=tuple(
             replace(
