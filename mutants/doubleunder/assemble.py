@@ -1,11 +1,11 @@
-"""From a filled matrix to judged, gated results. Pure."""
+"""This module turns a filled matrix into results: it gives each mutant its verdict, and decides the gate."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 
 from doubleunder.cache.checkout import is_code
 from doubleunder.cache.environment import harness_digest
-from doubleunder.engine.survey.baseline import Baseline
+from doubleunder.engine import Baseline, Matrix
 from doubleunder.model import gate
 from doubleunder.model import verdict as judging
 from doubleunder.model.ids import ID_LENGTH, digest
@@ -21,24 +21,17 @@ from doubleunder.model.results import (
     SuiteResult,
 )
 from doubleunder.mutate.inventory import Inventory
-from doubleunder.project.config import Config, Subject, Suite
+from doubleunder.project.config import Config, Subject
 from doubleunder.project.layout import is_around
 
-
-@dataclass(frozen=True)
-class Matrix:
-    cells: dict[str, dict[str, Cell]]  # by mutant id, then by suite name
-    flaky: dict[Suite, tuple[str, ...]]
+NOT_RUN = Cell("not-run")
 
 
 def results(
-    config: Config,
-    hashes: Mapping[str, str],
-    scope: Scope,
-    inventory: Inventory,
-    baselines: Sequence[Baseline],
-    matrix: Matrix,
+    config: Config, hashes: Mapping[str, str], scope: Scope, inventory: Inventory, matrix: Matrix
 ) -> Results:
+    """Return all that results.json holds. `hashes` has a digest of each of the project's files."""
+    baselines = [surveyed.baseline for surveyed in matrix.suites]
     mutants = tuple(judged(mutant, matrix.cells[mutant.id], inventory) for mutant in inventory.mutants)
     problems = gate.problems(mutants, inventory.unmatched, scope, inventory.in_scope)
     code = [
@@ -50,21 +43,20 @@ def results(
         scope=scope,
         digest=project_digest(hashes, baselines),
         in_scope=inventory.in_scope,
-        subjects=tuple(
-            _subject(each, list(hashes), inventory, baselines, matrix) for each in inventory.subjects
-        ),
+        subjects=tuple(_subject(subject, list(hashes), inventory, matrix) for subject in inventory.subjects),
         outside=tuple(file for file in code if not any(subject.owns(file) for subject in config.subjects)),
         equivalents_note=inventory.equivalents_note,
         project=config.name,
         unmutated=inventory.unmutated,
-        files={file: own[:ID_LENGTH] for file, own in _rested_on(hashes, baselines)},
+        files={file: file_hash[:ID_LENGTH] for file, file_hash in _files_used(hashes, baselines)},
         mutants=mutants,
         skipped=tuple(skipped(inventory)),
-        sources={file: inventory.sources[file].text for file in sorted({each.file for each in mutants})},
+        sources={file: inventory.sources[file].text for file in sorted({mutant.file for mutant in mutants})},
     )
 
 
 def judged(mutant: Mutant, cells: dict[str, Cell], inventory: Inventory) -> MutantResult:
+    """Return a mutant's result, with the verdict that follows from its cells."""
     edit, exemption = mutant.edits[0], inventory.exemptions.get(mutant.id)
     source = inventory.sources[edit.file]
     (line, column), (end_line, end_column) = source.position(edit.start), source.position(edit.end)
@@ -93,6 +85,7 @@ def judged(mutant: Mutant, cells: dict[str, Cell], inventory: Inventory) -> Muta
 
 
 def skipped(inventory: Inventory) -> Iterator[Skipped]:
+    """Yield the entry in the results of each mutant that a skip rule keeps from running."""
     for mutant in inventory.skipped:
         line, _ = inventory.sources[mutant.file].position(mutant.edits[0].start)
         assert mutant.skipped
@@ -100,46 +93,46 @@ def skipped(inventory: Inventory) -> Iterator[Skipped]:
 
 
 def project_digest(hashes: Mapping[str, str], baselines: Sequence[Baseline]) -> str:
-    return digest(harness_digest(), *map(ascii, _rested_on(hashes, baselines)))
+    """Return a digest of doubleunder and the project, by which shards and audits know that they match."""
+    return digest(harness_digest(), *map(ascii, _files_used(hashes, baselines)))
 
 
-def _rested_on(hashes: Mapping[str, str], baselines: Sequence[Baseline]) -> list[tuple[str, str]]:
-    """Leaves out files that no suite reads, such as a log that differs from shard to shard."""
-    return [
-        (file, own)
-        for file, own in sorted(hashes.items())
-        if is_code(file) or any(each.opened is None or file in each.opened for each in baselines)
-    ]
+def _files_used(hashes: Mapping[str, str], baselines: Sequence[Baseline]) -> list[tuple[str, str]]:
+    """Return the code, and the other files that a suite reads, each with its digest.
+
+    A file that no suite reads is left out, as it may be a log that differs from shard to shard.
+    """
+
+    def is_read(file: str) -> bool:
+        return any(baseline.opened is None or file in baseline.opened for baseline in baselines)
+
+    return [(file, hashes[file]) for file in sorted(hashes) if is_code(file) or is_read(file)]
 
 
-def _subject(
-    subject: Subject, files: list[str], inventory: Inventory, baselines: Sequence[Baseline], matrix: Matrix
-) -> SubjectResult:
+def _subject(subject: Subject, files: list[str], inventory: Inventory, matrix: Matrix) -> SubjectResult:
     generated = tuple(file for file in files if subject.generates_from(file))
-
-    def suite(baseline: Baseline) -> SuiteResult:
-        counts = [astuple(baseline.coverage[file]) for file in generated]
-        coverage = Coverage(*map(sum, zip((0, 0, 0, 0), *counts, strict=True)))
-        own = baseline.target.suite
-        edgy = tuple(sorted(baseline.fails_any_edit))
-        return SuiteResult(
-            own.name,
-            own.arguments,
-            baseline.passed,
-            baseline.not_run,
-            coverage,
-            matrix.flaky[own],
-            edgy,
-            baseline.deselected,
-        )
-
+    suites = [surveyed for surveyed in matrix.suites if surveyed.suite.subject == subject.name]
     return SubjectResult(
         name=subject.name,
-        suites=tuple(suite(each) for each in baselines if each.target.suite.subject == subject.name),
+        suites=tuple(_suite(surveyed.baseline, generated, matrix) for surveyed in suites),
         files=generated,
         excluded=tuple(file for file in files if subject.owns(file) and not subject.generates_from(file)),
         hidden_lines={file: count for file in generated if (count := inventory.hidden_lines.get(file))},
-        independent_tests=any(
-            each.target.independent for each in baselines if each.target.suite in subject.suites
-        ),
+        independent_tests=any(surveyed.is_independent for surveyed in suites),
+    )
+
+
+def _suite(baseline: Baseline, files: Sequence[str], matrix: Matrix) -> SuiteResult:
+    suite = baseline.target.suite
+    counts = [astuple(baseline.coverage[file]) for file in files]
+    totals = map(sum, zip((0, 0, 0, 0), *counts, strict=True))
+    return SuiteResult(
+        name=suite.name,
+        arguments=suite.arguments,
+        passed=baseline.passed,
+        skipped=baseline.not_run,
+        coverage=Coverage(*totals),
+        flaky=matrix.flaky[suite],
+        fails_any_edit=tuple(sorted(baseline.fails_any_edit)),
+        deselected=baseline.deselected,
     )

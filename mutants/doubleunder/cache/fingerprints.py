@@ -12,10 +12,7 @@ from uuid import uuid4
 
 from doubleunder.analysis.syntax import UNCOMPILABLE, Function, statements_in
 from doubleunder.cache.environment import environment_digest
-from doubleunder.engine.execute.workspace import Workspace
-from doubleunder.engine.judge.column import Finding
-from doubleunder.engine.plan.planner import StepSet
-from doubleunder.engine.survey.baseline import Baseline
+from doubleunder.engine import Baseline, Finding, StepSet, Workspace
 from doubleunder.model.ids import digest
 from doubleunder.project.layout import is_around
 

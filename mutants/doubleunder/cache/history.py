@@ -1,15 +1,12 @@
-"""The latest runs, the tests that reached each mutant, and what the copy needs."""
+"""This module remembers the latest runs, the tests that reached each mutant, and what the copy needs."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
-from operator import or_
 from pathlib import Path
 
 from doubleunder.cache.state import state_folder
 from doubleunder.cache.store import Store
-from doubleunder.engine.judge.column import Column
-from doubleunder.engine.plan.planner import StepSet
+from doubleunder.engine import StepSet, SurveyedSuite
 from doubleunder.errors import IncompleteError
 from doubleunder.model.ids import digest
 from doubleunder.model.mutant import Mutant
@@ -22,52 +19,59 @@ KEPT_RUNS = 10
 
 
 @dataclass(frozen=True)
-class Reach:
-    tests: tuple[str, ...]
-    steps: dict[str, str]  # by mutant, a set of them in hexadecimal
+class StepsReaching:
+    """This says which steps of one run of a suite reached each mutant."""
+
+    names: tuple[str, ...]  # of the steps, in order
+    steps: dict[str, str]  # by mutant id, as a hexadecimal bit mask
 
 
 @dataclass(frozen=True)
 class Needs:
+    """These are the parts of the repository around the project that its suites use."""
+
     names: tuple[str, ...]
 
 
 def keep_needs(root: Path, names: Iterable[str]) -> None:
-    """What the suites use of the repository around the project."""
-    if (wanted := {*needs(root), *names}) == set(needs(root)):
+    """Add to what the copy must hold. If none of it is new, copying has failed, and trying again won't help."""
+    known = set(needs(root))
+    wanted = known.union(names)
+    if wanted == known:
         raise IncompleteError(f"A suite uses {min(wanted)}, which can't be copied.")
     Store(root, Needs).write("", "", [Needs(tuple(sorted(wanted)))])
 
 
 def needs(root: Path) -> tuple[str, ...]:
-    return tuple(name for each in Store(root, Needs).read("", "") for name in each.names)
+    """Return the parts of the repository around the project that the copy must hold."""
+    return tuple(name for record in Store(root, Needs).read("", "") for name in record.names)
 
 
 def keep_run(root: Path, scope: Scope, results: bytes) -> None:
+    """Keep a run's results in place of the last ones of the same scope, and drop the oldest runs."""
     write_whole(state_folder(root) / "runs" / f"{digest(ascii(scope))}.json", results)
     for old in runs(root)[KEPT_RUNS:]:
         old.unlink()
 
 
 def runs(root: Path) -> list[Path]:
-    """Newest first."""
+    """Return the files that hold the latest runs' results, newest first."""
     return sorted((state_folder(root) / "runs").glob("*.json"), key=lambda path: -path.stat().st_mtime_ns)
 
 
-def keep_reach(root: Path, column: Column) -> None:
-    def steps(mutant: Mutant) -> str:
-        hits = (column.map.hits.get(each.reach, StepSet()) for each in column.edits.footprints[mutant.id])
-        return f"{reduce(or_, hits).bits:x}"
-
-    names = (STARTUP if step["kind"] == "startup" else step["name"] for step in column.map.steps)
-    reach = Reach(tuple(names), {mutant.id: steps(mutant) for mutant in column.mutants})
-    store, name = Store(root, Reach), digest(column.suite)
-    earlier = [each for each in store.read(name, "") if each.steps.keys() - reach.steps.keys()]
-    store.write(name, "", [reach, *earlier][:KEPT_RUNS])
+def keep_reach(root: Path, surveyed: SurveyedSuite) -> None:
+    """Keep which tests reach each mutant, for `show`. An earlier run's list stays if it has other mutants."""
+    names = tuple(STARTUP if step["kind"] == "startup" else step["name"] for step in surveyed.map.steps)
+    steps = {mutant.id: f"{surveyed.steps_reaching(mutant).bits:x}" for mutant in surveyed.mutants}
+    store, name = Store(root, StepsReaching), digest(surveyed.suite)
+    earlier = [run for run in store.read(name, "") if run.steps.keys() - steps.keys()]
+    store.write(name, "", [StepsReaching(names, steps), *earlier][:KEPT_RUNS])
 
 
 def reaching(root: Path, suite: Suite, mutant: Mutant) -> list[str]:
-    for reach in Store(root, Reach).read(digest(suite), ""):
-        if mutant.id in reach.steps:
-            return list(dict.fromkeys(reach.tests[step] for step in StepSet(int(reach.steps[mutant.id], 16))))
+    """Return the tests of a suite that reached a mutant, in the latest run that had it."""
+    for run in Store(root, StepsReaching).read(digest(suite), ""):
+        if mutant.id in run.steps:
+            steps = StepSet(int(run.steps[mutant.id], 16))
+            return list(dict.fromkeys(run.names[step] for step in steps))
     return []

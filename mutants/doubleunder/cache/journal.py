@@ -1,109 +1,183 @@
-"""One suite's results on disk, written as they come, so that an interrupted run goes on where it stopped."""
+"""This module stores each cell as it is decided, so that the next run can reuse it, even after an interruption."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from doubleunder import engine
 from doubleunder.cache import reuse
 from doubleunder.cache.fingerprints import Fingerprints
 from doubleunder.cache.reuse import Record
 from doubleunder.cache.store import Store
-from doubleunder.engine.judge.column import Column, Finding
-from doubleunder.engine.plan.planner import StepSet
+from doubleunder.engine import EngineName, Finding, StepSet, Stored, SurveyedSuite, Workspace
 from doubleunder.model.ids import digest
 from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Cell
+from doubleunder.project.config import Suite
 
 HUNK_HEADER = re.compile(r"^@@ .*", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Line:
-    """A record, with each set of fingerprints as bits in hexadecimal. The first line has only their digests."""
+class Journals:
+    """This keeps a journal for each suite of a run. It supplies the engine's stored results, and takes its events."""
 
+    def __init__(
+        self, workspace: Workspace, hashes: Mapping[str, str], engine_name: EngineName, *, fresh: bool
+    ) -> None:
+        self._workspace, self._hashes = workspace, hashes
+        self._engine_name, self._fresh = engine_name, fresh
+        self._journals: dict[Suite, Journal] = {}
+
+    def recall(self, surveyed: SurveyedSuite) -> Stored:
+        """Open a suite's journal, and return the results in it that are still valid."""
+        fingerprints = Fingerprints(self._workspace, self._hashes, surveyed.baseline, self._engine_name)
+        journal = Journal(self._workspace.config.root, surveyed, self._engine_name, fingerprints)
+        self._journals[surveyed.suite] = journal
+        return journal.open(fresh=self._fresh)
+
+    def record(self, event: engine.Event) -> None:
+        """Store whatever an event adds to the results, or takes from them."""
+        match event:
+            case engine.Decided(suite, mutant, cell, finding):
+                self._journals[suite].add(mutant, cell, finding)
+            case engine.TakenBack(suite, mutant):
+                self._journals[suite].remove(mutant)
+            case engine.FoundUnreliable(suite, flaky, unsteady):
+                self._journals[suite].add_unreliable(flaky, unsteady)
+
+
+@dataclass(frozen=True)
+class JournalLine:
+    """This is one line of a journal: its heading, a mutant's record, or a list of unreliable tests."""
+
+    # Only the first line has this. It gives the digest of each fingerprint when the journal was written.
+    digests: dict[str, str] | None = None
+
+    # A later line about the same edit replaces an earlier one. One without a cell removes it.
     edit: str = ""
     cell: Cell | None = None
+    # These two are sets of fingerprints, as hexadecimal bit masks over `digests`.
     depends_on: str = "0"
     passed: str = "0"
+
     flaky: tuple[str, ...] = ()
     unsteady: tuple[str, ...] = ()
-    digests: dict[str, str] | None = None
 
 
 class Journal:
-    """Starts the column off with what still stands, and stores each new cell."""
+    """This holds one suite's stored results. It is rewritten when it is opened, and then only appended to."""
 
-    def __init__(self, root: Path, column: Column, fingerprints: Fingerprints, *, fresh: bool) -> None:
-        self.column, self.fingerprints = column, fingerprints
-        self.store, self.name = Store(root, Line), digest(column.suite, column.engine, fingerprints.is_fine)
-        self.bits = {name: 1 << number for number, name in enumerate(fingerprints.digests)}
-        self._encode = cache(self._encode_anew)
-        self.records = {} if fresh else self._read()
-        lines = [self._line(edit, record) for edit, record in self.records.items()]
-        self.store.write(self.name, fingerprints.key, [Line(digests=fingerprints.digests), *lines])
-        steps_of = cache(fingerprints.steps_of)
-        for mutant in column.mutants:
-            if record := self.records.get(_edit_key(mutant)):
-                if record.cell.test or not fingerprints.is_fine:
-                    column.cells[mutant.id] = record.cell
-                    column.failed_tests.update({mutant.id: record.cell.test} if record.cell.test else {})
-                else:
-                    column.passed[mutant.id] = steps_of(record.passed)
-                    if not column.plan(mutant):
-                        column.settle(mutant, None)
+    def __init__(
+        self, root: Path, surveyed: SurveyedSuite, engine_name: EngineName, fingerprints: Fingerprints
+    ) -> None:
+        self._surveyed, self._fingerprints = surveyed, fingerprints
+        self._store = Store(root, JournalLine)
+        self._name = digest(surveyed.suite, engine_name, fingerprints.is_fine)
+        self._records: dict[str, Record] = {}  # from earlier runs, by edit
+        bits = {name: 1 << number for number, name in enumerate(fingerprints.digests)}
+        self._encode = cache(lambda names: f"{sum(bits[name] for name in names):x}")
+
+    def open(self, *, fresh: bool) -> Stored:
+        """Drop what is out of date, or everything if `fresh`, and return what is left."""
+        key, digests = self._fingerprints.key, self._fingerprints.digests
+        lines = [] if fresh else self._store.read(self._name, key)
+        old_digests = (lines[0].digests or {}) if lines else {}
+        changes = reuse.changed(old_digests, digests)
+
+        def unchanged(tests: Iterable[str]) -> frozenset[str]:
+            return frozenset(test for test in tests if f"test {test}" not in changes)
+
+        flaky = unchanged(test for line in lines for test in line.flaky)
+        unsteady = unchanged(test for line in lines for test in line.unsteady)
+        old_records = _records_in(lines, list(old_digests))
+        for edit, record in old_records.items():
+            if valid := reuse.still_standing(record, changes, flaky):
+                self._records[edit] = valid
+
+        heading = JournalLine(digests, flaky=tuple(flaky), unsteady=tuple(unsteady))
+        kept = [self._line(edit, record) for edit, record in self._records.items()]
+        self._store.write(self._name, key, [heading, *kept])
+        return self._for_engine(old_records, flaky, unsteady)
 
     def add(self, mutant: Mutant, cell: Cell, finding: Finding | None) -> None:
-        """Nothing is kept that rests on a child process or a server, as what those read can't be known."""
-        steps, edit = self.column.map, _edit_key(mutant)
-        ran = finding.steps if finding else steps.everything
-        before = ran | steps.setup if self.fingerprints.is_fine else steps.everything.up_to(ran.last)
-        if cell.result == "error" or before & steps.unseen or (finding and finding.outcome.spawned):
+        """Store a cell with the fingerprints that it depends on, if all of those can be known."""
+        if cell.result == "error" or not self._are_inputs_known(finding):
             return
-        earlier = self.records.get(edit) or Record(cell, frozenset())
-        depends_on = self.fingerprints.of_finding(finding) if finding else frozenset()
-        if not cell.test:
-            forgiven = StepSet.of(*map(steps.position, finding.trial["forgiven"] if finding else ()))
-            passed = self.fingerprints.of_tests(finding.steps - forgiven) if finding else frozenset()
-            record = Record(cell, depends_on | earlier.depends_on, passed | earlier.passed)
-        else:
+        edit = _edit_key(mutant)
+        depends_on = self._fingerprints.of_finding(finding) if finding else frozenset()
+        if cell.test:
             record = Record(cell, depends_on)
-        self.store.write(self.name, self.fingerprints.key, [self._line(edit, record)], append=True)
+        else:
+            # With independent tests, the trial ran only those that had not already passed with this mutant.
+            earlier = self._records.get(edit) or Record(cell, frozenset())
+            record = Record(cell, depends_on | earlier.depends_on, self._passed_in(finding) | earlier.passed)
+        self._append(self._line(edit, record))
 
-    def _read(self) -> dict[str, Record]:
-        head, *lines = self.store.read(self.name, self.fingerprints.key) or [Line()]
-        if head.digests is None:
-            return {}
-        names, changes = list(head.digests), reuse.changed(head.digests, self.fingerprints.digests)
-        decode = cache(lambda bits: frozenset(names[number] for number in StepSet(int(bits, 16))))
+    def remove(self, mutant: Mutant) -> None:
+        """Forget a cell that the engine has taken back."""
+        self._append(JournalLine(edit=_edit_key(mutant)))
 
-        def unchanged(tests: Iterable[str]) -> set[str]:
-            return {test for test in tests if f"test {test}" not in changes}
+    def add_unreliable(self, flaky: Iterable[str], unsteady: Iterable[str]) -> None:
+        """Store the tests that have both passed and failed on the same code."""
+        self._append(JournalLine(flaky=tuple(flaky), unsteady=tuple(unsteady)))
 
-        self.column.flaky |= unchanged(test for line in lines for test in line.flaky)
-        self.column.unsteady |= unchanged(test for line in lines for test in line.unsteady)
-        stored = {
-            line.edit: Record(line.cell, decode(line.depends_on), decode(line.passed))
-            for line in lines
-            if line.cell
-        }
-        by_edit = {_edit_key(mutant): mutant for mutant in self.column.mutants}
-        for edit, record in stored.items():
-            if edit in by_edit and record.cell.test in self.column.baseline.tests:
-                self.column.ordering.remember_catch(by_edit[edit], record.cell.test)
-        standing = {
-            edit: reuse.still_standing(record, changes, self.column.flaky) for edit, record in stored.items()
-        }
-        return {edit: record for edit, record in standing.items() if record}
+    def _for_engine(
+        self, old_records: dict[str, Record], flaky: frozenset[str], unsteady: frozenset[str]
+    ) -> Stored:
+        cells, passed, last_caught_by = {}, {}, {}
+        steps_of = cache(self._fingerprints.steps_of)
+        for mutant in self._surveyed.mutants:
+            edit = _edit_key(mutant)
+            if edit not in old_records:
+                continue
+            test = old_records[edit].cell.test
+            if test and test in self._surveyed.baseline.tests:
+                last_caught_by[mutant.id] = test
+            if record := self._records.get(edit):
+                if test or not self._fingerprints.is_fine:
+                    cells[mutant.id] = record.cell
+                else:  # it was missed, but a new or changed test may catch it
+                    passed[mutant.id] = steps_of(record.passed)
+        return Stored(cells, passed, last_caught_by, flaky, unsteady)
 
-    def _line(self, edit: str, record: Record) -> Line:
-        sets = self._encode(record.depends_on), self._encode(record.passed)
-        return Line(edit, record.cell, *sets, tuple(self.column.flaky), tuple(self.column.unsteady))
+    def _are_inputs_known(self, finding: Finding | None) -> bool:
+        """Tell whether all that led to a result was seen. What a child process or a server reads is not."""
+        if finding and finding.outcome.spawned:
+            return False
+        coverage_map = self._surveyed.map
+        ran = finding.steps if finding else coverage_map.everything
+        if self._fingerprints.is_fine:
+            return not (ran | coverage_map.setup) & coverage_map.unseen
+        return not coverage_map.unseen.up_to(ran.last)
 
-    def _encode_anew(self, names: frozenset[str]) -> str:
-        return f"{sum(map(self.bits.__getitem__, names)):x}"
+    def _passed_in(self, finding: Finding | None) -> frozenset[str]:
+        """Return the fingerprints of the tests that passed in a trial. A forgiven test may have failed."""
+        if finding is None:
+            return frozenset()
+        forgiven = StepSet.of(*map(self._surveyed.map.position, finding.trial["forgiven"]))
+        return self._fingerprints.of_tests(finding.steps - forgiven)
+
+    def _line(self, edit: str, record: Record) -> JournalLine:
+        depends_on, passed = self._encode(record.depends_on), self._encode(record.passed)
+        return JournalLine(edit=edit, cell=record.cell, depends_on=depends_on, passed=passed)
+
+    def _append(self, line: JournalLine) -> None:
+        self._store.write(self._name, self._fingerprints.key, [line], append=True)
+
+
+def _records_in(lines: Iterable[JournalLine], fingerprints: list[str]) -> dict[str, Record]:
+    """Return the latest record of each edit. `fingerprints` names the bits of the lines' masks."""
+    decode = cache(lambda mask: frozenset(fingerprints[bit] for bit in StepSet(int(mask, 16))))
+    latest = {line.edit: line for line in lines}
+    return {
+        edit: Record(line.cell, decode(line.depends_on), decode(line.passed))
+        for edit, line in latest.items()
+        if line.cell
+    }
 
 
 def _edit_key(mutant: Mutant) -> str:
+    """Name a mutant's edit in a way that holds when its code moves to other lines."""
     return f"{mutant.id} {digest(HUNK_HEADER.sub('', mutant.diff))}"

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from doubleunder.cli.context import lock, project_root
-from doubleunder.engine.execute import resources
+from doubleunder.engine import cores
 from doubleunder.errors import Exit, InputError
 from doubleunder.explain.budget import SECONDS
 
@@ -44,7 +44,7 @@ def explain(
     if math.isnan(seconds):
         raise InputError("--seconds needs a number.")
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout), lock(project_root()):
-        documents = explaining.run(targets, file, seconds, jobs or resources.cores())
+        documents = explaining.run(targets, file, seconds, jobs or cores())
     if as_json:
         click.echo(json.dumps(documents, indent=1))
     return Exit.FAILED if any(each["refuted"] for each in documents) else Exit.PASSED

@@ -12,16 +12,15 @@ from typing import Any, Literal
 import click
 
 from doubleunder.cli import defer, explain, gating, mutants, review
-from doubleunder.engine.execute import resources
-from doubleunder.engine.execute.process import no_strays
+from doubleunder.engine import DEFAULT_ENGINE, cores, no_strays
 from doubleunder.errors import DoubleunderError, Exit
 from doubleunder.model.results import Origin, Scope, Shard
-from doubleunder.pipeline import DEFAULT_ENGINE, Options
+from doubleunder.pipeline import Options
 from doubleunder.report.terminal import printable
 
 COLLECT_AFTER_OBJECTS = 50_000  # we build many that last, and few cycles
 PATH = click.Path(path_type=Path)
-CORES = resources.cores()
+CORES = cores()
 
 targets = click.argument("targets", nargs=-1, metavar="[TARGET]...")
 only = click.option("--only", type=click.Choice(["catalog", "generated"]), help="Only this kind of mutant.")

@@ -1,1 +1,58 @@
-"""The engine: decides what to run for each mutant, has workers run it, and confirms what they find."""
+"""The engine tests mutants against suites, and tells what it finds as a stream of events.
+
+    with engine.test(workspace, inventory, engine.Assignment(first_catch=True)) as events:
+        for event in events:
+            ...
+
+Code outside this package imports only the names below.
+"""
+
+from doubleunder.engine.assignment import DEFAULT_ENGINE, Assignment, EngineName, Stored
+from doubleunder.engine.events import (
+    Advanced,
+    Decided,
+    Event,
+    Finished,
+    FoundUnreliable,
+    Matrix,
+    Notice,
+    Started,
+    Surveyed,
+    TakenBack,
+)
+from doubleunder.engine.execute.process import no_strays
+from doubleunder.engine.execute.resources import cores
+from doubleunder.engine.execute.workspace import Workspace, open_workspace
+from doubleunder.engine.judge.column import Finding
+from doubleunder.engine.plan.planner import StepSet
+from doubleunder.engine.run import check_suites, test
+from doubleunder.engine.survey.baseline import Baseline, LackingError
+from doubleunder.engine.surveyed import SurveyedSuite
+
+__all__ = [
+    "DEFAULT_ENGINE",
+    "Advanced",
+    "Assignment",
+    "Baseline",
+    "Decided",
+    "EngineName",
+    "Event",
+    "Finding",
+    "Finished",
+    "FoundUnreliable",
+    "LackingError",
+    "Matrix",
+    "Notice",
+    "Started",
+    "StepSet",
+    "Stored",
+    "Surveyed",
+    "SurveyedSuite",
+    "TakenBack",
+    "Workspace",
+    "check_suites",
+    "cores",
+    "no_strays",
+    "open_workspace",
+    "test",
+]

@@ -7,7 +7,6 @@ from doubleunder.engine.costs import PROCESS_SECONDS, expected_seconds
 from doubleunder.engine.judge.column import Cause, Column
 from doubleunder.engine.plan.planner import FRESH, Plan, StepSet, noticed_in
 from doubleunder.model.mutant import Mutant
-from doubleunder.report.wording import plural
 
 WORTH_SAYING = 0.05  # of the whole
 MOST_SAID = 3
@@ -43,7 +42,7 @@ def lines(costs: Costs, whole_seconds: float) -> Iterator[tuple[str, bool]]:
     for cause, seconds in costs:
         by_cause[cause].append(seconds)
     for place, (cause, each) in enumerate(sorted(by_cause.items(), key=lambda item: -sum(item[1]))):
-        cost = f"{plural(len(each), 'trial')}, adding about {sum(each):,.1f} s"
+        cost = f"{len(each):,} trial{'s' * (len(each) > 1)}, adding about {sum(each):,.1f} s"
         is_notable = place < MOST_SAID and sum(each) >= WORTH_SAYING * whole_seconds
         yield f"Slow path for {cost}: {cause.culprit}: {cause.reason}.", is_notable
 

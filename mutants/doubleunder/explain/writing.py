@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from doubleunder import pipeline
-from doubleunder.engine import matrix
+from doubleunder.engine import Assignment
 from doubleunder.engine.execute import subprocess_runner
 from doubleunder.engine.execute.process import Watchdog
 from doubleunder.engine.execute.workspace import Target, Workspace
@@ -168,9 +168,7 @@ def _catches(
         if any(mutant.subject == each.name for mutant in choice.mutants)
     )
     narrowed = replace(inventory, subjects=subjects, mutants=choice.mutants)
-    quiet = _Counting(progress)
-    columns = pipeline.take_baselines(workspace, narrowed, options, quiet)
-    filled = matrix.fill(workspace, narrowed, columns, quiet, first_catch=False)
+    filled = pipeline.fill_matrix(workspace, narrowed, Assignment(options.engine), _Counting(progress))
     flaky = {_test_in(file, test) for each in filled.flaky.values() for test in each}
     claims = defaultdict(list)
     for mutant in choice.mutants:

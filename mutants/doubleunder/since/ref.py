@@ -6,10 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from doubleunder import assemble, pipeline
-from doubleunder.engine import matrix
-from doubleunder.engine.execute.workspace import Workspace
-from doubleunder.engine.judge.column import Column
-from doubleunder.engine.plan.planner import StepSet, noticed_in
+from doubleunder.engine import Assignment, StepSet, SurveyedSuite, Workspace
 from doubleunder.errors import BaselineError, IncompleteError, InputError
 from doubleunder.model import gate
 from doubleunder.model.ids import squeeze
@@ -110,32 +107,35 @@ class Ref:
             ):
                 yield file
 
-    def _noticed(self, workspace: Workspace, inventory: Inventory, columns: list[Column]) -> list[Mutant]:
+    def _noticed(self, workspace: Workspace, inventory: Inventory, assignment: Assignment) -> list[Mutant]:
         """Those that run only before the tests are tried, if the tests rely on their code, and kept if caught.
 
         So are all, where the tests are declared independent, as no other can then have caught one in their place.
         """
         found: list[Mutant] = []
-        for column in columns:
-            steps = {each: noticed_in(column.reaches(each)) for each in column.mutants}
+        tried: list[tuple[str, Mutant]] = []
+
+        def choose(column: SurveyedSuite) -> list[Mutant]:
+            steps = {each: column.steps_noticing(each) for each in column.mutants}
             in_tests = [each for each, own in steps.items() if own - column.map.setup]
-            found += [] if column.baseline.target.independent else in_tests
+            found.extend([] if column.is_independent else in_tests)
             taken = set(found)
             relied_on = self._relied_on(inventory, column)
-            column.mutants = [each for each in in_tests if each not in taken] + [
+            chosen = [each for each in in_tests if each not in taken] + [
                 each
                 for each, own in steps.items()
                 if own and not own - column.map.setup and each not in taken and relied_on(each)
             ]
-        matrix.fill(workspace, inventory, columns, _Counting(self.progress), first_catch=False)
+            tried.extend((column.suite.name, each) for each in chosen)
+            return chosen
+
+        assignment = replace(assignment, choose=choose)
+        cells = pipeline.fill_matrix(workspace, inventory, assignment, _Counting(self.progress)).cells
         return found + [
-            each
-            for column in columns
-            for each in column.mutants
-            if column.cells[each.id].result not in ("missed", "unreached")
+            each for suite, each in tried if cells[each.id][suite].result not in ("missed", "unreached")
         ]
 
-    def _relied_on(self, inventory: Inventory, column: Column) -> Callable[[Mutant], bool]:
+    def _relied_on(self, inventory: Inventory, column: SurveyedSuite) -> Callable[[Mutant], bool]:
         if self.words is None:
             return lambda _: True
         by_tests: dict[str, set[int]] = {}
@@ -150,8 +150,9 @@ class Ref:
             for edit in mutant.edits
         )
 
-    def _survivors(self, workspace: Workspace, inventory: Inventory, columns: list[Column]) -> list[Mutant]:
-        filled = matrix.fill(workspace, inventory, columns, _Counting(self.progress), first_catch=True)
+    def _survivors(self, workspace: Workspace, inventory: Inventory, assignment: Assignment) -> list[Mutant]:
+        assignment = replace(assignment, first_catch=True)
+        filled = pipeline.fill_matrix(workspace, inventory, assignment, _Counting(self.progress))
         verdicts = {
             each: assemble.judged(each, filled.cells[each.id], inventory).verdict
             for each in inventory.mutants
@@ -202,9 +203,8 @@ class Ref:
                 names = {each.subject for each in chosen}
                 subjects = tuple(each for each in whole.subjects if each.name in names)
                 inventory = replace(whole, mutants=chosen, subjects=subjects)
-                counting = _Counting(self.progress)
-                columns = pipeline.take_baselines(workspace, inventory, options, counting, only, without)
-                return {now[each.id].id: now[each.id].file for each in ask(workspace, inventory, columns)}
+                assignment = Assignment(options.engine, scope.independent_tests, only=only, without=without)
+                return {now[each.id].id: now[each.id].file for each in ask(workspace, inventory, assignment)}
 
         return pipeline.with_all_it_needs(self.config, attempt)
 
@@ -242,7 +242,7 @@ class Ref:
         return pipeline.take_inventory(self.config, pipeline.survey_of(self.config), scope, recalled=recalled)
 
 
-Question = Callable[[Workspace, Inventory, list[Column]], list[Mutant]]
+Question = Callable[[Workspace, Inventory, Assignment], list[Mutant]]
 
 
 class _Counting(Progress):

@@ -77,7 +77,7 @@ class TestTargets:
 def test_changed_code_and_the_last_survivors_go_first_and_an_interruption_shows_them(red, monkeypatch):
     def only_once(scheduler, *arguments, fill=Scheduler.fill):
         monkeypatch.setattr(Scheduler, "fill", mock.Mock(side_effect=KeyboardInterrupt))
-        fill(scheduler, *arguments)
+        return fill(scheduler, *arguments)
 
     test = "from shop.a import fee\n\ndef test_fee():\n    assert (fee(3), fee(4)) == (0, 8)\n"
     red.write({"shop/a.py": FEE + "RATE = 1\n", "tests/test_a.py": test}).expect(1, "run")

@@ -4,7 +4,7 @@ import contextlib
 import threading
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 
 from doubleunder.engine.execute import resources
@@ -31,8 +31,8 @@ class Batch:
 
 
 class Scheduler:
-    def __init__(self, workspace: Workspace, on_tick: Callable[[], None]) -> None:
-        self.workspace, self.on_tick = workspace, on_tick
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
         self.lock = threading.Condition()
         self.findings = Findings(workspace, self.lock)
         self.queue: list[Batch] = []
@@ -40,13 +40,15 @@ class Scheduler:
         self.workers = self.usual = self.most = 0
         self.error: BaseException | None = None
 
-    def fill(self, columns: Sequence[Column], wanted: Callable[[Column], list[Mutant]]) -> None:
+    def fill(
+        self, columns: Sequence[Column], wanted: Callable[[Column], list[Mutant]]
+    ) -> Generator[None, None, None]:
         """A fork server can't go back, so a mutant that needs an earlier snapshot after all waits for a new round."""
         try:
             while busy := [column for column in columns if wanted(column)]:
                 together = [column for column in busy if not column.runs_alone]
                 with contextlib.nullcontext() if together else self.workspace.alone():
-                    self._round([(column, wanted(column)) for column in together or busy[:1]])
+                    yield from self._round([(column, wanted(column)) for column in together or busy[:1]])
                 for column in together:
                     if column.clashing and not wanted(column):
                         column.go_on_alone()
@@ -58,7 +60,7 @@ class Scheduler:
                 self.lock.wait_for(lambda: not self.workers)
             self._dismiss()
 
-    def _round(self, work: list[tuple[Column, list[Mutant]]]) -> None:
+    def _round(self, work: list[tuple[Column, list[Mutant]]]) -> Iterator[None]:
         columns = [column for column, _ in work]
         fit = max(resources.memory() // (2 * max(column.baseline.memory for column in columns) + 1), 1)
         self.usual = 1 if columns[0].runs_alone else min(self.workspace.jobs, fit)
@@ -66,8 +68,10 @@ class Scheduler:
         self.queue = [batch for column, mutants in work for batch in self._batches(column, mutants)]
         with self.lock:
             self._hire()
-            while not self.lock.wait_for(lambda: not self.workers, TICK_SECONDS):
-                self.on_tick()
+        while self.workers:
+            with self.lock:
+                self.lock.wait_for(lambda: not self.workers, TICK_SECONDS)
+            yield
         if self.error or self.workspace.cancelled.is_set():
             raise self.error or CancelledError
         self._dismiss()

@@ -1,18 +1,19 @@
 """One suite's column of the mutant × suite matrix while it is filled, and what has been learnt of the suite."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from doubleunder.engine.edits import Edits
 from doubleunder.engine.execute.outcome import Outcome
 from doubleunder.engine.plan import planner
 from doubleunder.engine.plan.ordering import QUICK_SECONDS, Ordering, spaced
 from doubleunder.engine.plan.planner import FRESH, Attempt, Plan, StepSet
 from doubleunder.engine.survey.baseline import Baseline
-from doubleunder.model.mutant import Footprint, Mutant, Site
+from doubleunder.model.mutant import Mutant, Site
 from doubleunder.model.results import Cell
-from doubleunder_worker.protocol import STARTUP, Swap, Trial
+from doubleunder_worker.protocol import STARTUP, Trial
 
 Engine = Literal["fast", "plain"]
 MAX_SUSPECTS = 5
@@ -23,15 +24,6 @@ class Cause(NamedTuple):
 
     culprit: str  # a test, another step or a file
     reason: str
-
-
-@dataclass(frozen=True)
-class Edits:
-    """Each way of making a mutant's edit."""
-
-    footprints: Mapping[str, Sequence[Footprint]]  # by id, one for each site
-    on_disk: Callable[[Mutant], dict[str, bytes]]
-    in_memory: Callable[[Mutant, Footprint], Swap]
 
 
 @dataclass(frozen=True)
@@ -52,6 +44,7 @@ class Column:
     mutants: Sequence[Mutant]
     edits: Edits
     on_cell: Callable[[Mutant, Cell, Finding | None], None] = lambda *_: None
+    on_taken_back: Callable[[str], None] = lambda _: None
     cells: dict[str, Cell] = field(default_factory=dict)
     passed: dict[str, StepSet] = field(default_factory=dict)  # known to, with a mutant that has no cell
     flaky: set[str] = field(default_factory=set)  # failed unmutated, so never a catch
@@ -175,7 +168,8 @@ class Column:
     def take_back(self, tests: Container[str], mutants: Iterable[str] = ()) -> None:
         """These tests' catches, and these mutants' cells."""
         for mutant in [*mutants, *(each for each, test in self.failed_tests.items() if test in tests)]:
-            self.cells.pop(mutant, None)
+            if self.cells.pop(mutant, None):
+                self.on_taken_back(mutant)
             self.failed_tests.pop(mutant, None)
 
     def go_on_alone(self) -> None:

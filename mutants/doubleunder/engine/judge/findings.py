@@ -10,7 +10,7 @@ from doubleunder.engine.execute.outcome import inconclusive
 from doubleunder.engine.execute.runner import DoubtError, Runner
 from doubleunder.engine.execute.workspace import Workspace
 from doubleunder.engine.judge import confirm, diagnosis
-from doubleunder.engine.judge.column import Cause, Column, Finding
+from doubleunder.engine.judge.column import Cause, Column, Engine, Finding
 from doubleunder.engine.plan.planner import FRESH, Attempt, StepSet
 from doubleunder.model.mutant import Mutant
 from doubleunder_worker.protocol import Trial
@@ -24,7 +24,7 @@ class Findings:
     def __init__(self, workspace: Workspace, lock: threading.Condition) -> None:
         self.workspace, self.lock = workspace, lock
         self.allowance = confirm.Allowance()
-        self.engines = Counter[str]()  # how many cells each decided
+        self.engines = Counter[Engine]()  # how many cells each decided
         self.doubts: dict[
             Column, tuple[DoubtError, list[tuple[Mutant, Attempt]]]
         ] = {}  # each stops its suite

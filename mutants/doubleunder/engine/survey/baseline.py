@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -77,13 +77,12 @@ class _Run:
 
 
 def measure_all(
-    workspace: Workspace, traps: Mapping[Target, Sequence[Trap]], announce: Callable[[Baseline], None]
-) -> list[Baseline]:
+    workspace: Workspace, traps: Mapping[Target, Sequence[Trap]]
+) -> Generator[Baseline, None, None]:
     pairs_at_once = min(len(traps), max(workspace.jobs // 2, 1))
     with ThreadPoolExecutor(pairs_at_once or 1) as pool:
         try:
             pairs = pool.map(lambda target: _run_pair(workspace, target, traps[target]), traps)
-            baselines = []
             for target, (plain, mapped) in zip(
                 traps, list(pairs) if pairs_at_once > 1 else pairs, strict=True
             ):
@@ -96,15 +95,13 @@ def measure_all(
                     raise LackingError(used.lacking)
                 is_narrowed = target.only or target.without
                 if not is_narrowed or plain.outcome.kind != "passed" or _ran_tests(plain.outcome):
-                    baselines.append(_baseline(workspace, target, traps[target], plain, mapped, used))
-                    announce(baselines[-1])
+                    yield _baseline(workspace, target, traps[target], plain, mapped, used)
         except LackingError:  # the run starts again, so it is not cancelled
             pool.shutdown(cancel_futures=True)
             raise
         except BaseException:
             workspace.cancelled.set()
             raise
-    return baselines
 
 
 def _run_pair(workspace: Workspace, target: Target, traps: Sequence[Trap]) -> tuple[_Run, _Run]:
