@@ -26,6 +26,7 @@ from doubleunder.report.progress import Progress
 LOG = "run.log"
 DEFAULT_ENGINE = engine.DEFAULT_ENGINE
 T = TypeVar("T")
+Listener = Callable[[Event], None]
 
 
 @dataclass(frozen=True)
@@ -41,13 +42,23 @@ class Options:
 
 
 def run(
-    config: Config, options: Options, progress: Progress, cancelled: threading.Event | None = None
+    config: Config,
+    options: Options,
+    progress: Progress,
+    cancelled: threading.Event | None = None,
+    on_event: Listener = lambda _: None,
 ) -> Results:
     """Test the mutants that are in scope, and return the results that the reports are drawn from."""
-    return with_all_it_needs(config, partial(_run, config, options, progress, cancelled))
+    return with_all_it_needs(config, partial(_run, config, options, progress, cancelled, on_event))
 
 
-def _run(config: Config, options: Options, progress: Progress, cancelled: threading.Event | None) -> Results:
+def _run(
+    config: Config,
+    options: Options,
+    progress: Progress,
+    cancelled: threading.Event | None,
+    on_event: Listener,
+) -> Results:
     scope = options.scope
     with prepared(config, options, cancelled) as workspace:
         # Select the mutants.
@@ -63,7 +74,7 @@ def _run(config: Config, options: Options, progress: Progress, cancelled: thread
             urgent=standings.urgent(config.root, inventory),
             recall=journals.recall,
         )
-        matrix = _test(workspace, inventory, assignment, journals, scope, progress)
+        matrix = _test(workspace, inventory, assignment, (journals.record, on_event), scope, progress)
 
     # Give each mutant its verdict, and decide the gate. The caller writes the reports.
     results = assemble.results(config, hashes, scope, inventory, matrix)
@@ -91,7 +102,7 @@ def _test(
     workspace: Workspace,
     inventory: Inventory,
     assignment: Assignment,
-    journals: Journals,
+    listeners: Sequence[Listener],
     scope: Scope,
     progress: Progress,
 ) -> Matrix:
@@ -99,7 +110,8 @@ def _test(
     root = workspace.config.root
 
     def keep(event: Event) -> None:
-        journals.record(event)
+        for listener in listeners:
+            listener(event)
         if isinstance(event, engine.Surveyed):
             history.keep_reach(root, event.surveyed)
 
@@ -122,7 +134,7 @@ def fill_matrix(
     inventory: Inventory,
     assignment: Assignment,
     progress: Progress,
-    on_event: Callable[[Event], None] = lambda _: None,
+    on_event: Listener = lambda _: None,
 ) -> Matrix:
     """Run the engine to its end and show its progress. Nothing is stored, unless `on_event` stores it."""
     return _follow(workspace, inventory, assignment, Commentary(inventory, progress), on_event)
@@ -133,7 +145,7 @@ def _follow(
     inventory: Inventory,
     assignment: Assignment,
     commentary: Commentary,
-    on_event: Callable[[Event], None],
+    on_event: Listener,
 ) -> Matrix:
     with commentary, engine.test(workspace, inventory, assignment) as events:
         for event in events:

@@ -8,6 +8,7 @@ from doubleunder.engine.survey.baseline import Baseline
 from doubleunder.engine.survey.coverage_map import CoverageMap
 from doubleunder.model.mutant import Mutant, Site
 from doubleunder.project.config import Suite
+from doubleunder_worker.protocol import STARTUP
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,11 @@ class SurveyedSuite:
     def steps_noticing(self, mutant: Mutant) -> StepSet:
         """Return the steps in which the edit could start to make a difference. With none, it can't be caught."""
         return noticed_in(self.reaches(mutant))
+
+    def names(self, steps: StepSet) -> list[str]:
+        """Return the names of steps, in order and each once. Every step before the first test is STARTUP."""
+        first_test = self.map.tests.first
+        return list(dict.fromkeys(STARTUP if step < first_test else self.map.name(step) for step in steps))
 
     def reaches(self, mutant: Mutant) -> list[Reach]:
         """Return what the planner needs to know about each file that the mutant edits."""
