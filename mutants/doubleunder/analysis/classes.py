@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from doubleunder.analysis.imports import Definition, Imports
 from doubleunder.analysis.names import Names, is_none
-from doubleunder.analysis.syntax import FILENAME, UNCOMPILABLE, Function
+from doubleunder_worker.source.syntax import FILENAME, UNCOMPILABLE, Function
 
 PROPERTIES = ("builtins.property", "functools.cached_property", "django.utils.functional.cached_property")
 WRAPPERS = ("typing.Optional", "typing.Final", "typing.ClassVar", "typing.Annotated")

@@ -1,4 +1,4 @@
-"""Follows a name through imports, to the project's module that defines it. Nothing is run."""
+"""Follows a name through imports to the project's module that defines it, without running any code."""
 
 import ast
 from collections import defaultdict
@@ -8,19 +8,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from doubleunder.analysis.names import MAX_ALIASES, Names
-from doubleunder.analysis.syntax import FILENAME, UNCOMPILABLE, read_source
+from doubleunder.analysis.parsing import beyond_our_python, read_source
 from doubleunder.errors import InputError
 from doubleunder.model.ids import digest
-from doubleunder.model.mutant import Source
+from doubleunder.project.interpreter import Interpreter
+from doubleunder_worker.source.syntax import FILENAME, UNCOMPILABLE, compile_error
+from doubleunder_worker.source.text import Source
 
 
 class Definition(NamedTuple):
-    names: Names  # of its module
-    bindings: tuple[ast.AST, ...]
+    """Is a variable, function or class of the project."""
+
+    names: Names  # those of the module that defines it
+    bindings: tuple[ast.AST, ...]  # every node that gives it a value
 
 
 class Modules:
-    """The project's Python files, by the names that they can be imported under."""
+    """Finds the project's Python files by the names that they can be imported under."""
 
     def __init__(self, root: Path = Path(), files: Iterable[str] = ()) -> None:
         self.root = root
@@ -28,10 +32,11 @@ class Modules:
         self._sources: dict[str, Source | None] = {}
 
     def __getstate__(self) -> dict[str, object]:
-        """Another process reads again what it needs."""
+        """Leave out the texts when this is sent to another process, which can read the few that it needs."""
         return vars(self) | {"_sources": {}}
 
     def source(self, module: str) -> Source | None:
+        """Return a module's file, or None if the project has no readable module of that name."""
         if module in self._files and module not in self._sources:
             try:
                 self._sources[module] = read_source(self.root, self._files[module])
@@ -40,62 +45,78 @@ class Modules:
         return self._sources.get(module)
 
     def digest(self, module: str) -> str:
+        """Return a digest of a module's path and text, which is empty if there is no such module."""
         source = self.source(module)
         return digest(source.file, source.text) if source else ""
 
 
 class Imports:
-    """One file's view of the project."""
+    """Looks up definitions for one file, and records which other modules the answers depend on."""
 
-    def __init__(self, modules: Modules, own: Names) -> None:
-        self.modules, self.own = modules, own
-        self.consulted: dict[str, str] = {}  # the digest of each module that an answer rests on
+    def __init__(self, modules: Modules, own: Names, python: Interpreter) -> None:
+        self.modules, self.own, self.python = modules, own, python
+        self.consulted: dict[str, str] = {}  # the digest of each module that was looked for
 
     def definition(self, names: Names, node: ast.AST, at: ast.AST | None = None) -> Definition | None:
-        """Of a variable, function or class that a name or a module's attribute refers to."""
+        """Return what a name, or an attribute of a module, refers to. `at` is as for `Names.qualified`."""
         if isinstance(node, ast.Name):
             bindings = names.bindings(node.id, at or node)
-            if bindings and not isinstance(bindings[0], ast.alias):
-                return Definition(names, tuple(bindings))
             if not bindings:
-                return self._starred(names, node.id, 0)
+                return self._star_imported(names, node.id, 0)
+            if not isinstance(bindings[0], ast.alias):
+                return Definition(names, tuple(bindings))
         return self._exported(names.qualified(node, at), 0)
 
     def _exported(self, qualified: str, depth: int) -> Definition | None:
+        """Return the definition behind a name such as `shop.cart.Cart`. `depth` counts the imports followed."""
         module, _, name = qualified.rpartition(".")
-        if depth > MAX_ALIASES or not module or not (names := self._module(module)):
+        if depth > MAX_ALIASES or not module:
             return None
-        match bindings := names.bound_in(names.tree, name):
-            case []:
-                return self._starred(names, name, depth + 1)
-            case [ast.alias() as alias, *_]:
-                return self._exported(names.imported(alias), depth + 1)
+        names = self._names_of(module)
+        if not names:
+            return None
+        bindings = names.bound_in(names.tree, name)
+        if not bindings:
+            return self._star_imported(names, name, depth + 1)
+        if isinstance(bindings[0], ast.alias):
+            return self._exported(names.imported(bindings[0]), depth + 1)
         return Definition(names, tuple(bindings))
 
-    def _starred(self, names: Names, name: str, depth: int) -> Definition | None:
-        stars = (each for each in names.bound_in(names.tree, "*") if isinstance(each, ast.alias))
-        found = (self._exported(names.imported(star).removesuffix("*") + name, depth) for star in stars)
-        return next(filter(None, found), None)
+    def _star_imported(self, names: Names, name: str, depth: int) -> Definition | None:
+        """Look for the name in each module that this one imports `*` from."""
+        for star in names.bound_in(names.tree, "*"):
+            assert isinstance(star, ast.alias)
+            if found := self._exported(names.imported(star).removesuffix("*") + name, depth):
+                return found
+        return None
 
-    def _module(self, module: str) -> Names | None:
+    def _names_of(self, module: str) -> Names | None:
         if module not in self.consulted:
             self.consulted[module] = self.modules.digest(module)
         source = self.modules.source(module)
-        if source and source.file == self.own.file:
-            return self.own
-        return _parsed(source) if source else None
+        if not source:
+            return None
+        return self.own if source.file == self.own.file else _parsed(source, self.python)
 
 
 @lru_cache(maxsize=256)
-def _parsed(source: Source) -> Names | None:
+def _parsed(source: Source, python: Interpreter) -> Names | None:
+    """Return the names of an imported module, or None if it isn't valid Python."""
     try:
         return Names(source.file, ast.parse(source.text, FILENAME))
-    except UNCOMPILABLE:
-        return None
+    except UNCOMPILABLE as error:
+        if python.call(compile_error, source):
+            return None
+        # Going on without the module would make the mutants depend on which Python runs doubleunder.
+        raise beyond_our_python(source, python) from error
 
 
 def _by_module(files: set[str]) -> dict[str, str]:
-    """Any folder but a package may be on the import path. Between namesakes, only the root's counts."""
+    """Map each name that a file may be imported under to that file.
+
+    Any folder that isn't a package may be on the import path. Where several files could have one name, it goes to
+    the one that has it from the project's root, or else to none.
+    """
     from_root, from_folders = {}, defaultdict(list)
     for file in sorted(files):
         parts = file.removesuffix(".py").removesuffix("/__init__").split("/")

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from doubleunder.analysis.syntax import Comprehension, Function
+from doubleunder_worker.source.syntax import Comprehension, Function
 
 Scope = ast.Module | ast.ClassDef | Function | ast.Lambda | Comprehension
 Variable = tuple[ast.AST, str]  # its scope, and its name

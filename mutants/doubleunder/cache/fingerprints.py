@@ -10,11 +10,11 @@ from functools import cache, cached_property
 from pathlib import Path
 from uuid import uuid4
 
-from doubleunder.analysis.syntax import UNCOMPILABLE, Function, statements_in
 from doubleunder.cache.environment import environment_digest
 from doubleunder.engine import Baseline, Finding, StepSet, Workspace
 from doubleunder.model.ids import digest
 from doubleunder.project.layout import is_around
+from doubleunder_worker.source.syntax import UNCOMPILABLE, Function, statements_in
 
 # They differ from shell to shell, or are set anew for each copy.
 PASSING = frozenset(

@@ -1,5 +1,6 @@
-"""Generates each file's mutants once for as long as the file, and the modules that they rest on, stay the same."""
+"""Stores each file's generated mutants, and generates them again only when something that they depend on changes."""
 
+import importlib
 import multiprocessing
 import os
 import signal
@@ -13,55 +14,73 @@ from doubleunder.cache.environment import environment_digest
 from doubleunder.cache.store import Store
 from doubleunder.errors import IncompleteError
 from doubleunder.model.ids import digest
-from doubleunder.model.mutant import Source
-from doubleunder.mutate.generate import Context, Generated, generate
+from doubleunder.mutate.generate import Generated, GenerationContext, generate
 from doubleunder.project.config import Config, Subject
 from doubleunder.project.copy import Project
+from doubleunder_worker.source.text import Source
 from doubleunder_worker.system.supervisor import die_with_parent
 
 WORTH_A_POOL_CHARACTERS = 20_000
-Order = tuple[Subject, Source]  # a subject, and one of its files
+SubjectFile = tuple[Subject, Source]
 
 
 def generated(
-    config: Config, project: Project, orders: list[Order], *, fresh: bool = False, jobs: int = 1
+    config: Config, project: Project, files: list[SubjectFile], *, fresh: bool = False, jobs: int = 1
 ) -> list[Generated]:
-    def place(order: Order) -> tuple[str, str]:
-        subject, source = order
-        settings = subject.name, subject.operators, config.skip, config.skip_calls
-        key = digest(environment_digest(), *settings, source.file, source.encoding, source.text)
-        return digest(source.file), key
+    """Return the mutants of each file, in the order given. With `fresh`, no stored ones are used."""
+    modules = Modules(project.root, project.files)
+    store = Store(config.root, Generated)
 
     def is_current(batch: Generated) -> bool:
-        return all(context.modules.digest(module) == then for module, then in batch.consulted.items())
+        return all(modules.digest(module) == stored for module, stored in batch.consulted.items())
 
-    context = Context(Modules(project.root, project.files), config.skip, config.skip_calls)
-    store = Store(config.root, Generated)
-    found = {order: [] if fresh else list(filter(is_current, store.read(*place(order)))) for order in orders}
-    missing = sorted((order for order in orders if not found[order]), key=lambda order: -len(order[1].text))
-    for order, batch in zip(missing, _generate_all(missing, context, jobs), strict=True):
-        found[order] = [batch]
-        store.write(*place(order), [batch])
-    return [found[order][0] for order in orders]
+    found: dict[SubjectFile, Generated] = {}
+    if not fresh:
+        for file in files:
+            for batch in filter(is_current, store.read(*_name_and_key(config, *file))):
+                found[file] = batch
+
+    missing = [file for file in files if file not in found]
+    missing.sort(key=_length, reverse=True)  # so that no process is left with a long file at the end
+    context = GenerationContext(config.python, modules, config.skip, config.skip_calls)
+    for file, batch in zip(missing, _generate_all(missing, context, jobs), strict=True):
+        found[file] = batch
+        store.write(*_name_and_key(config, *file), [batch])
+    return [found[file] for file in files]
 
 
-def _generate_all(orders: list[Order], context: Context, jobs: int) -> list[Generated]:
-    size = sum(len(source.text) for _, source in orders)
+def _name_and_key(config: Config, subject: Subject, source: Source) -> tuple[str, str]:
+    """Return the name that a file's mutants are stored under, and a digest of what they depend on."""
+    tools = environment_digest(), config.python.facts.build
+    settings = subject.name, subject.operators, config.skip, config.skip_calls
+    return digest(source.file), digest(*tools, *settings, source.file, source.encoding, source.text)
+
+
+def _length(file: SubjectFile) -> int:
+    _, source = file
+    return len(source.text)
+
+
+def _generate_all(files: list[SubjectFile], context: GenerationContext, jobs: int) -> list[Generated]:
+    """Generate the files' mutants, in forked processes if there is enough work to pay for starting them."""
+    processes = min(jobs, len(files))
     can_fork = sys.platform == "linux" and hasattr(os, "fork")
-    if min(jobs, len(orders)) < 2 or size < WORTH_A_POOL_CHARACTERS or not can_fork:
-        return [generate(*order, context) for order in orders]
-    import doubleunder.mutate.operators.mutmut  # noqa: F401  (once here, and not in every fork)
+    if processes < 2 or sum(map(_length, files)) < WORTH_A_POOL_CHARACTERS or not can_fork:
+        return [generate(subject, source, context) for subject, source in files]
+    importlib.import_module("doubleunder.mutate.operators.mutmut")  # once here, and not in every fork
 
-    pool = ProcessPoolExecutor(min(jobs, len(orders)), multiprocessing.get_context("fork"), _join_pool)
+    subjects, sources = zip(*files, strict=True)
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _prepare_fork)
     try:
-        return list(pool.map(partial(generate, context=context), *zip(*orders, strict=True)))
+        return list(pool.map(partial(generate, context=context), subjects, sources))
     except BrokenProcessPool as error:
         raise IncompleteError("A process that was generating mutants was killed.") from error
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _join_pool() -> None:
+def _prepare_fork() -> None:
+    """Leave Ctrl-C to the controller, and make sure that the fork ends when the controller does."""
     die_with_parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import partial
 
-from doubleunder.analysis.footprints import Footprints
-from doubleunder.model.mutant import Footprint, Mutant, by_file, edited_files
+from doubleunder.model.mutant import Mutant, edited_files
+from doubleunder.mutate.footprints import footprints_of, swap_for
 from doubleunder.mutate.inventory import Inventory
+from doubleunder.project.interpreter import Interpreter
 from doubleunder_worker.protocol import Swap, Trap
+from doubleunder_worker.source.places import Footprint
 
 
 @dataclass(frozen=True)
@@ -25,25 +27,10 @@ class Edits:
         return list(dict.fromkeys(traps))
 
 
-def edits_of(inventory: Inventory) -> Edits:
-    """Work out the footprints of an inventory's mutants."""
-
-    @cache
-    def footprints(file: str) -> Footprints:
-        return Footprints(inventory.effects(file))
-
-    def of(mutant: Mutant) -> list[Footprint]:
-        changes = by_file(mutant.edits)
-        return [
-            footprints(site.file).of(site, changes[site.file], shifts_lines=mutant.shifts_lines)
-            for site in mutant.sites
-        ]
-
-    def in_memory(mutant: Mutant, footprint: Footprint) -> Swap:
-        return footprints(footprint.file).swap(footprint, by_file(mutant.edits)[footprint.file])
-
+def edits_of(python: Interpreter, inventory: Inventory) -> Edits:
+    """Work out the footprints of an inventory's mutants, in the tests' Python."""
     return Edits(
-        footprints={mutant.id: of(mutant) for mutant in inventory.mutants},
+        footprints=footprints_of(python, inventory.sources, inventory.mutants),
         on_disk=lambda mutant: edited_files(inventory.sources, [mutant]),
-        in_memory=in_memory,
+        in_memory=partial(swap_for, python, inventory.sources),
     )

@@ -67,7 +67,7 @@ def _survey(
     workspace: Workspace, inventory: Inventory, assignment: Assignment
 ) -> Generator[SurveyedSuite, None, None]:
     """Run each suite without a mutant, and yield it once it has passed."""
-    edits = edits_of(inventory)
+    edits = edits_of(workspace.config.python, inventory)
     mutants, traps = {}, {}
     for subject in inventory.subjects:
         own = tuple(mutant for mutant in inventory.mutants if mutant.subject == subject.name and mutant.sites)

@@ -6,9 +6,10 @@ from doubleunder.engine.edits import Edits
 from doubleunder.engine.plan.planner import Reach, StepSet, noticed_in
 from doubleunder.engine.survey.baseline import Baseline
 from doubleunder.engine.survey.coverage_map import CoverageMap
-from doubleunder.model.mutant import Mutant, Site
+from doubleunder.model.mutant import Mutant
 from doubleunder.project.config import Suite
 from doubleunder_worker.protocol import STARTUP
+from doubleunder_worker.source.places import Site
 
 
 @dataclass(frozen=True, eq=False)

@@ -93,7 +93,7 @@ class Explorer:
             )
         with self._sandboxes() as own:
             interface = own.interface if own else Interface((), (), {}, frozenset(), {})
-            outlines = {file: self.inventory.effects(file).outline for file in self.sessions.files}
+            outlines = {file: self.inventory.outline(file) for file in self.sessions.files}
             self.focuses = Focuses(outlines, interface)
             if own:
                 self.corpus = Corpus(

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from doubleunder.analysis.syntax import Function, Outline, first_line, last_line
 from doubleunder.model.mutant import Mutant
 from doubleunder_worker.explain.protocol import Constant, Expr, Interface, line_number
 from doubleunder_worker.explain.values import literal
+from doubleunder_worker.source.syntax import Function, Outline, first_line, last_line
 
 LONGEST_STATEMENT = 8  # lines; a longer one is a table, and each row has its own focus
 LONGEST_HINT = 30  # longer text is a message or a pattern, and seldom an input

@@ -1,29 +1,13 @@
-"""Text edits: finding where one goes, making it, and showing it."""
+"""Works out where in a text an edit goes, and shows the difference between two texts."""
 
 import difflib
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
-LINE_END = re.compile(r"\r\n|\r|\n")
+from doubleunder_worker.source.edits import LINE_END, Edit
+
 CONTEXT_LINES = 3
-
-
-class Edit(NamedTuple):
-    """Replaces the characters of `file` from `start` up to `end` with `text`."""
-
-    file: str
-    start: int
-    end: int
-    text: str
-
-
-def apply(text: str, edits: Iterable[Edit]) -> str:
-    """Make edits that don't overlap. Their offsets all refer to the text as given."""
-    for edit in sorted(edits, reverse=True):
-        text = text[: edit.start] + edit.text + text[edit.end :]
-    return text
 
 
 def overlap(one: Edit, other: Edit) -> bool:
@@ -47,11 +31,6 @@ def occurrences(text: str, wanted: str) -> list[tuple[int, int]]:
 def with_line_ends_of(source: str, text: str) -> str:
     first = LINE_END.search(source)
     return LINE_END.sub(first.group(), text) if first else text
-
-
-def line_starts(text: str) -> list[int]:
-    """The offset of each line, as Python counts lines."""
-    return [0, *(match.end() for match in LINE_END.finditer(text))]
 
 
 def diff(file: str, before: str, after: str, first_line: int = 1) -> str:

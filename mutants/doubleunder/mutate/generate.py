@@ -1,9 +1,9 @@
-"""Generated mutants: the operators' edits, each given an id, a fingerprint and a site."""
+"""Generates a file's mutants: it collects the operators' edits, and gives each an id, a site and a skip rule."""
 
 import ast
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
@@ -11,159 +11,191 @@ from doubleunder.analysis.classes import Classes
 from doubleunder.analysis.constants import Constants
 from doubleunder.analysis.imports import Imports, Modules
 from doubleunder.analysis.names import Names
-from doubleunder.analysis.sites import Effects
-from doubleunder.analysis.syntax import UNCOMPILABLE, Function, Outline, dotted_name
+from doubleunder.analysis.parsing import parse
 from doubleunder.errors import InputError
 from doubleunder.model import ids
-from doubleunder.model.edits import Edit, narrowest
+from doubleunder.model.diffs import diff_of
+from doubleunder.model.edits import narrowest
 from doubleunder.model.equivalents import Claim
-from doubleunder.model.mutant import Mutant, Site, Source
+from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Rule
 from doubleunder.mutate import naming
+from doubleunder.mutate.deep_stack import call_with_deep_stack
 from doubleunder.mutate.mutation import Mutation
 from doubleunder.mutate.operators import siblings, structure
-from doubleunder.mutate.skip.rules import Skipping
+from doubleunder.mutate.skip.rules import SkipRules
 from doubleunder.project.config import Subject
+from doubleunder.project.interpreter import Interpreter
+from doubleunder_worker.source.edits import Edit
+from doubleunder_worker.source.sites import NodeEdit, generated_sites
+from doubleunder_worker.source.syntax import Function, Outline, dotted_name
+from doubleunder_worker.source.text import Source
 
-MAX_DRIFT = 80  # characters that a deletion may move along, among repeated text
+MAX_DRIFT = (
+    80  # how many characters a deletion may slide along repeated text, and still count as the same edit
+)
 
 
 @dataclass(frozen=True)
-class Context:
-    """What a file's mutants depend on, besides the file and its subject."""
+class GenerationContext:
+    """Holds what a file's mutants depend on, besides the file and its subject."""
 
-    modules: Modules = field(default_factory=Modules)
+    python: Interpreter
+    modules: Modules
     skip: tuple[Rule, ...] = ()
     skip_calls: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Generated:
+    """Holds the mutants of one file."""
+
     mutants: tuple[Mutant, ...]  # the skipped ones too
-    hidden_lines: int
-    consulted: dict[str, str] = field(
-        default_factory=dict
-    )  # the other modules that they rest on, with digests
+    hidden_lines: int  # how many lines pragmas hide
+    consulted: dict[str, str]  # the other modules that the mutants depend on, each with a digest of its text
 
 
 class _Identified(NamedTuple):
     mutation: Mutation
     id: str
     fingerprint: str
-    enclosing: ast.AST  # what the fingerprint is of
+    enclosing: ast.AST  # the function or statement that the fingerprint is of
     has_twin: bool
 
 
-def generate(subject: Subject, source: Source, context: Context | None = None) -> Generated:
+def generate(subject: Subject, source: Source, context: GenerationContext) -> Generated:
+    """Generate the mutants of one of a subject's files, in source order."""
+    outline = parse(source, context.python)
     try:
-        return _generate(subject, source, context or Context())
+        return call_with_deep_stack(lambda: _generate(subject, outline, context))
     except RecursionError as error:
-        raise InputError(f"{source.file} can't be parsed for mutation: {error}") from error
+        raise InputError(
+            f"{source.file} is nested too deeply to be mutated. Split its longest expression, or add it to `exclude`."
+        ) from error
 
 
-def _generate(subject: Subject, source: Source, context: Context) -> Generated:
-    from doubleunder.mutate.operators import (
-        mutmut as operators,  # slow to import, and not needed when every file is stored
-    )
+def _generate(subject: Subject, outline: Outline, context: GenerationContext) -> Generated:
+    source = outline.source
+    names = Names(source.file, outline.tree)
+    imports = Imports(context.modules, names, context.python)
+    classes = Classes(imports)
+    identified, hidden = _mutations(subject, outline, names, classes)
+    node_edits = [NodeEdit(found.mutation.edit, found.mutation.may_clash) for found in identified]
+    sites = context.python.call(generated_sites, source, node_edits)
+    rules = SkipRules(outline, names, classes, context.python, context.skip, context.skip_calls)
+    constants = cache(Constants(imports).digest)
 
-    outline = Outline(source)
-    effects, names = Effects(outline), Names(source.file, outline.tree)
-    imports = Imports(context.modules, names)
-    classes, constants = Classes(imports), cache(Constants(imports).digest)
-
-    # mutmut's are made even when they are off, as an edit that another set shares keeps their id.
-    theirs, hidden = operators.mutations(source)
-    ours = [
-        *(structure.mutations(outline, names) if "structure" in subject.operators else ()),
-        *(siblings.mutations(outline, names, classes) if "siblings" in subject.operators else ()),
-    ]
-    ours = [mutation for mutation in ours if hidden.isdisjoint(_lines(source, mutation))]
-    distinct, wanted = _distinct(source, theirs, ours)
-    skipping = Skipping(outline, names, classes, context.skip, context.skip_calls)
-
-    mutants = tuple(
-        Mutant(
+    mutants = []
+    for (mutation, mutant_id, fingerprint, enclosing, has_twin), site in zip(identified, sites, strict=True):
+        claim = Claim(
+            mutant_id, source.file, mutation.before, mutation.after, fingerprint, constants(enclosing)
+        )
+        mutant = Mutant(
             id=mutant_id,
             name=naming.name(mutation.before, mutation.after),
             origin="generated",
             subject=subject.name,
             edits=(mutation.edit,),
-            sites=_sites(effects, mutation.edit, may_clash=mutation.may_clash),
-            diff=source.diff([mutation.edit]),
+            sites=(site,) if site else (),
+            diff=diff_of(source, [mutation.edit]),
             operator=mutation.operator,
             shifts_lines=source.shifts_lines(mutation.edit),
-            claim=Claim(
-                mutant_id, source.file, mutation.before, mutation.after, fingerprint, constants(code)
-            ),
+            claim=claim,
             has_twin=has_twin,
             operator_set=mutation.operator_set,
             function=outline.function_at(mutation.edit.start),
-            skipped=skipping.rule(mutation),
+            skipped=rules.rule_for(mutation),
         )
-        for mutation, mutant_id, fingerprint, code, has_twin in _identified(outline, distinct)
-        if "mutmut" in subject.operators or mutation.edit in wanted
+        mutants.append(mutant)
+    return Generated(tuple(mutants), len(hidden), imports.consulted)
+
+
+def _mutations(
+    subject: Subject, outline: Outline, names: Names, classes: Classes
+) -> tuple[list[_Identified], set[int]]:
+    """Return the mutations of the subject's operator sets, and the lines that pragmas hide."""
+    from doubleunder.mutate.operators import (
+        mutmut,  # slow to import, and not needed when every file is stored
     )
-    return Generated(mutants, len(hidden), imports.consulted)
+
+    source = outline.source
+    # mutmut's are made even when that set is off, since an edit that another set also makes has mutmut's id.
+    from_mutmut, hidden = mutmut.mutations(source)
+    ours: list[Mutation] = []
+    if "structure" in subject.operators:
+        ours += structure.mutations(outline, names)
+    if "siblings" in subject.operators:
+        ours += siblings.mutations(outline, names, classes)
+    ours = [mutation for mutation in ours if hidden.isdisjoint(_target_lines(source, mutation))]
+
+    from_mutmut = [mutation for mutation in from_mutmut if _changes_text(mutation.edit)]
+    mutmuts_by_edit = {mutation.edit: mutation for mutation in reversed(from_mutmut)}  # the first one wins
+    ours_by_edit = _without_repeats(source, ours, mutmuts_by_edit.values())
+    identified = list(_identified(outline, (mutmuts_by_edit | ours_by_edit).values()))
+    if "mutmut" not in subject.operators:
+        identified = [found for found in identified if found.mutation.edit in ours_by_edit]
+    return identified, hidden
 
 
-def _distinct(
-    source: Source, theirs: list[Mutation], ours: list[Mutation]
-) -> tuple[list[Mutation], set[Edit]]:
-    """One mutation for each new text, and the edits among those that our own sets call for."""
+def _without_repeats(
+    source: Source, mutations: list[Mutation], preferred: Iterable[Mutation]
+) -> dict[Edit, Mutation]:
+    """Keep one mutation for each resulting text. Where a preferred one gives the same text, take that instead."""
 
-    def outcome(mutation: Mutation) -> Edit:
-        """Equal for two edits of a node that give the same code. What follows settles where a deletion goes."""
+    def normalised(mutation: Mutation) -> Edit:
+        """Slide the edit as far down as it can go, so that two edits with one result compare equal."""
         file, start, end, text = mutation.edit
-        rest = source.text[end : end + MAX_DRIFT]
-        return narrowest(file, start, source.text[start:end] + rest, text + rest)
+        following = source.text[end : end + MAX_DRIFT]
+        return narrowest(file, start, source.text[start:end] + following, text + following)
 
-    changing = (each for each in reversed(theirs) if each.edit.text or each.edit.start < each.edit.end)
-    distinct = {mutation.edit: mutation for mutation in changing}
-    by_outcome = {outcome(mutation): mutation for mutation in distinct.values()} if ours else {}
-    chosen = [by_outcome.setdefault(outcome(mutation), mutation) for mutation in ours]
-    own = {mutation.edit: mutation for mutation in chosen}
-    return list((distinct | own).values()), set(own)
+    if not mutations:
+        return {}
+    by_result = {normalised(mutation): mutation for mutation in preferred}
+    chosen = [by_result.setdefault(normalised(mutation), mutation) for mutation in mutations]
+    return {mutation.edit: mutation for mutation in chosen}
 
 
 def _identified(outline: Outline, mutations: Iterable[Mutation]) -> Iterator[_Identified]:
-    """In source order."""
+    """Yield the mutations in source order, each with its id and its fingerprint."""
     heading, shape, digest = cache(ids.heading), cache(ids.shape), cache(ids.digest)
-    placed = []
+    keyed = []
     for mutation in sorted(mutations, key=lambda mutation: mutation.edit):
         chain: list[ast.AST] = [outline.tree, *outline.enclosing(mutation.edit.start, mutation.edit.end)]
         key = (dotted_name(chain), heading(chain[-1]), *_change(outline.source, mutation))
         enclosing = next((node for node in chain if isinstance(node, Function)), chain[-1])
-        placed.append((mutation, key, enclosing))
+        keyed.append((mutation, key, enclosing))
 
-    # Twins are told apart only by their order, so an entry for one lapses when their number changes.
-    twins, seen = Counter(key for _, key, _ in placed), Counter[tuple[str, ...]]()
-    for mutation, key, enclosing in placed:
+    # Mutations with one key are twins, and are told apart only by their order. So their number goes into the
+    # fingerprint, and an equivalent's entry lapses when it changes.
+    twins = Counter(key for _, key, _ in keyed)
+    seen = Counter[tuple[str, ...]]()
+    for mutation, key, enclosing in keyed:
         mutant_id = ids.generated_id(outline.source.file, *key, seen[key])
         seen[key] += 1
-        yield _Identified(
-            mutation, mutant_id, digest(shape(enclosing), twins[key]), enclosing, twins[key] > 1
-        )
+        fingerprint = digest(shape(enclosing), twins[key])
+        yield _Identified(mutation, mutant_id, fingerprint, enclosing, has_twin=twins[key] > 1)
 
 
 def _change(source: Source, mutation: Mutation) -> tuple[str, str]:
-    """An edit's part in its id. A formatter can't change it, and no edit is the twin of another set's."""
+    """Return the old and new code that stand for an edit in its id.
+
+    A formatter can't change them, and they never make an edit the twin of one from another operator set.
+    """
     if mutation.identity:
         old, new = mutation.identity
         return f"{mutation.operator}:{old}", new
     edit = mutation.edit
     before, after = ids.squeeze(source.text[edit.start : edit.end]), ids.squeeze(edit.text)
-    edit = narrowest("", 0, before, after)
-    return before[edit.start : edit.end], edit.text
+    difference = narrowest("", 0, before, after)
+    return before[difference.start : difference.end], difference.text
 
 
-def _lines(source: Source, mutation: Mutation) -> range:
+def _changes_text(edit: Edit) -> bool:
+    return bool(edit.text) or edit.start < edit.end
+
+
+def _target_lines(source: Source, mutation: Mutation) -> range:
     start, end = mutation.target
-    return range(source.position(start)[0], source.position(end - 1)[0] + 1)
-
-
-def _sites(effects: Effects, edit: Edit, *, may_clash: bool) -> tuple[Site, ...]:
-    try:
-        edit.text.encode(effects.source.encoding)  # a change of case can leave a legacy encoding
-        return (effects.site([edit], one_node=True, may_clash=may_clash),)
-    except UNCOMPILABLE:
-        return ()
+    first, _ = source.position(start)
+    last, _ = source.position(end - 1)
+    return range(first, last + 1)

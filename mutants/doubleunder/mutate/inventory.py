@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
-from doubleunder.analysis.sites import Effects
-from doubleunder.analysis.syntax import Outline, read_source
+from doubleunder.analysis.parsing import parse, read_source
 from doubleunder.errors import InputError
 from doubleunder.model import equivalents
-from doubleunder.model.mutant import Mutant, Source
+from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Exemption, Problem, Scope
 from doubleunder.mutate import targets, unmutated
 from doubleunder.mutate.generate import Generated
@@ -17,6 +16,8 @@ from doubleunder.project.copy import Project
 from doubleunder.records import catalog, equivalents_file, known
 from doubleunder.since.changed_mutants import ChangedMutants
 from doubleunder.since.git_diff import Changes
+from doubleunder_worker.source.syntax import Outline
+from doubleunder_worker.source.text import Source
 
 Generator = Callable[[list[tuple[Subject, Source]]], list[Generated]]
 
@@ -37,7 +38,7 @@ class Inventory:
     in_scope: int  # the mutants that compile, over all shards
     edited_by_hand: dict[str, set[str]]  # by subject, over all shards
     sources: dict[str, Source]
-    effects: Callable[[str], Effects]
+    outline: Callable[[str], Outline]
     hidden_lines: dict[str, int]
     exemptions: dict[str, Exemption]
     known: frozenset[str]
@@ -58,11 +59,8 @@ def gather(
         return sources.get(file) or sources.setdefault(file, read_source(project.root, file))
 
     @cache
-    def effects(file: str) -> Effects:
-        return Effects(Outline(source(file)))
-
     def outline(file: str) -> Outline:
-        return effects(file).outline
+        return parse(source(file), config.python)
 
     def batches(files: list[str]) -> dict[str, Generated]:
         return dict(zip(files, generate([(owners[file], source(file)) for file in files]), strict=True))
@@ -70,7 +68,7 @@ def gather(
     changed = None if scope.since is None else ChangedMutants(Changes(config.root, scope.since), outline)
     wanted = targets.parse(scope.targets, config, project, outline)
     accepted, deferred = equivalents_file.load(project.root), known.load(project.root)
-    written = catalog.load(project, config.subjects, effects) if scope.only != "generated" else []
+    written = catalog.load(config, project, outline) if scope.only != "generated" else []
     owners = {
         file: subject for subject in config.subjects for file in project.files if subject.generates_from(file)
     }
@@ -142,7 +140,7 @@ def gather(
             for name in present
         },
         sources=sources,
-        effects=effects,
+        outline=outline,
         hidden_lines={file: batch.hidden_lines for file, batch in generated.items()},
         exemptions=exemptions,
         known=frozenset(excused),

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from doubleunder.analysis.syntax import Span
-from doubleunder.model.edits import Edit
 from doubleunder.model.results import OperatorSet
+from doubleunder_worker.source.edits import Edit
+from doubleunder_worker.source.text import Span
 
 
 @dataclass(frozen=True)

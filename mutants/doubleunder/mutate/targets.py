@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from doubleunder.analysis.syntax import Outline, first_line, last_line
 from doubleunder.errors import InputError
-from doubleunder.model.mutant import Mutant, Source
+from doubleunder.model.mutant import Mutant
 from doubleunder.project import layout
 from doubleunder.project.config import Config
 from doubleunder.project.copy import Project
+from doubleunder_worker.source.syntax import Outline, first_line, last_line
+from doubleunder_worker.source.text import Source
 
 WITHIN_FILE = re.compile(r"(?P<path>.+?\.py)(?::(?P<line>\d{1,9})(?::\d+)?:?|::(?P<name>.+))")
 

@@ -1,7 +1,5 @@
-"""Hand-written mutants, read from the catalogue and checked against today's source."""
+"""Reads the hand-written mutants from the catalogue, and checks each against today's source."""
 
-import ast
-import difflib
 import io
 import tokenize
 from collections import Counter
@@ -12,24 +10,31 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from doubleunder.analysis.sites import Effects
-from doubleunder.analysis.syntax import FILENAME, UNCOMPILABLE, Outline, first_line, last_line
 from doubleunder.errors import InputError
-from doubleunder.model import edits, ids
-from doubleunder.model.edits import Edit
-from doubleunder.model.mutant import Mutant, Site, by_file
+from doubleunder.model import ids
+from doubleunder.model.diffs import diff_of
+from doubleunder.model.edits import overlap
+from doubleunder.model.mutant import Mutant, by_file
 from doubleunder.project import layout
-from doubleunder.project.config import Subject
+from doubleunder.project.config import Config, Subject
 from doubleunder.project.copy import Project
 from doubleunder.project.documents import MAX_FAULTS, Table, read_toml, validate
+from doubleunder.project.interpreter import Interpreter
+from doubleunder.records.locate import locate_edit
+from doubleunder_worker.source.edits import Edit, apply
+from doubleunder_worker.source.places import Site
+from doubleunder_worker.source.sites import written_site
+from doubleunder_worker.source.syntax import Outline
+from doubleunder_worker.source.text import Source
 
 FOLDER = "mutants/catalog"
 NEAR_MISSES = ("mutants/catalogue", "mutants/catalog.toml", "mutants/catalogue.toml")
 MAX_MUTANTS = 10_000
-MAX_NEAREST_LINES = 10
 
 
 class EditTable(Table):
+    """Is one item of a mutant's `edits`."""
+
     file: str | None = None
     within: str | None = None
     find: Annotated[str, Field(min_length=1)] | None = None
@@ -37,6 +42,8 @@ class EditTable(Table):
 
 
 class MutantTable(EditTable):
+    """Is one `[[mutant]]` table. With a single edit, it holds that edit's keys itself."""
+
     name: str = Field(pattern=r"\S")
     edits: list[EditTable] = Field(default=[])
     subject: str | None = None
@@ -45,20 +52,22 @@ class MutantTable(EditTable):
 
 
 class CatalogTable(Table):
+    """Is one file of the catalogue."""
+
     format: Literal[1] = 1
     mutant: list[MutantTable] = Field(default=[], max_length=MAX_MUTANTS)
 
 
-def load(project: Project, subjects: tuple[Subject, ...], effects: Callable[[str], Effects]) -> list[Mutant]:
-    """The catalogue's faults are reported together, up to a screenful."""
+def load(config: Config, project: Project, outline: Callable[[str], Outline]) -> list[Mutant]:
+    """Return the catalogue's mutants. If any is faulty, raise one error that lists the faults, up to a screenful."""
     mutants, faults = [], []
-    named_in: dict[str, str] = {}
+    files_by_name: dict[str, str] = {}
     for file, table in _tables(project.root):
         try:
-            if table.name in named_in:
-                raise InputError(f"the name is already used in {named_in[table.name]}.")
-            named_in[table.name] = file
-            mutants.append(_mutant(table, project, subjects, effects))
+            if table.name in files_by_name:
+                raise InputError(f"the name is already used in {files_by_name[table.name]}.")
+            files_by_name[table.name] = file
+            mutants.append(_mutant(table, config, project, outline))
         except InputError as error:
             faults.append(f'{file}: "{table.name}": {error}')
             if len(faults) == MAX_FAULTS:
@@ -70,50 +79,64 @@ def load(project: Project, subjects: tuple[Subject, ...], effects: Callable[[str
 
 
 def files(root: Path) -> list[str]:
-    """Passing over a file that was meant for the catalogue would let the gate pass without it."""
-    if misplaced := next((path for path in NEAR_MISSES if (root / path).exists()), None):
-        raise InputError(f"{misplaced} would not be read. Hand-written mutants go in {FOLDER}/*.toml.")
+    """List the catalogue's files. A misplaced catalogue is an error, as the gate would pass without its mutants."""
+    for path in NEAR_MISSES:
+        if (root / path).exists():
+            raise InputError(f"{path} would not be read. Hand-written mutants go in {FOLDER}/*.toml.")
     names = (path.relative_to(root).as_posix() for path in (root / FOLDER).rglob("*"))
     return sorted(name for name in names if name.lower().endswith(".toml") and "/." not in name)
 
 
 def _tables(root: Path) -> Iterator[tuple[str, MutantTable]]:
+    """Yield each mutant's table with the file that it stands in."""
     for file in files(root):
-        yield from ((file, table) for table in validate(CatalogTable, read_toml(root, file), file).mutant)
+        for table in validate(CatalogTable, read_toml(root, file), file).mutant:
+            yield file, table
 
 
 def _mutant(
-    table: MutantTable, project: Project, subjects: tuple[Subject, ...], effects: Callable[[str], Effects]
+    table: MutantTable, config: Config, project: Project, outline: Callable[[str], Outline]
 ) -> Mutant:
+    edits = _edits(table, project, outline)
+    first = edits[0]
+    subject = _subject(table.subject, first.file, config.subjects)
+    is_control = table.expect == "survived"
+    by_source = {outline(file).source: own for file, own in by_file(edits).items()}
+    return Mutant(
+        id=ids.catalog_id(table.name),
+        name=table.name,
+        origin="catalog",
+        subject=subject,
+        edits=tuple(edits),
+        sites=tuple(
+            _site(config.python, source, own, is_control=is_control) for source, own in by_source.items()
+        ),
+        diff="".join(diff_of(source, own) for source, own in by_source.items()),
+        control=is_control,
+        why=table.why,
+        shifts_lines=any(outline(edit.file).source.shifts_lines(edit) for edit in edits),
+        function=outline(first.file).function_at(first.start),
+    )
+
+
+def _edits(table: MutantTable, project: Project, outline: Callable[[str], Outline]) -> list[Edit]:
     if table.edits and (table.find is not None or table.replace is not None):
         raise InputError("give either `find` and `replace`, or `edits`.")
-    changes = []
+    edits = []
     for entry in table.edits or [table]:
         if entry.find is None or entry.replace is None:
             raise InputError("`find` and `replace` are both required.")
         if entry.find == entry.replace:
             raise InputError("`find` and `replace` are the same.")
-        outline = effects(_file(project, entry.file or table.file)).outline
-        changes.append(_edit(outline, entry.find, entry.replace, entry.within or table.within))
-    if any(edits.overlap(one, other) for one, other in combinations(changes, 2)):
+        file = _file(project, entry.file or table.file)
+        edits.append(locate_edit(outline(file), entry.find, entry.replace, entry.within or table.within))
+    if any(overlap(one, other) for one, other in combinations(edits, 2)):
         raise InputError("two of its edits overlap or touch. Make them one.")
-    grouped, is_control = by_file(changes), table.expect == "survived"
-    return Mutant(
-        id=ids.catalog_id(table.name),
-        name=table.name,
-        origin="catalog",
-        subject=_subject(table.subject, changes[0].file, subjects),
-        edits=tuple(changes),
-        sites=tuple(_site(effects(file), own, is_control=is_control) for file, own in grouped.items()),
-        diff="".join(effects(file).source.diff(own) for file, own in grouped.items()),
-        control=is_control,
-        why=table.why,
-        shifts_lines=any(effects(edit.file).source.shifts_lines(edit) for edit in changes),
-        function=effects(changes[0].file).outline.function_at(changes[0].start),
-    )
+    return edits
 
 
 def _file(project: Project, path: str | None) -> str:
+    """Check the value of a `file` key, and return it as the project spells it."""
     if path is None:
         raise InputError("`file` is required.")
     file = layout.relative(project.root, project.root / path.replace("\\", "/"))
@@ -125,6 +148,7 @@ def _file(project: Project, path: str | None) -> str:
 
 
 def _subject(named: str | None, file: str, subjects: tuple[Subject, ...]) -> str:
+    """Return the subject whose suites are to run: the one that is named, or else the one that owns the file."""
     if named is not None:
         owners = [subject for subject in subjects if subject.name == named]
     else:
@@ -135,75 +159,18 @@ def _subject(named: str | None, file: str, subjects: tuple[Subject, ...]) -> str
     return owners[0].name
 
 
-def _edit(outline: Outline, find: str, replace: str, within: str | None) -> Edit:
-    source = outline.source
-    regions = _regions(outline, within)
-    spans = [
-        (start, end)
-        for start, end in edits.occurrences(source.text, find)
-        if any(low <= start and end <= high for low, high in regions)
-    ]
-    place = f"{within} in {source.file}" if within else source.file
-    if not spans:
-        raise InputError(f"`find` matches nothing in {place}.{_nearest(outline, regions, find)}")
-    if len(spans) > 1:
-        lines = ", ".join(str(source.position(start)[0]) for start, _ in spans[:10])
-        raise InputError(
-            f"`find` matches {len(spans)} times in {place} (lines {lines}). Lengthen it, or use `within`."
-        )
-    [(start, end)] = spans
-    return edits.narrowest(
-        source.file, start, source.text[start:end], edits.with_line_ends_of(source.text, replace)
-    )
-
-
-def _regions(outline: Outline, within: str | None) -> list[tuple[int, int]]:
-    if within is None:
-        return [(0, len(outline.source.text))]
-    found = outline.definitions(within)
-    if not found:
-        close = difflib.get_close_matches(within, [name for name, _ in outline.named], n=1, cutoff=0)
-        hint = f" The nearest is {close[0]}." if close else ""
-        raise InputError(f"{outline.source.file} defines no {within}.{hint}")
-    return [outline.source.span(first_line(statement), last_line(statement)) for statement in found]
-
-
-def _nearest(outline: Outline, regions: list[tuple[int, int]], find: str) -> str:
-    """The passage that holds the most of `find`. By similarity, a short stray line would beat a long right one."""
-    source, lines = outline.source, find.strip().splitlines()[:MAX_NEAREST_LINES]
-    wanted = _trigrams("".join(lines))
-    passages = [
-        (line, source.text[start : source.span(line, line + len(lines) - 1)[1]].rstrip())
-        for line, start in enumerate(source.line_starts, 1)
-        if any(low <= start < high for low, high in regions)
-    ]
-    shared = {(line, passage): len(wanted & _trigrams(passage)) for line, passage in passages}
-    if not any(shared.values()):
-        return ""
-    line, passage = max(shared, key=lambda each: (shared[each], -len(each[1])))
-    return f" The nearest is at line {line}:" + "".join(f"\n  | {text}" for text in passage.splitlines())
-
-
-def _trigrams(code: str) -> set[str]:
-    text = ids.squeeze(code)
-    return {text[start : start + 3] for start in range(len(text) - 2)}
-
-
-def _site(effects: Effects, changes: list[Edit], *, is_control: bool) -> Site:
-    source = effects.source
-    text = edits.apply(source.text, changes)
-    try:
-        text.encode(source.encoding)
-        site = effects.site(changes, one_node=False)
-        unchanged = ast.dump(ast.parse(text, FILENAME)) == effects.outline.dump
-    except UNCOMPILABLE as error:
-        raise InputError(
-            f"{source.file} doesn't compile with the edit: {error}".replace(f"{FILENAME}, ", "")
-        ) from error
-    # A test can read a comment, through `inspect.getsource`, so taking one away is a real edit.
-    if unchanged and (is_control or not _comments(source.text) - _comments(text)):
+def _site(python: Interpreter, source: Source, edits: list[Edit], *, is_control: bool) -> Site:
+    """Return where the edits to one file take effect. They must compile, and must change something."""
+    answer = python.call(written_site, source, edits)
+    if isinstance(answer, str):
+        raise InputError(f"{source.file} doesn't compile with the edit: {answer}")
+    if answer.changes_tree:
+        return answer.site
+    # A test can read a comment through `inspect.getsource`, so taking one away is a real edit.
+    lost_comments = _comments(source.text) - _comments(apply(source.text, edits))
+    if is_control or not lost_comments:
         raise InputError(f"the edit leaves the syntax tree of {source.file} as it was.")
-    return site
+    return answer.site
 
 
 def _comments(text: str) -> Counter[str]:

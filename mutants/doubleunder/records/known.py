@@ -8,9 +8,10 @@ from typing import Literal
 from pydantic import Field
 
 from doubleunder.model.ids import digest, squeeze
-from doubleunder.model.mutant import Mutant, Source
+from doubleunder.model.mutant import Mutant
 from doubleunder.project.documents import Table, read_toml, validate
 from doubleunder.project.ownership import write_whole
+from doubleunder_worker.source.text import Source
 
 FILE = "mutants/known.toml"
 HEAD = """\

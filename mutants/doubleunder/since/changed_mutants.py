@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Any
 
-from doubleunder.analysis.syntax import UNCOMPILABLE, Outline, first_line, last_line
 from doubleunder.model.ids import catalog_id
-from doubleunder.model.mutant import Mutant, Source
+from doubleunder.model.mutant import Mutant
 from doubleunder.records import catalog, equivalents_file, known
 from doubleunder.since.git_diff import Changes
+from doubleunder_worker.source.syntax import UNCOMPILABLE, Outline, first_line, last_line
+from doubleunder_worker.source.text import Source
 
 PROSE = ("why", "reason", "edit", "function")  # rewording these changes no verdict
 

@@ -12,9 +12,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from doubleunder.analysis.syntax import FILENAME, UNCOMPILABLE, Function
 from doubleunder.model.ids import shape
 from doubleunder.project import layout
+from doubleunder_worker.source.syntax import FILENAME, UNCOMPILABLE, Function
 
 EVERY_TEST = "/"
 # pytest acts on these by their names alone.

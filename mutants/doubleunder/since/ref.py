@@ -10,7 +10,7 @@ from doubleunder.engine import Assignment, StepSet, SurveyedSuite, Workspace
 from doubleunder.errors import BaselineError, IncompleteError, InputError
 from doubleunder.model import gate
 from doubleunder.model.ids import squeeze
-from doubleunder.model.mutant import Mutant, Source
+from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Results, Scope
 from doubleunder.mutate.inventory import Inventory, Recalled
 from doubleunder.pipeline import Options
@@ -21,6 +21,7 @@ from doubleunder.report.progress import Progress
 from doubleunder.since import changed_tests, static_reach
 from doubleunder.since.changed_tests import EVERY_TEST, Named
 from doubleunder.since.git_diff import Changes
+from doubleunder_worker.source.text import Source
 
 LOG = "since.log"
 
@@ -143,7 +144,7 @@ class Ref:
             for site, footprint in zip(mutant.sites, column.edits.footprints[mutant.id], strict=True):
                 if column.map.hits.get(footprint.reach, StepSet()) & column.map.tests:
                     by_tests.setdefault(site.file, set()).update(site.lines)
-        outlines = {file: inventory.effects(file).outline for file in column.baseline.target.files}
+        outlines = {file: inventory.outline(file) for file in column.baseline.target.files}
         lines = static_reach.relied_on(outlines, self.words, column.baseline.lines_run, by_tests)
         return lambda mutant: any(
             not lines[edit.file].isdisjoint(inventory.sources[edit.file].lines_of(edit))

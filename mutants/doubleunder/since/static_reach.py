@@ -8,8 +8,8 @@ import ast
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from doubleunder.analysis.syntax import Function, Outline, first_line, last_line, statements_in
 from doubleunder.since.changed_tests import Named, words_in
+from doubleunder_worker.source.syntax import Function, Outline, first_line, last_line, statements_in
 
 SUBCLASSES = "__subclasses__"  # leads to every subclass, as a base may keep a register of them
 

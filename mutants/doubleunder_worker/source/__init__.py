@@ -1,1 +1,4 @@
-"""Compiles source and edits, which only the tests' own Python can do faithfully."""
+"""Parses and compiles source and edits, which only the tests' own Python can do faithfully.
+
+The controller runs these functions through `Interpreter.call`. It also imports the data types and `syntax`.
+"""

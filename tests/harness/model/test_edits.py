@@ -1,16 +1,7 @@
 """Finding, making and showing edits, by example."""
 
-from doubleunder.model.edits import (
-    Edit,
-    apply,
-    diff,
-    git_lines,
-    line_starts,
-    narrowest,
-    occurrences,
-    overlap,
-    with_line_ends_of,
-)
+from doubleunder.model.edits import diff, git_lines, narrowest, occurrences, overlap, with_line_ends_of
+from doubleunder_worker.source.edits import Edit, apply, line_starts
 from tests.harness.model.support import AWKWARD_CHANGES, patched
 
 ALPHABET = "".join(f"{letter}\n" for letter in "abcdefghijklm")

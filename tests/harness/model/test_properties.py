@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doubleunder.model import edits, ids
-from doubleunder.model.edits import Edit
 from doubleunder.model.results import Scope, Shard
+from doubleunder_worker.source.edits import Edit, apply
 from tests.harness.model.support import CURRENT, LAPSED, decide, judged, patched
 
 few = settings(max_examples=10)  # every mutant that these reach pays for them
@@ -40,7 +40,7 @@ def test_edits_apart_give_one_text_in_either_order(old, between, new):
     text, second = f"{old}{between}.{old}", len(old + between) + 1
     pair = [Edit("f", 0, len(old), new), Edit("f", second, len(text), new * 2)]
     assert not edits.overlap(*pair) and not edits.overlap(*pair[::-1])
-    assert edits.apply(text, pair) == edits.apply(text, pair[::-1]) == f"{new}{between}.{new}{new}"
+    assert apply(text, pair) == apply(text, pair[::-1]) == f"{new}{between}.{new}{new}"
 
 
 @few
@@ -48,7 +48,7 @@ def test_edits_apart_give_one_text_in_either_order(old, between, new):
 def test_the_narrowest_edit_makes_the_change_and_could_be_no_narrower(above, before, after):
     text = above + before + "."
     edit = edits.narrowest("f", len(above), before, after)
-    assert edits.apply(text, [edit]) == above + after + "."
+    assert apply(text, [edit]) == above + after + "."
     removed = text[edit.start : edit.end]
     assert not (removed and edit.text) or (removed[0] != edit.text[0] and removed[-1] != edit.text[-1])
 

@@ -1,21 +1,34 @@
 """Calls the generator on snippets of code."""
 
+import sys
 import textwrap
 
 from doubleunder.analysis.imports import Modules
-from doubleunder.model.edits import apply
-from doubleunder.model.mutant import Source
-from doubleunder.mutate.generate import Context, generate
+from doubleunder.mutate.generate import GenerationContext, generate
 from doubleunder.project.config import RULES, Subject
+from doubleunder.project.interpreter import inspect
+from doubleunder_worker.source.edits import apply
+from doubleunder_worker.source.text import Source
 from tests.harness.support import write
 
 EVERY_SET = ("mutmut", "structure", "siblings")
 
 
-def mutants(code, *operators, file="a.py", modules=None, skip=RULES, skip_calls=()):
+def context(modules=None, skip=RULES, skip_calls=(), python=sys.executable):
+    return GenerationContext(inspect(str(python)), modules or Modules(), skip, skip_calls)
+
+
+def source(code, file="a.py"):
+    return Source(file, textwrap.dedent(code), "utf-8")
+
+
+def generated(code, *operators, file="a.py", **options):
     subject = Subject("s", (".",), (), (), operators=operators or EVERY_SET)
-    context = Context(modules or Modules(), skip, skip_calls)
-    return generate(subject, Source(file, textwrap.dedent(code), "utf-8"), context).mutants
+    return generate(subject, source(code, file), context(**options))
+
+
+def mutants(code, *operators, **options):
+    return generated(code, *operators, **options).mutants
 
 
 def names(code, operator, **options):

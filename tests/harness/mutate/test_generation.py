@@ -13,13 +13,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from mutmut.mutation import file_mutation
 
-from doubleunder.analysis import abridge, sites
-from doubleunder.analysis.syntax import Outline, compile_text
 from doubleunder.errors import InputError
-from doubleunder.model import edits, ids
-from doubleunder.model.edits import Edit, apply
+from doubleunder.model import diffs, edits, ids
 from doubleunder.model.equivalents import Claim, Entry
-from doubleunder.model.mutant import Site, Source
 from doubleunder.model.results import Scope
 from doubleunder.mutate.generate import generate
 from doubleunder.mutate.inventory import gather
@@ -28,7 +24,14 @@ from doubleunder.project.config import Subject
 from doubleunder.project.copy import survey
 from doubleunder.project.settings import load
 from doubleunder.records import equivalents_file
+from doubleunder_worker.source import abridge, sites
+from doubleunder_worker.source.edits import Edit, apply
+from doubleunder_worker.source.excerpts import Excerpts
+from doubleunder_worker.source.places import Site
+from doubleunder_worker.source.syntax import Outline, compile_text
+from doubleunder_worker.source.text import Source
 from tests.harness.cli.support import Project
+from tests.harness.mutate.generating import context
 
 pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning")
 
@@ -55,7 +58,7 @@ lines""",
 
 
 def mutants(code):
-    return generate(SUBJECT, Source("a.py", code, "utf-8")).mutants
+    return generate(SUBJECT, Source("a.py", code, "utf-8"), context(skip=())).mutants
 
 
 def texts(code):
@@ -92,14 +95,16 @@ def test_what_mutmut_leaves_out_is_mutated_too(code):
 
 
 def test_a_pragma_hides_its_line_and_is_counted():
-    generated = generate(SUBJECT, Source("a.py", "A = 1  # pragma: no mutate\nB = 2\n", "utf-8"))
+    generated = generate(SUBJECT, Source("a.py", "A = 1  # pragma: no mutate\nB = 2\n", "utf-8"), context())
     assert generated.hidden_lines == 1
     assert {mutant.sites[0].first for mutant in generated.mutants} == {2}
 
 
 def test_ids_stay_when_other_code_moves_or_changes():
     def names(code):
-        return {mutant.id for mutant in generate(SUBJECT, Source("a.py", code, "utf-8")).mutants}
+        return {
+            mutant.id for mutant in generate(SUBJECT, Source("a.py", code, "utf-8"), context(skip=())).mutants
+        }
 
     function = "def f(n):\n    return n + 1\n"
     assert names(function) < names(
@@ -112,11 +117,6 @@ def test_an_id_follows_the_stored_recipe():
     assert mutant.id == ids.generated_id("a.py", "f", ids.heading(ast.parse("return 7").body[0]), "7", "8", 0)
 
 
-def test_code_nested_too_deeply_is_bad_input():
-    with pytest.raises(InputError, match="can't be parsed"):
-        mutants("if a: pass\n" + "elif a: b = 1\n" * 600)
-
-
 @given(st.text("a\n\r", max_size=60), st.text("a\n", max_size=6), st.sampled_from(["", "\ufeff"]), st.data())
 def test_a_diff_of_the_nearby_lines_is_that_of_the_whole_file(noise, new, mark, data):
     text = noise + "a\n" * data.draw(st.integers(0, 20)) + noise[:9]
@@ -124,7 +124,7 @@ def test_a_diff_of_the_nearby_lines_is_that_of_the_whole_file(noise, new, mark, 
     edit = Edit("a.py", start, data.draw(st.integers(start, min(start + 6, len(text)))), new)
     assume(apply(text, [edit]) != text)
     source = Source("a.py", text, "utf-8-sig" if mark else "utf-8")
-    assert source.diff([edit]) == edits.diff("a.py", mark + text, mark + apply(text, [edit]))
+    assert diffs.diff_of(source, [edit]) == edits.diff("a.py", mark + text, mark + apply(text, [edit]))
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,7 @@ def test_an_excerpt_compiles_to_the_modules_own_code():
 
     code = "import os\nOTHER: int\nclass A:\n    def f(self):\n        return os.cpu_count() or super().__x\n"
     [mutant] = mutants(code)
-    old, new, flags = sites.Effects(Outline(Source("a.py", code, "utf-8"))).excerpts(mutant.edits)
+    old, new, flags = Excerpts(Outline(Source("a.py", code, "utf-8"))).for_swap(mutant.edits)
     assert "OTHER" not in old
     assert method(compile_text(old, flags)) == method(compile_text(code))
     assert method(compile_text(new, flags)) == method(compile_text(apply(code, mutant.edits)))
@@ -253,7 +253,7 @@ def gathered(shop, *targets, **scope):
 
     def generator(orders):
         files.extend(source.file for _, source in orders)
-        return [generate(*order) for order in orders]
+        return [generate(*order, context()) for order in orders]
 
     return gather(load(shop.root), survey(shop.root, ()), Scope(targets, **scope), generator), files
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from doubleunder.analysis.syntax import read_source
+from doubleunder.analysis.parsing import read_source
 from doubleunder.cache import generation
 from doubleunder.project.copy import survey
 from doubleunder.project.settings import load

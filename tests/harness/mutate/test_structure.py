@@ -2,14 +2,12 @@
 
 import pytest
 
-from doubleunder.analysis import sites
-from doubleunder.analysis.footprints import Footprints
-from doubleunder.analysis.syntax import Outline
-from doubleunder.model.edits import apply
-from doubleunder.model.mutant import Site, Source
+from doubleunder.mutate.footprints import footprints_of
 from doubleunder.project.config import Subject
+from doubleunder_worker.source.edits import apply
+from doubleunder_worker.source.places import Site
 from tests.harness.mutate import test_generation
-from tests.harness.mutate.generating import in_function, mutants, names, texts
+from tests.harness.mutate.generating import context, in_function, mutants, names, source, texts
 from tests.harness.support import in_turn, needs_linux, project
 
 
@@ -206,8 +204,8 @@ def test_an_edit_that_changes_the_function_object_takes_effect_at_import(code, n
 def test_an_edit_without_effects_has_an_infection_trap(body, name, kind, detail):
     code = in_function(body)
     [mutant] = (each for each in mutants(code) if each.name == name)
-    footprints = Footprints(sites.Effects(Outline(Source("a.py", code, "utf-8"))))
-    effect = footprints.of(mutant.sites[0], mutant.edits, shifts_lines=mutant.shifts_lines).effect
+    [footprint] = footprints_of(context().python, {"a.py": source(code)}, [mutant])[mutant.id]
+    effect = footprint.effect
     assert (effect.kind, effect.detail) == (kind, detail)
 
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from doubleunder.analysis.syntax import Outline
-from doubleunder.model.mutant import Source
 from doubleunder.project.layout import TEST_PATTERNS
 from doubleunder.project.pytest_settings import said_in
 from doubleunder.since import static_reach
 from doubleunder.since.changed_tests import EVERY_TEST, affected, named_by
+from doubleunder_worker.source.syntax import Outline
+from doubleunder_worker.source.text import Source
 
 A, B, CONFTEST, HELPERS = "tests/test_a.py", "tests/test_b.py", "tests/conftest.py", "tests/helpers.py"
 AT_REF = {

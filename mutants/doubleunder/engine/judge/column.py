@@ -11,9 +11,10 @@ from doubleunder.engine.plan import planner
 from doubleunder.engine.plan.ordering import QUICK_SECONDS, Ordering, spaced
 from doubleunder.engine.plan.planner import FRESH, Attempt, Plan, StepSet
 from doubleunder.engine.survey.baseline import Baseline
-from doubleunder.model.mutant import Mutant, Site
+from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Cell
 from doubleunder_worker.protocol import STARTUP, Trial
+from doubleunder_worker.source.places import Site
 
 Engine = Literal["fast", "plain"]
 MAX_SUSPECTS = 5

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from doubleunder.engine.plan.planner import FRESH, StepSet
 from doubleunder.engine.survey.coverage_map import NONE, CoverageMap
-from doubleunder.model.mutant import Footprint, Mutant
+from doubleunder.model.mutant import Mutant
+from doubleunder_worker.source.places import Footprint
 
 MAX_HINTS = 3
 NEIGHBOURS = 8

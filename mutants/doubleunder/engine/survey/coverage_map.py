@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import accumulate
 
 from doubleunder.engine.plan.planner import FRESH, Reach, StepSet
-from doubleunder.model.mutant import Footprint
 from doubleunder_worker.protocol import COLLECTING, STARTUP, Step, Trap, function_of
+from doubleunder_worker.source.places import Footprint
 
 NONE = StepSet()
 NUMBERED_ID = re.compile(r"(?<=[A-Za-z_])\d+(?=[-\]])")  # pytest names a case by its value, or else its place

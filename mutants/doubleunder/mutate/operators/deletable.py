@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from doubleunder.analysis.classes import is_self
 from doubleunder.analysis.names import Names, is_none
-from doubleunder.analysis.syntax import Function, blocks, is_docstring
 from doubleunder.model import ids
+from doubleunder_worker.source.syntax import Function, blocks, is_docstring
 
 Loop = ast.For | ast.AsyncFor | ast.While
 NEVER_REACHED = ("builtins.AssertionError", "typing.assert_never")

@@ -16,9 +16,10 @@ from mutmut import configuration
 from mutmut.mutation import file_mutation, mutators, pragma_handling
 
 from doubleunder.errors import InputError
-from doubleunder.model.edits import LINE_END, Edit, narrowest
-from doubleunder.model.mutant import Source
+from doubleunder.model.edits import narrowest
 from doubleunder.mutate.mutation import Mutation
+from doubleunder_worker.source.edits import LINE_END, Edit
+from doubleunder_worker.source.text import Source
 
 # mutmut reads a global configuration, and would load the project's own or fail to guess one.
 configuration._config = SimpleNamespace(do_not_mutate_patterns=[])  # type: ignore[assignment, unused-ignore]

@@ -7,11 +7,11 @@ from functools import cache
 
 from doubleunder.analysis.classes import Class, Classes, is_self
 from doubleunder.analysis.names import Names
-from doubleunder.analysis.syntax import Outline
 from doubleunder.model import ids
-from doubleunder.model.edits import Edit
 from doubleunder.mutate.mutation import Mutation
 from doubleunder.mutate.operators.structure import mutable_nodes
+from doubleunder_worker.source.edits import Edit
+from doubleunder_worker.source.syntax import Outline
 
 
 def mutations(outline: Outline, names: Names, classes: Classes) -> Iterator[Mutation]:

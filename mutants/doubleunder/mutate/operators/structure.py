@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 
 from doubleunder.analysis.names import Names
-from doubleunder.analysis.syntax import BLANK, Outline, Span, is_docstring, matched
 from doubleunder.model import ids
-from doubleunder.model.edits import LINE_END, Edit
 from doubleunder.mutate.mutation import Mutation
 from doubleunder.mutate.operators.deletable import Deletable, Place
+from doubleunder_worker.source.edits import LINE_END, Edit
+from doubleunder_worker.source.syntax import BLANK, Outline, is_docstring, matched
+from doubleunder_worker.source.text import Span
 
 OPPOSITES = {"min": "max", "max": "min", "any": "all", "all": "any"}
 # From the end of one operand: its closing brackets, the operator, and the blanks before the next.

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from doubleunder.analysis.classes import unsubscripted
 from doubleunder.analysis.names import Names, is_none
-from doubleunder.analysis.syntax import Function, Outline, Span, matched
 from doubleunder.mutate.operators.deletable import is_stub
 from doubleunder.mutate.operators.structure import is_type_checking
+from doubleunder_worker.source.syntax import Function, Outline, matched
+from doubleunder_worker.source.text import Span
 
 TYPE_MAKERS = frozenset(
     f"typing.{name}"
@@ -57,7 +58,7 @@ def generated(outline: Outline, names: Names) -> Iterator[Span]:
         yield 0, len(outline.source.text)
 
 
-def metadata(names: Names) -> Iterator[ast.stmt]:
+def metadata(outline: Outline, names: Names) -> Iterator[Span]:
     for node in names.nodes:
         match node:
             case ast.Assign(targets):
@@ -71,7 +72,7 @@ def metadata(names: Names) -> Iterator[ast.stmt]:
         if names.scope[node] is names.tree and any(
             METADATA.fullmatch(getattr(each, "id", "")) for each in targets
         ):
-            yield node
+            yield outline.span(node)
 
 
 def for_type_checkers(outline: Outline, names: Names) -> Iterator[Span]:

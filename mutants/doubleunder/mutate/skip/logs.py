@@ -9,7 +9,8 @@ from functools import cached_property
 from doubleunder.analysis.classes import Class, Classes
 from doubleunder.analysis.imports import Definition
 from doubleunder.analysis.names import Names
-from doubleunder.analysis.syntax import Comprehension, Outline, Span
+from doubleunder_worker.source.syntax import Comprehension, Outline
+from doubleunder_worker.source.text import Span
 
 LEVELS = frozenset(
     {"trace", "debug", "info", "success", "warn", "warning", "error", "exception", "critical", "fatal", "log"}
@@ -27,7 +28,7 @@ WORK = ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr | Comprehension  # 
 DECIDES_WHAT_RUNS = ast.BoolOp | ast.IfExp | ast.Compare | ast.Lambda | Comprehension
 
 
-class Logs:
+class LoggingCalls:
     def __init__(self, outline: Outline, names: Names, classes: Classes, globs: tuple[str, ...]) -> None:
         """`globs` are for more calls to treat as logging."""
         self.outline, self.names, self.classes, self.globs = outline, names, classes, globs

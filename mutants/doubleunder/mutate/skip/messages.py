@@ -12,10 +12,9 @@ from typing import NamedTuple
 from doubleunder.analysis.classes import Classes, is_self
 from doubleunder.analysis.imports import Definition
 from doubleunder.analysis.names import Names, is_none
-from doubleunder.analysis.syntax import Function, Outline
 from doubleunder.model.results import Rule
 from doubleunder.mutate.mutation import Mutation
-from doubleunder.mutate.skip.logs import Logs, is_gettext
+from doubleunder.mutate.skip.logs import LoggingCalls, is_gettext
 from doubleunder.mutate.skip.message_calls import (
     IS_MESSAGE,
     End,
@@ -24,6 +23,7 @@ from doubleunder.mutate.skip.message_calls import (
     exception_lineage,
     parameter,
 )
+from doubleunder_worker.source.syntax import Function, Outline
 
 MESSAGE_NAME = re.compile(
     r"message|msg|error|warning|reason|detail|hint|help|usage|description", re.IGNORECASE
@@ -53,13 +53,13 @@ class Holder(NamedTuple):
 Step = End | Use | Holder
 
 
-class Messages:
-    def __init__(self, outline: Outline, names: Names, classes: Classes, logs: Logs) -> None:
+class MessageTexts:
+    def __init__(self, outline: Outline, names: Names, classes: Classes, logs: LoggingCalls) -> None:
         self.outline, self.names, self.classes, self.logs = outline, names, classes, logs
         self._ends, self._attributes = cache(self._follow), cache(_attributes)
         self._values = cache(lambda table: set(table.values))
 
-    def rule(self, mutation: Mutation) -> Rule | None:
+    def rule_for(self, mutation: Mutation) -> Rule | None:
         """For an edit of a string that ends up in a message or a log, and nowhere else that matters."""
         start, end = mutation.target
         if mutation.is_interpolated and not JOINS.match(self.outline.source.text, end):

@@ -1,206 +1,168 @@
-"""Tests of the platform or the Python version, and the code that they keep this interpreter from."""
+"""Finds the tests of the platform or the Python version, and the code that they keep the tests' Python from running.
+
+An expression that is made only of the facts below and of literals is sent to the tests' Python, which evaluates it.
+"""
 
 import ast
-import importlib
-import importlib.util
-import operator
-import os
-import platform
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from copy import deepcopy
+from functools import cache
 
 from doubleunder.analysis.imports import Definition, Imports
 from doubleunder.analysis.names import Names
-from doubleunder.analysis.syntax import Outline, Span, blocks
+from doubleunder.project.interpreter import Interpreter
+from doubleunder_worker.source.platforms import PlatformAnswer, evaluate, would_import
+from doubleunder_worker.source.syntax import Outline, blocks
+from doubleunder_worker.source.text import Span
 
-FACTS: dict[str, object] = {
-    "os.name": os.name,
-    "sys.platform": sys.platform,
-    "sys.byteorder": sys.byteorder,
-    "sys.hexversion": sys.hexversion,
-    "sys.implementation.name": sys.implementation.name,
-    "sys.version_info": sys.version_info,
-    **{f"sys.version_info.{part}": getattr(sys.version_info, part) for part in ("major", "minor", "micro")},
-}
-QUERIES = {
-    "platform.system": platform.system,
-    "platform.python_implementation": platform.python_implementation,
-}
-COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.In: lambda item, group: item in group,
-    ast.NotIn: lambda item, group: item not in group,
-}
-# Shims commonly import newer names from these, and importing them here to look has no effect.
-SAFE_TO_IMPORT = (
-    "collections",
-    "collections.abc",
-    "contextlib",
-    "datetime",
-    "enum",
-    "functools",
-    "importlib.metadata",
-    "itertools",
-    "typing",
-    "warnings",
+FACTS = (
+    "os.name",
+    "platform.python_implementation",
+    "platform.system",
+    "sys.byteorder",
+    "sys.hexversion",
+    "sys.implementation.name",
+    "sys.platform",
+    "sys.version_info",
 )
+ATTRIBUTES_OF_FACTS = ("major", "minor", "micro", "startswith", "endswith", "lower")
+OPERATIONS = (ast.Attribute, ast.BoolOp, ast.Call, ast.Compare, ast.Subscript, ast.UnaryOp)
+PARTS_OF_LITERALS = (ast.Constant, ast.Tuple, ast.List, ast.Set, ast.Slice, ast.UnaryOp, ast.USub, ast.Load)
 IMPORT_ERRORS = ("builtins.ImportError", "builtins.ModuleNotFoundError")
 
 
-class _Known(NamedTuple):
-    """An expression's value, which depends on the platform and on nothing else."""
+class PlatformTests:
+    """Applies the `platform` rule to one file."""
 
-    value: Any
-
-
-class Platform:
-    def __init__(self, outline: Outline, names: Names, imports: Imports) -> None:
-        self.outline, self.names, self.imports = outline, names, imports
-        self._values: dict[ast.AST, _Known | None] = {}
+    def __init__(self, outline: Outline, names: Names, imports: Imports, python: Interpreter) -> None:
+        self.outline, self.names, self.imports, self.python = outline, names, imports, python
+        self._questions: dict[ast.expr, ast.expr | None] = {}
+        self._evaluate = cache(lambda text: python.call(evaluate, text))
 
     def spans(self) -> Iterator[Span]:
+        """Yield the span of each test, and of the code that can't be reached because of it."""
         outline = self.outline
         for node in self.names.nodes:
             match node:
-                case ast.If(test, body, otherwise) if (taken := self._truth(self.names, test)) is not None:
+                case ast.If(test) if (truth := self._truth(test)) is not None:
                     yield outline.condition_span(node)
-                    yield from self._untaken(node, *((body, otherwise) if taken else (otherwise, body)))
-                case ast.IfExp(test, one, other) if (taken := self._truth(self.names, test)) is not None:
+                    yield from map(outline.block_span, self._unreached_by_if(node, truth))
+                case ast.IfExp(test, if_true, if_false) if (truth := self._truth(test)) is not None:
                     if not self.names.is_interpolated(node):
-                        yield from map(outline.span, (test, other if taken else one))
-                case ast.Assert(test) if self._truth(self.names, test) is False:
-                    yield from self._after(node)
+                        yield outline.span(test)
+                        yield outline.span(if_false if truth else if_true)
+                case ast.Assert(test) if self._truth(test) is False:
+                    if rest := self._rest_of_block(node):
+                        yield outline.block_span(rest)
                 case ast.Try():
-                    yield from map(outline.block_span, self._unused_by_shim(node))
+                    yield from map(outline.block_span, self._unreached_by_try(node))
                 case ast.Assign([ast.Name()], value) | ast.AnnAssign(ast.Name(), _, ast.expr() as value):
                     if self._is_test(value):
                         yield outline.span(node)
                 case ast.expr() if self._is_test(node) and not self.names.is_interpolated(node):
                     yield outline.span(node)
 
-    def _untaken(self, statement: ast.If, taken: list[ast.stmt], other: list[ast.stmt]) -> Iterator[Span]:
-        if other:
-            yield self.outline.block_span(other)
+    def _unreached_by_if(self, statement: ast.If, truth: bool) -> list[list[ast.stmt]]:
+        """Return the branch that isn't taken, and what follows the statement if the taken branch leaves."""
+        taken, other = (statement.body, statement.orelse) if truth else (statement.orelse, statement.body)
+        unreached = [other]
         if taken and isinstance(taken[-1], ast.Return | ast.Raise | ast.Continue | ast.Break):
-            yield from self._after(statement)
+            unreached.append(self._rest_of_block(statement))
+        return [block for block in unreached if block]
 
-    def _after(self, statement: ast.stmt) -> Iterator[Span]:
-        block = next(each for each in blocks(self.names.parent[statement]) if statement in each)
-        if rest := block[block.index(statement) + 1 :]:
-            yield self.outline.block_span(rest)
+    def _rest_of_block(self, statement: ast.stmt) -> list[ast.stmt]:
+        block = next(block for block in blocks(self.names.parent[statement]) if statement in block)
+        return block[block.index(statement) + 1 :]
 
-    def _unused_by_shim(self, statement: ast.Try) -> list[list[ast.stmt]]:
-        """A `try` of nothing but imports from the standard library is a test of the interpreter too."""
-        outcomes = list(map(_would_import, statement.body))
-        handlers = [
-            each
-            for each in statement.handlers
-            if each.type and self.names.qualified(each.type) in IMPORT_ERRORS
+    def _unreached_by_try(self, statement: ast.Try) -> list[list[ast.stmt]]:
+        """Return the unused clauses of a `try` that only imports from the standard library."""
+        fallbacks = [
+            handler.body
+            for handler in statement.handlers
+            if handler.type and self.names.qualified(handler.type) in IMPORT_ERRORS
         ]
-        if None in outcomes or not handlers:
+        if not fallbacks:
             return []
-        return [each.body for each in handlers] if all(outcomes) else list(filter(None, [statement.orelse]))
+        outcomes = list(map(self._would_import, statement.body))
+        if None in outcomes:
+            return []
+        if all(outcomes):
+            return fallbacks
+        return [statement.orelse] if statement.orelse else []
+
+    def _would_import(self, statement: ast.stmt) -> bool | None:
+        """Say whether an import works in the tests' Python. Return None if that can't be known."""
+        match statement:
+            case ast.Import([ast.alias(module)]):
+                return self.python.call(would_import, module, ())
+            case ast.ImportFrom(str(module), aliases, 0):
+                return self.python.call(would_import, module, tuple(alias.name for alias in aliases))
+        return None
 
     def _is_test(self, node: ast.expr) -> bool:
-        known = self._value(self.names, node)
-        return known is not None and isinstance(known.value, bool)
+        answer = self._answer(node)
+        return answer is not None and answer.is_boolean
 
-    def _truth(self, names: Names, test: ast.expr) -> bool | None:
-        """Also where one operand settles it, as in `WINDOWS and x`, unless work is done on the way there."""
+    def _truth(self, test: ast.expr) -> bool | None:
+        """Return the truth of a condition if the platform settles it, and otherwise None.
+
+        One operand can settle it, as in `WINDOWS and x`, unless an operand before that one may have a side effect.
+        """
         if isinstance(test, ast.BoolOp):
             settling = isinstance(test.op, ast.Or)
             for operand in test.values:
-                if (truth := self._truth(names, operand)) is settling:
+                truth = self._truth(operand)
+                if truth is settling:
                     return settling
-                if truth is None and any(
-                    isinstance(each, ast.Call | ast.NamedExpr) for each in ast.walk(operand)
-                ):
+                if truth is None and _may_have_side_effect(operand):
                     return None
-        known = self._value(names, test)
-        return None if known is None else bool(known.value)
+        answer = self._answer(test)
+        return answer.is_true if answer else None
 
-    def _value(self, names: Names, node: ast.expr) -> _Known | None:
-        if node not in self._values:
-            self._values[node] = None  # in case it is defined by itself
-            with suppress(TypeError, ValueError, LookupError, AttributeError):
-                self._values[node] = self._evaluate(names, node)
-        return self._values[node]
+    def _answer(self, node: ast.expr) -> PlatformAnswer | None:
+        question = self._question(self.names, node)
+        return self._evaluate(ast.unparse(question)) if question else None
 
-    def _evaluate(self, names: Names, node: ast.expr) -> _Known | None:
-        match node:
-            case ast.Name(ctx=ast.Load()) | ast.Attribute(ctx=ast.Load()):
-                name = names.qualified(node)
-                return (
-                    _Known(FACTS[name]) if name in FACTS else self._flag(self.imports.definition(names, node))
-                )
-            case ast.Call(function, [], []) if (name := names.qualified(function)) in QUERIES:
-                return _Known(QUERIES[name]())
-            case ast.Call(ast.Attribute(text, "startswith" | "endswith" | "lower" as method), arguments, []):
-                known = self._value(names, text)
-                return known and _Known(getattr(known.value, method)(*map(ast.literal_eval, arguments)))
-            case ast.Subscript(sequence, index):
-                known = self._value(names, sequence)
-                return known and _Known(known.value[_index(index)])
-            case ast.UnaryOp(ast.Not(), operand):
-                known = self._value(names, operand)
-                return known and _Known(not known.value)
-            case ast.BoolOp(kind, operands):
-                values = [self._value(names, each) for each in operands]
-                truths = [each.value for each in values if each and isinstance(each.value, bool)]
-                combine = any if isinstance(kind, ast.Or) else all
-                return _Known(combine(truths)) if len(truths) == len(values) else None
-            case ast.Compare(left, comparisons, others):
-                return self._compare(names, [left, *others], comparisons)
-        return None
+    def _question(self, names: Names, node: ast.expr) -> ast.expr | None:
+        """Rewrite an expression to name only FACTS. Return None if it depends on anything else, or on none."""
+        if node not in self._questions:
+            self._questions[node] = None  # in case a flag is defined by itself
+            if isinstance(node, ast.Name) or (
+                isinstance(node, ast.Attribute) and node.attr not in ATTRIBUTES_OF_FACTS
+            ):
+                self._questions[node] = self._fact_or_flag(names, node)
+            elif isinstance(node, OPERATIONS) and not getattr(node, "keywords", None):
+                self._questions[node] = self._operation(names, node)
+        return self._questions[node]
 
-    def _compare(self, names: Names, sides: list[ast.expr], comparisons: list[ast.cmpop]) -> _Known | None:
-        known = [self._value(names, side) for side in sides]
-        if not any(known):
+    def _fact_or_flag(self, names: Names, node: ast.Name | ast.Attribute) -> ast.expr | None:
+        """Rewrite a name. A flag is a variable that is set only once, as in `WINDOWS = os.name == "nt"`."""
+        if not isinstance(node.ctx, ast.Load):
             return None
-        values = [
-            each.value if each else ast.literal_eval(side) for each, side in zip(known, sides, strict=True)
-        ]
-        steps = zip(comparisons, values, values[1:], strict=False)
-        return _Known(all(COMPARISONS[type(kind)](left, right) for kind, left, right in steps))
-
-    def _flag(self, variable: Definition | None) -> _Known | None:
-        """A class's attribute may be overridden, so it doesn't count."""
-        match variable:
-            case Definition(names, (ast.Name() as only,)) if not isinstance(names.scope[only], ast.ClassDef):
-                value = names.assigned(only)
-                return self._value(names, value) if value else None
+        if (qualified := names.qualified(node)) in FACTS:
+            return ast.parse(qualified, mode="eval").body
+        match self.imports.definition(names, node):
+            case Definition(module, (ast.Name() as binding,)) if value := module.assigned(binding):
+                may_be_overridden = isinstance(module.scope[binding], ast.ClassDef)
+                return None if may_be_overridden else self._question(module, value)
         return None
 
+    def _operation(self, names: Names, node: ast.expr) -> ast.expr | None:
+        """Rewrite an operation whose operands are all literals or about the platform."""
+        rewritten: dict[int, object] = {}
+        for operand in ast.iter_child_nodes(node):
+            if isinstance(operand, ast.expr) and not _is_literal(operand):
+                question = self._question(names, operand)
+                if not question:
+                    return None
+                rewritten[id(operand)] = question
+        # deepcopy takes what its memo holds for an object in place of a copy of it.
+        return deepcopy(node, memo=rewritten) if rewritten else None
 
-def _index(node: ast.expr) -> Any:
-    if isinstance(node, ast.Slice):
-        return slice(*(each and ast.literal_eval(each) for each in (node.lower, node.upper, node.step)))
-    return ast.literal_eval(node)
+
+def _is_literal(expression: ast.expr) -> bool:
+    return all(isinstance(node, PARTS_OF_LITERALS) for node in ast.walk(expression))
 
 
-def _would_import(statement: ast.stmt) -> bool | None:
-    """None if that depends on more than the interpreter."""
-    match statement:
-        case ast.ImportFrom(str(module), aliases, 0) if module in SAFE_TO_IMPORT:
-            return all(hasattr(importlib.import_module(module), alias.name) for alias in aliases)
-        case ast.Import([ast.alias(module)]) | ast.ImportFrom(str(module), _, 0):
-            if module not in sys.stdlib_module_names:
-                return None
-            if importlib.util.find_spec(module) is None:
-                return False
-            # One that is found may still lack a name, or the library that it wraps.
-            is_whole = isinstance(statement, ast.Import) and module in (
-                *sys.builtin_module_names,
-                *SAFE_TO_IMPORT,
-                "tomllib",
-                "zoneinfo",
-            )
-            return True if is_whole else None
-    return None
+def _may_have_side_effect(expression: ast.expr) -> bool:
+    return any(isinstance(node, ast.Call | ast.NamedExpr) for node in ast.walk(expression))

@@ -1,0 +1,40 @@
+"""Reads and parses the project's Python files, with a clear error for each way in which that can fail."""
+
+import io
+import tokenize
+from pathlib import Path
+
+from doubleunder.errors import InputError
+from doubleunder.project.documents import read_bytes
+from doubleunder.project.interpreter import Interpreter
+from doubleunder_worker.source.syntax import UNCOMPILABLE, Outline, compile_error, outline_of
+from doubleunder_worker.source.text import Source
+
+
+def read_source(root: Path, file: str) -> Source:
+    """Read a file in the encoding that it declares."""
+    data = read_bytes(root, file)
+    try:
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+        return Source(file, data.decode(encoding), encoding)
+    except (SyntaxError, UnicodeDecodeError) as error:
+        raise InputError(f"{file} can't be read as Python source: {error}") from error
+
+
+def parse(source: Source, python: Interpreter) -> Outline:
+    """Parse a file that has to be valid. The tests' Python is the judge of that."""
+    if message := python.call(compile_error, source):
+        raise InputError(message)
+    try:
+        return outline_of(source)
+    except UNCOMPILABLE as error:
+        raise beyond_our_python(source, python) from error
+
+
+def beyond_our_python(source: Source, python: Interpreter) -> InputError:
+    """Return the error for a file that the tests' Python can parse, and the one that runs doubleunder can't."""
+    major, minor, _ = python.facts.version
+    return InputError(
+        f"{source.file} needs Python {major}.{minor}, and doubleunder itself is running on an older one. "
+        f"Start it with `uvx --python {major}.{minor}`."
+    )
