@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import sys
 import tarfile
 import tempfile
 import threading
@@ -21,7 +22,7 @@ from doubleunder.errors import IncompleteError, InputError
 from doubleunder.model import gate, shards
 from doubleunder.model.results import Results, Shard
 from doubleunder.pipeline import Options
-from doubleunder.project import settings
+from doubleunder.project import interpreter, settings
 from doubleunder.project.config import Config
 from doubleunder.project.copy import Project
 from doubleunder.report.progress import Progress
@@ -64,7 +65,7 @@ def run(address: str, config: Config, options: Options, progress: Progress) -> R
             for n in range(count)
         ]
         futures = [
-            client.submit(run_shard, archive, project.place, part, environment(), pure=False)
+            client.submit(run_shard, archive, project.place, part, environment(config.python), pure=False)
             for part in parts
         ]
         progress.say(f"Sent {count} shards to {address}.")
@@ -77,7 +78,7 @@ def run(address: str, config: Config, options: Options, progress: Progress) -> R
 
 def run_shard(archive: bytes, place: str, options: Options, wanted: frozenset[str]) -> Results:
     """On a worker, which may have joined since the others were checked."""
-    _check(distributed.get_worker().address, environment(), wanted)
+    _check(distributed.get_worker().address, _environment(), wanted)
     with tempfile.TemporaryDirectory() as folder, _cancellation() as cancelled:
         with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
             tar.extraction_filter = getattr(tarfile, "tar_filter", None)  # Python has it from 3.11.4
@@ -102,12 +103,12 @@ def _connect(address: str) -> Iterator[Any]:
             raise IncompleteError(f"The cluster at {address} has no workers.") from error
         for worker, theirs in client.run(_environment, on_error="return").items():
             if not isinstance(theirs, OSError):  # it has just been lost
-                _check(worker, theirs if isinstance(theirs, frozenset) else frozenset(), environment())
+                _check(worker, theirs if isinstance(theirs, frozenset) else frozenset(), _environment())
         yield client
 
 
 def _environment() -> frozenset[str]:
-    return environment()
+    return environment(interpreter.inspect(sys.executable))
 
 
 def _check(worker: str, theirs: frozenset[str], ours: frozenset[str]) -> None:

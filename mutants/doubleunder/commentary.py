@@ -58,7 +58,10 @@ class Commentary(contextlib.ExitStack):
         if self._cells:
             problems = gate.problems(verdicts, (), scope, self._inventory.in_scope)
             summary = terminal.so_far(
-                verdicts, tally.paired(problems, verdicts), len(self._inventory.mutants)
+                verdicts,
+                tally.paired(problems, verdicts),
+                len(self._inventory.mutants),
+                self._progress.invocation,
             )
             self._progress.say("\n" + summary)
 

@@ -6,6 +6,7 @@ import platform
 import sys
 import traceback
 from dataclasses import dataclass
+from importlib import metadata
 
 from .wire import decode, encode, message
 
@@ -36,6 +37,7 @@ class PythonFacts:
     build: str  # two Pythons with the same one compile alike, and can share compiled modules
     stdlib_names: frozenset[str]
     packages: frozenset[str]  # as in `pytest-8.0.2`
+    pytest_version: str | None
 
 
 def describe_python() -> PythonFacts:
@@ -49,6 +51,7 @@ def describe_python() -> PythonFacts:
         packages=frozenset(
             entry.removesuffix(".dist-info") for entry in entries if entry.endswith(".dist-info")
         ),
+        pytest_version=next((found.version for found in metadata.distributions(name="pytest")), None),
     )
 
 

@@ -1,6 +1,5 @@
-"""What a result depends on, apart from the project."""
+"""Describes what a result depends on apart from the project: the tests' Python, and doubleunder itself."""
 
-import platform
 import sys
 from functools import cache
 from pathlib import Path
@@ -8,24 +7,31 @@ from pathlib import Path
 import doubleunder
 import doubleunder_worker
 from doubleunder.model.ids import digest
+from doubleunder.project import interpreter
+from doubleunder.project.interpreter import Interpreter
+
+OUR_DECIDING_PACKAGES = ("libcst-", "mutmut-", "coverage-")  # they generate the mutants and measure coverage
 
 
 @cache
 def harness_digest() -> str:
-    folders = (
-        Path(package.__file__).parent for package in (doubleunder, doubleunder_worker) if package.__file__
+    """Return a digest of doubleunder's own code."""
+    folders = [Path(folder) for folder in (*doubleunder.__path__, *doubleunder_worker.__path__)]
+    files = [file for folder in folders for file in sorted(folder.rglob("*.py"))]
+    return digest(*(file.read_text("utf-8") for file in files))
+
+
+def environment(python: Interpreter) -> frozenset[str]:
+    """Return a phrase for each thing that must be the same for two runs to give the same results."""
+    ours = interpreter.inspect(sys.executable).facts
+    our_packages = [name for name in ours.packages if name.lower().startswith(OUR_DECIDING_PACKAGES)]
+    our_parts = [f"code {harness_digest()}", ours.build, *our_packages]
+    return frozenset(
+        {python.facts.build, *python.facts.packages, *(f"doubleunder's {part}" for part in our_parts)}
     )
-    return digest(*(path.read_text("utf-8") for folder in folders for path in sorted(folder.rglob("*.py"))))
 
 
 @cache
-def environment() -> frozenset[str]:
-    """Python, the harness and the installed packages with their versions."""
-    packages = (path.stem for entry in sys.path if entry for path in Path(entry).glob("*.dist-info"))
-    python = f"{platform.python_implementation()} {platform.python_version()} on {sys.platform}"
-    return frozenset({python, f"doubleunder's code {harness_digest()}", *packages})
-
-
-@cache
-def environment_digest() -> str:
-    return digest(*sorted(environment()))
+def environment_digest(python: Interpreter) -> str:
+    """Return a digest of `environment`, for the key of a stored result."""
+    return digest(*sorted(environment(python)))

@@ -54,7 +54,7 @@ class Fingerprints:
             and (name in baseline.variables or name.upper() in words or UNSEEN.fullmatch(name))
         ]
         self.key = digest(
-            environment_digest(),
+            environment_digest(workspace.config.python),
             baseline.target.suite.arguments,
             workspace.config.timeout,
             ascii((variables, workspace.pristine.links, sorted(self.read - self.test_files))),

@@ -51,9 +51,9 @@ def generated(
 
 def _name_and_key(config: Config, subject: Subject, source: Source) -> tuple[str, str]:
     """Return the name that a file's mutants are stored under, and a digest of what they depend on."""
-    tools = environment_digest(), config.python.facts.build
+    tools = environment_digest(config.python)
     settings = subject.name, subject.operators, config.skip, config.skip_calls
-    return digest(source.file), digest(*tools, *settings, source.file, source.encoding, source.text)
+    return digest(source.file), digest(tools, *settings, source.file, source.encoding, source.text)
 
 
 def _length(file: SubjectFile) -> int:

@@ -1,4 +1,4 @@
-"""The project's state folder, and its lock."""
+"""Makes and locks `.doubleunder/`, the folder where a project's cache and logs are kept."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -9,10 +9,15 @@ import filelock
 from doubleunder.project.copy import STATE_FOLDER
 from doubleunder.project.ownership import write_whole
 
+IGNORE_EVERYTHING = b"*\n"
+
 
 @contextlib.contextmanager
 def locked(root: Path, on_wait: Callable[[], None]) -> Iterator[None]:
-    """One command at a time changes a project's state and reports. The system frees the lock if we die."""
+    """Hold the project's lock, so that one command at a time changes its cache and reports.
+
+    `on_wait` is called if another command has the lock. The system frees it if we are killed.
+    """
     lock = filelock.FileLock(state_folder(root) / "lock")
     try:
         lock.acquire(blocking=False)
@@ -26,8 +31,9 @@ def locked(root: Path, on_wait: Callable[[], None]) -> Iterator[None]:
 
 
 def state_folder(root: Path) -> Path:
+    """Return the project's `.doubleunder/`, once it exists and git ignores it."""
     folder = root / STATE_FOLDER
-    ignore = folder / ".gitignore"
-    if not ignore.is_file() or ignore.read_bytes() != b"*\n":
-        write_whole(ignore, b"*\n")
+    gitignore = folder / ".gitignore"
+    if not gitignore.is_file() or gitignore.read_bytes() != IGNORE_EVERYTHING:
+        write_whole(gitignore, IGNORE_EVERYTHING)
     return folder

@@ -1,10 +1,8 @@
-"""Named lists of records in one SQLite file. It is only a cache: at any fault, the file is made anew."""
+"""Keeps named lists of records in one SQLite file. It is only a cache, so a damaged file is simply made anew."""
 
-import shutil
 import sqlite3
 import threading
 import weakref
-import zlib
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
@@ -15,75 +13,77 @@ from pydantic import TypeAdapter
 from doubleunder.cache.state import state_folder
 
 FILE = "cache.sqlite"
-# With a write-ahead log, a commit survives a kill without an fsync, and `list` can read during a run.
+# With a write-ahead log, `list` can read during a run. `NORMAL` then syncs only at a checkpoint, which is
+# enough for the file to stay whole through a kill or a power cut.
 SETUP = """
-    PRAGMA synchronous = OFF;
     PRAGMA journal_mode = WAL;
-    CREATE TABLE IF NOT EXISTS records (name TEXT, key TEXT, data BLOB, checksum INTEGER);
+    PRAGMA synchronous = NORMAL;
+    CREATE TABLE IF NOT EXISTS records (name TEXT, key TEXT, data BLOB);
     CREATE INDEX IF NOT EXISTS by_name ON records (name);
 """
-FAULTS = (sqlite3.Error, TypeError, ValueError, MemoryError)  # damage can show as any of these
+DAMAGE_ERRORS = (sqlite3.Error, TypeError, ValueError, MemoryError)
+LOCK_WAIT_SECONDS = 30
 T = TypeVar("T")
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Store(Generic[T]):
-    """Lists of one kind of record, for any thread. A list's `key` is a digest of all that it rests on.
+    """Reads and writes lists of one kind of record, from any thread.
 
-    SQLite doesn't notice a changed value or a lost row, so each row has a checksum of its list so far.
+    A list has a `name`, and a `key` that is a digest of everything that its records depend on.
     """
 
     def __init__(self, root: Path, kind: type[T]) -> None:
-        self.path, self.kind, self.adapter = state_folder(root) / FILE, kind.__name__, _adapter(kind)
-        self.lock, self.checksums = threading.Lock(), dict[str, int]()
+        self.path = state_folder(root) / FILE
+        self.kind = kind.__name__
+        self.adapter = _adapter(kind)
+        self.lock = threading.Lock()
         self.connection: sqlite3.Connection | None = None
-        for folder in ("generated", "reach", "results"):  # left by earlier releases
-            shutil.rmtree(self.path.with_name(folder), ignore_errors=True)
 
     def read(self, name: str, key: str) -> list[T]:
-        """In the order of writing. Empty if the list was written under another key."""
+        """Return a list's records in the order of writing, or none if it was written under another key."""
 
         def select(connection: sqlite3.Connection) -> list[T]:
-            query = "SELECT data, checksum FROM records WHERE name = ? AND key = ? ORDER BY rowid"
+            query = "SELECT data FROM records WHERE name = ? AND key = ? ORDER BY rowid"
             rows = connection.execute(query, (f"{self.kind} {name}", key)).fetchall()
-            checksum = zlib.crc32(f"{name} {key}".encode())
-            for data, stored in rows:
-                if (checksum := zlib.crc32(data, checksum)) != stored:
-                    raise ValueError("damaged")
-            return [self.adapter.validate_json(data) for data, _ in rows]
+            return [self.adapter.validate_json(data) for (data,) in rows]
 
         return self._transact(select)
 
     def write(self, name: str, key: str, records: Iterable[T], *, append: bool = False) -> None:
-        """Replaces the list, whole or not at all. With `append`, adds to one that this store has written."""
-        encoded = list(map(self.adapter.dump_json, records))
+        """Replace a list, or with `append` add to it. Either all the records are written or none is."""
+        full_name = f"{self.kind} {name}"
+        rows = [(full_name, key, self.adapter.dump_json(record)) for record in records]
 
         def insert(connection: sqlite3.Connection) -> list[T]:
             if not append:
-                connection.execute("DELETE FROM records WHERE name = ?", (f"{self.kind} {name}",))
-                self.checksums[name] = zlib.crc32(f"{name} {key}".encode())
-            for data in encoded:
-                self.checksums[name] = zlib.crc32(data, self.checksums[name])
-                row = f"{self.kind} {name}", key, data, self.checksums[name]
-                connection.execute("INSERT INTO records VALUES (?, ?, ?, ?)", row)
+                connection.execute("DELETE FROM records WHERE name = ?", (full_name,))
+            connection.executemany("INSERT INTO records (name, key, data) VALUES (?, ?, ?)", rows)
             return []
 
         self._transact(insert)
 
     def _transact(self, work: Callable[[sqlite3.Connection], list[T]]) -> list[T]:
+        """Do the work in a transaction. If the file is damaged, delete it and try once more."""
         with self.lock:
-            for _ in range(2):  # the second time in a new file
+            for _attempt in range(2):
                 try:
-                    if self.connection is None:
-                        self.connection = sqlite3.connect(self.path, timeout=30, check_same_thread=False)
-                        weakref.finalize(self, self.connection.close)
-                        self.connection.executescript(SETUP)
-                    with self.connection:
-                        return work(self.connection)
-                except FAULTS:
-                    if self.connection:
-                        self.connection.close()
-                    self.connection = None
-                    for suffix in ("", "-wal", "-shm"):
-                        Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+                    with self._connected() as connection:
+                        return work(connection)
+                except DAMAGE_ERRORS:
+                    self._delete_file()
         return []
+
+    def _connected(self) -> sqlite3.Connection:
+        if self.connection is None:
+            self.connection = sqlite3.connect(self.path, timeout=LOCK_WAIT_SECONDS, check_same_thread=False)
+            weakref.finalize(self, self.connection.close)
+            self.connection.executescript(SETUP)
+        return self.connection
+
+    def _delete_file(self) -> None:
+        if self.connection:
+            self.connection.close()
+        self.connection = None
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)

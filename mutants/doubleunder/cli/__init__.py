@@ -1,1 +1,1 @@
-"""What each command does, once its arguments are read."""
+"""Reads the command line and prints the output, with one file for each command."""

@@ -1,114 +1,100 @@
-"""Where a command works: the project around the current folder, its lock, and its reports."""
+"""Finds what a command works on, from the current folder: the project, its settings and its reports' folder."""
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 import click
 
-from doubleunder.cache import checkout, history, pytest_settings
+from doubleunder.cache import pytest_settings
 from doubleunder.cache.state import locked
-from doubleunder.errors import InputError
-from doubleunder.model.results import Results, Scope
+from doubleunder.model.results import Scope
 from doubleunder.mutate.targets import WITHIN_FILE
-from doubleunder.project import git as repository
-from doubleunder.project import layout, settings
+from doubleunder.project import choose_python, git, layout, settings
 from doubleunder.project.config import Config
-from doubleunder.project.copy import Project
 from doubleunder.report import folder
 from doubleunder.report.progress import Console
 from doubleunder.report.terminal import printable
 
-DEFAULT_OUT = "reports"
-TEXT_OPTIONS = ("-k", "-m", "-p", "-o", "-W", "--deselect")  # their values are no paths, or not from here
+# The values of these options of pytest are no paths from the current folder, even if they look like one.
+TEXT_OPTIONS = ("-k", "-m", "-p", "-o", "-W", "--deselect")
 console = Console()
 
 
 def project_root() -> Path:
+    """Return the root of the project that the current folder is in."""
     return layout.find_root(Path.cwd().resolve())
 
 
-def settings_of(root: Path, pytest_arguments: Sequence[str] = ()) -> Config:
-    return settings.load(root, pytest_arguments, pytest_settings.ask)
+def settings_of(
+    root: Path, python: Path | None = None, pytest_arguments: Sequence[str] = (), *, announce: bool = False
+) -> Config:
+    """Choose the tests' Python and load the project's settings. With `announce`, say which Python it is."""
+    choice = choose_python.choose(root, python)
+    if announce:
+        console.say(str(choice))
+    return settings.load(root, pytest_arguments, pytest_settings.ask, python=choice.python)
 
 
 def out_folder(given: Path | None) -> Path:
-    return given or project_root() / DEFAULT_OUT
+    """Return the reports' folder. `given` is the value of `--out`."""
+    return given or project_root() / folder.DEFAULT
 
 
 def lock(root: Path) -> contextlib.AbstractContextManager[None]:
+    """Hold the project's lock, and tell the user if that means waiting."""
     return locked(root, lambda: console.say("Waiting for another doubleunder in this project to finish."))
 
 
-@contextlib.contextmanager
-def failing_closed(out: Path) -> Iterator[None]:
-    """Unless the block gets to its end, the folder claims no pass."""
-    try:
-        yield
-    except BaseException:
-        folder.withdraw(out)
-        raise
-
-
 def from_root(scope: Scope, config: Config) -> Scope:
-    """Paths are typed from the current folder, and kept from the project's root."""
-
-    def target(word: str) -> str:
-        inner = WITHIN_FILE.fullmatch(word)
-        path = inner["path"] if inner and not os.path.exists(word) else word
-        is_path = os.path.exists(path) and all(word != subject.name for subject in config.subjects)
-        return ((is_path and layout.relative(config.root, Path(path))) or path) + word.removeprefix(path)
-
-    return replace(scope, targets=tuple(dict.fromkeys(map(target, scope.targets))))
+    """Return the scope with its paths from the project's root. The user types them from the current folder."""
+    targets = [_target_from_root(target, config) for target in scope.targets]
+    return replace(scope, targets=tuple(dict.fromkeys(targets)))
 
 
 def for_the_copy(arguments: Iterable[str], root: Path) -> tuple[str, ...]:
-    """pytest's arguments, with each path in the repository from the project's root, as suites run in a copy."""
-    top, given = layout.find_top(root, ()), ("", *arguments)
-
-    def moved(previous: str, word: str) -> str:
-        option, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
-        path, separator, test = value.partition("::")
-        is_text = (option or previous) in TEXT_OPTIONS
-        if is_text or not os.path.exists(path) or not layout.relative(top, Path(path)):
-            return word
-        return option + equals + layout.from_root(root, os.path.realpath(path)) + separator + test
-
-    return tuple(
-        word if Path.cwd() == root and str(top) not in word else moved(previous, word)
-        for previous, word in pairwise(given)
-    )
-
-
-def latest_results(project: Project) -> tuple[list[Results], tuple[str, ...]]:
-    """The recent runs that are of today's code and tests, newest first, and the pytest arguments of the latest."""
-    arguments = latest_arguments(project.root)
-    alike = (each for each in _recent_runs(project.root) if each.scope.pytest_arguments == arguments)
-    records = set(checkout.RECORDS)
-    return [
-        each for each in alike if records.issuperset(checkout.differences(each.files, project))
-    ], arguments
-
-
-def latest_arguments(root: Path) -> tuple[str, ...]:
-    """Commands that follow a run leave out the tests that it did."""
-    return next((each.scope.pytest_arguments for each in _recent_runs(root)), ())
-
-
-def _recent_runs(root: Path) -> Iterator[Results]:
-    for path in (*history.runs(root), out_folder(None) / folder.RESULTS):
-        with contextlib.suppress(InputError):
-            yield folder.read(path)
+    """Return arguments for pytest with their paths from the project's root, so that they also hold in a copy."""
+    top = layout.find_top(root, ())
+    rewritten = []
+    for previous, argument in pairwise(("", *arguments)):
+        if Path.cwd() == root and str(top) not in argument:
+            rewritten.append(argument)
+        else:
+            rewritten.append(_argument_from_root(previous, argument, root, top))
+    return tuple(rewritten)
 
 
 def warn_if_ignored(root: Path, files: Iterable[str]) -> None:
-    """mutmut has its users ignore `mutants/`, which is its scratch folder."""
+    """Warn if git ignores one of the files that should be committed. mutmut has its users ignore `mutants/`."""
     present = [file for file in files if (root / file).exists()]
-    if ignored := present and sorted(repository.ignored(root, present)):
-        message = (
-            f"Warning: git ignores {ignored[0]}, so it won't be committed. Take its folder out of .gitignore."
-        )
+    if ignored := git.ignored(root, present):
+        message = f"Warning: git ignores {min(ignored)}, so it won't be committed. Take its folder out of .gitignore."
         click.echo(printable(message), err=True)
+
+
+def _target_from_root(target: str, config: Config) -> str:
+    if any(target == subject.name for subject in config.subjects):
+        return target
+    path = target
+    place_in_file = WITHIN_FILE.fullmatch(target)
+    if place_in_file and not os.path.exists(target):
+        path = place_in_file["path"]
+    if not os.path.exists(path):
+        return target
+    path_in_project = layout.relative(config.root, Path(path)) or path
+    return path_in_project + target.removeprefix(path)
+
+
+def _argument_from_root(previous: str, argument: str, root: Path, top: Path) -> str:
+    """Rewrite `PATH`, `PATH::TEST` or `--option=PATH`, if the path lies under `top`."""
+    option, equals, value = "", "", argument
+    if argument.startswith("-"):
+        option, equals, value = argument.partition("=")
+    path, separator, test = value.partition("::")
+    is_text = (option or previous) in TEXT_OPTIONS
+    if is_text or not os.path.exists(path) or not layout.relative(top, Path(path)):
+        return argument
+    return option + equals + layout.from_root(root, os.path.realpath(path)) + separator + test

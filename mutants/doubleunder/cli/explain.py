@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from doubleunder.cli import options
 from doubleunder.cli.context import lock, project_root
 from doubleunder.engine import cores
 from doubleunder.errors import Exit, InputError
@@ -22,6 +23,7 @@ MAX_SECONDS = 3600
 
 @click.command(epilog=EXAMPLE)
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
+@options.python
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--write", "file", type=click.Path(path_type=Path), metavar="FILE", help="Write tests there.")
 @click.option(
@@ -33,7 +35,12 @@ MAX_SECONDS = 3600
 )
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Workers.  [default: one a core]")
 def explain(
-    targets: tuple[str, ...], as_json: bool, file: Path | None, seconds: float, jobs: int | None
+    targets: tuple[str, ...],
+    python: Path | None,
+    as_json: bool,
+    file: Path | None,
+    seconds: float,
+    jobs: int | None,
 ) -> Exit:
     """Find why each survivor survived, and an input that exposes it.
 
@@ -44,7 +51,7 @@ def explain(
     if math.isnan(seconds):
         raise InputError("--seconds needs a number.")
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout), lock(project_root()):
-        documents = explaining.run(targets, file, seconds, jobs or cores())
+        documents = explaining.run(targets, python, file, seconds, jobs or cores())
     if as_json:
         click.echo(json.dumps(documents, indent=1))
     return Exit.FAILED if any(each["refuted"] for each in documents) else Exit.PASSED

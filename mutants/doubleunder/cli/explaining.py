@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 
 from doubleunder import pipeline
-from doubleunder.cache import explanations
-from doubleunder.cli.context import console, from_root, latest_results, out_folder, project_root, settings_of
+from doubleunder.cache import explanations, latest
+from doubleunder.cli.context import console, from_root, out_folder, project_root, settings_of
 from doubleunder.errors import InputError
 from doubleunder.explain import stages, testfile, writing
 from doubleunder.explain.budget import Budget
@@ -28,18 +28,19 @@ from doubleunder.report import folder, wording
 from doubleunder.report.text import one_line
 
 
-def run(targets: tuple[str, ...], path: Path | None, seconds: float, jobs: int) -> list[dict[str, object]]:
+def run(
+    targets: tuple[str, ...], python: Path | None, path: Path | None, seconds: float, jobs: int
+) -> list[dict[str, object]]:
     """Gives what `--json` prints. The caller holds the project's lock."""
     root = project_root()
-    config = settings_of(root)
+    config = settings_of(root, python, latest.pytest_arguments(root))
     project = pipeline.survey_of(config)
     file, earlier = _test_file(path, config) if path else ("", "")
-    runs, arguments = latest_results(project)
+    runs = latest.current(project, config.pytest_arguments)
     if not runs:
         raise InputError(
             "There are no results for the code and tests as they are now. Run `doubleunder run` first."
         )
-    config = settings_of(root, arguments) if arguments else config
     inventory = pipeline.take_inventory(config, project, from_root(Scope(targets), config), jobs=jobs)
     chosen = _open(inventory, runs if targets else runs[:1])
     if not chosen:
@@ -97,11 +98,11 @@ def _test_file(path: Path, config: Config) -> tuple[str, str]:
 
 def _open(inventory: Inventory, runs: Sequence[Results]) -> dict[Mutant, MutantResult]:
     """The survivors and equivalents, each as it was when it last ran. A control is meant to survive."""
-    latest = {each.id: each for run in reversed(runs) for each in run.mutants}
+    newest = {each.id: each for run in reversed(runs) for each in run.mutants}
     return {
         mutant: result
         for mutant in inventory.mutants
-        if (result := latest.get(mutant.id)) and result.verdict in explanations.OPEN and not mutant.control
+        if (result := newest.get(mutant.id)) and result.verdict in explanations.OPEN and not mutant.control
     }
 
 

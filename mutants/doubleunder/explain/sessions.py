@@ -133,7 +133,10 @@ class Sessions:
         target = Target(replace(suite, arguments=arguments), self.files, independent=False)
         spec = self.workspace.spec("whole", target, workdir, trial)
         names = {
-            file: name for name, file in layout.import_names(self.workspace.pristine.root, self.files).items()
+            file: name
+            for name, file in layout.import_names(
+                self.workspace.pristine.root, self.files, self.workspace.config.python.stdlib_names
+            ).items()
         }
         modules = {file: names.get(file, "") for file in self.files}
         settings |= Settings(

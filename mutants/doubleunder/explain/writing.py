@@ -77,7 +77,10 @@ def verified(
     tests = testfile.tests(choice.witnesses, earlier)
     options = pipeline.Options(Scope(), "fast", jobs, fresh=True)
     claims: dict[str, list[str]] = {}
-    own = {name.partition(".")[0] for name in layout.import_names(config.root, inventory.sources)}
+    own = {
+        name.partition(".")[0]
+        for name in layout.import_names(config.root, inventory.sources, config.python.stdlib_names)
+    }
 
     @contextmanager
     def drafted(some: Sequence[Test]) -> Iterator[Workspace]:

@@ -1,18 +1,15 @@
-"""What the shape of a project says: its root, its package, its tests and where its imports start."""
+"""Reads what it can from the shape of a project: its root, its package, its tests and where its imports start."""
 
 import os
 import re
-import sys
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-ROOT_MARKS = (
-    ("pyproject.toml", "setup.py"),
-    ("pytest.ini", ".pytest.ini", "pytest.toml", "setup.cfg", "tox.ini"),
-)
-REPOSITORY_MARKS = (".git", ".hg", ".jj", ".svn")
+PROJECT_FILES = ("pyproject.toml", "setup.py")
+PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", "setup.cfg", "tox.ini")
+REPOSITORY_FOLDERS = (".git", ".hg", ".jj", ".svn")
 TEST_PATTERNS = ("test_*.py", "*_test.py")  # pytest's default for `python_files`
 TEST_SUPPORT = re.compile(r"(.*/)?(tests?/.*|tests\.py|conftest\.py)")
 NOT_THE_PRODUCT = re.compile(
@@ -21,9 +18,13 @@ NOT_THE_PRODUCT = re.compile(
 
 
 def find_root(start: Path) -> Path:
-    for marks in ROOT_MARKS:
+    """Return the nearest folder that has a project's file, or else one of pytest's, or else `start` itself.
+
+    The search goes upwards, and ends at the top of a git repository.
+    """
+    for names in (PROJECT_FILES, PYTEST_FILES):
         for folder in (start, *start.parents):
-            if any((folder / mark).is_file() for mark in marks):
+            if _has_any(folder, names):
                 return folder
             if (folder / ".git").exists():
                 break
@@ -31,56 +32,61 @@ def find_root(start: Path) -> Path:
 
 
 def find_repository(start: Path) -> Path | None:
-    folders = (start, *start.parents)
-    return next((each for each in folders if any((each / mark).exists() for mark in REPOSITORY_MARKS)), None)
+    """Return the top folder of the repository that `start` is in, under any common version control."""
+    for folder in (start, *start.parents):
+        if any((folder / name).exists() for name in REPOSITORY_FOLDERS):
+            return folder
+    return None
 
 
-def find_top(root: Path, pytests: Iterable[Path]) -> Path:
-    """The outermost folder that plain pytest may depend on: its own root, the repository's, or a superproject's."""
-    found, repository = [root, *pytests], find_repository(root)
+def find_top(root: Path, pytest_folders: Iterable[Path]) -> Path:
+    """Return the outermost folder around the project that plain pytest may depend on.
+
+    That is the top of the repository, of a superproject, or one of the folders where pytest has its root and settings.
+    """
+    candidates = [root, *pytest_folders]
+    repository = find_repository(root)
     while repository:
-        found.append(repository)
-        is_submodule = (repository / ".git").is_file() and b"/modules/" in (repository / ".git").read_bytes()
-        repository = find_repository(repository.parent) if is_submodule else None
-    return min(
-        (folder for folder in found if root.is_relative_to(folder)), key=lambda folder: len(folder.parts)
-    )
+        candidates.append(repository)
+        repository = find_repository(repository.parent) if _is_submodule(repository) else None
+    around_root = [folder for folder in candidates if root.is_relative_to(folder)]
+    return min(around_root, key=lambda folder: len(folder.parts))
 
 
 def is_test(file: str, patterns: Iterable[str] = TEST_PATTERNS) -> bool:
-    """Whether pytest takes it for a test, or it lies among the tests."""
+    """Say whether pytest takes the file for a test, or it lies among the tests."""
     return bool(TEST_SUPPORT.fullmatch(file)) or any(
-        fnmatchcase(f"/{file}", f"*/{pattern}")
-        if "/" in pattern
-        else fnmatchcase(file.rpartition("/")[2], pattern)
-        for pattern in patterns
+        _matches_as_in_pytest(file, pattern) for pattern in patterns
     )
 
 
 def is_environment(folder: str | Path) -> bool:
-    return any(os.path.exists(f"{folder}/{mark}") for mark in ("pyvenv.cfg", "conda-meta"))
+    """Say whether the folder is a virtual environment or a conda environment."""
+    return os.path.exists(f"{folder}/pyvenv.cfg") or os.path.exists(f"{folder}/conda-meta")
 
 
 def is_within(file: str, path: str) -> bool:
+    """Say whether `file` is `path` or lies below it. Both are names from the project's root."""
     return path in (".", file) or file.startswith(path + "/")
 
 
 def is_around(name: str) -> bool:
-    """Whether a name from the project's root is of something outside it."""
+    """Say whether a name from the project's root is of something outside the project."""
     return name.startswith("../")
 
 
 def overlap(one: str, other: str) -> bool:
+    """Say whether either path lies within the other."""
     return is_within(one, other) or is_within(other, one)
 
 
 def from_root(root: Path, path: str | Path) -> str:
-    """With forward slashes, and `..` for a path that lies around the project."""
+    """Return a path's name from the root, with forward slashes. It starts with `..` if it lies outside."""
     return Path(os.path.relpath(path, root)).as_posix()
 
 
 def relative(root: Path, path: Path) -> str | None:
-    """The path inside the project, through any links, or None if it lies outside."""
+    """Return a path's name from the root after following any links, or None if it then lies outside."""
     if "\0" in str(path):
         return None
     real = Path(os.path.realpath(path))
@@ -88,58 +94,82 @@ def relative(root: Path, path: Path) -> str | None:
 
 
 def guess_source(root: Path, project_name: str, test_patterns: Iterable[str]) -> list[str]:
+    """Return the folders and modules that seem to be the project's own code, for when no source is configured."""
     if any((root / "src").rglob("*.py")):
         return ["src"]
     packages = [path.parent for path in root.glob("*/__init__.py")]
     modules = [path for path in root.glob("*.py") if not is_test(path.name, test_patterns)]
-    namespaces = [path.parent for path in root.glob("*/*.py")]
-    named = re.sub(r"[-.]", "_", project_name.lower())
-    for candidates in (
-        [path for path in packages + modules if path.stem.lower() == named],
-        [path for path in namespaces if path.name.lower() == named],
+    folders_with_code = [path.parent for path in root.glob("*/*.py")]
+    import_name = re.sub(r"[-.]", "_", project_name.lower())
+    best_first = (
+        [path for path in packages + modules if path.stem.lower() == import_name],
+        [path for path in folders_with_code if path.name.lower() == import_name],
         packages,
         modules,
-    ):
-        if found := sorted({path.name for path in candidates if not NOT_THE_PRODUCT.fullmatch(path.stem)}):
-            return found
+    )
+    for candidates in best_first:
+        if names := {path.name for path in candidates if not NOT_THE_PRODUCT.fullmatch(path.stem)}:
+            return sorted(names)
     return []
 
 
-def import_root(root: Path, file: str) -> PurePosixPath:
-    """The folder that must be on the path for `file` to be imported under its usual name."""
-    folders = list(reversed(PurePosixPath(file).parents))
-    for folder in folders[1:]:
-        is_package = (root / folder / "__init__.py").is_file()
-        if is_package or folder.name == "src":
-            found = folder.parent if is_package else folder
-            return folders[0] if found == folders[0] or _is_namespace(root / found) else found
-    members = (
-        each for each in reversed(folders) if any((root / each / mark).is_file() for mark in ROOT_MARKS[0])
-    )
-    return next(members, folders[0])
+def import_root(root: Path, file: str, stdlib_names: frozenset[str]) -> PurePosixPath:
+    """Return the folder that must be on `sys.path` for the file to be imported under its usual name.
+
+    `stdlib_names` are the standard library's modules in the tests' Python.
+    """
+    project_root, *folders = reversed(PurePosixPath(file).parents)
+    for folder in folders:
+        if (root / folder / "__init__.py").is_file():
+            found = folder.parent
+        elif folder.name == "src":
+            found = folder
+        else:
+            continue
+        if found == project_root or _is_namespace_package(root / found, stdlib_names):
+            return project_root
+        return found
+    # The file is in no package, so it is imported from the top of the innermost project that it is in.
+    nested_projects = [folder for folder in folders if _has_any(root / folder, PROJECT_FILES)]
+    return nested_projects[-1] if nested_projects else project_root
+
+
+def import_names(root: Path, files: Iterable[str], stdlib_names: frozenset[str]) -> dict[str, str]:
+    """Return the files by the names of the modules that they are imported as."""
+    by_name = {}
+    for file in files:
+        module_path = PurePosixPath(file).relative_to(import_root(root, file, stdlib_names)).with_suffix("")
+        by_name[".".join(module_path.parts).removesuffix(".__init__")] = file
+    return by_name
 
 
 @cache
-def _is_namespace(folder: Path) -> bool:
-    """A package with no `__init__.py`. On the path, a module of it such as `secrets` would hide another."""
-    if any(
-        entry.stem in sys.stdlib_module_names and (entry.suffix == ".py" or (entry / "__init__.py").is_file())
-        for entry in folder.iterdir()
-        if entry.stem != "__main__"
-    ):
-        return True
+def _is_namespace_package(folder: Path, stdlib_names: frozenset[str]) -> bool:
+    """Say whether a folder with no `__init__.py` is a package all the same, and so doesn't belong on `sys.path`.
+
+    It is if one of its modules would hide one of the standard library's there, or if its code imports it by name.
+    """
+    for entry in folder.iterdir():
+        is_module = entry.suffix == ".py" or (entry / "__init__.py").is_file()
+        if is_module and entry.stem in stdlib_names and entry.stem != "__main__":
+            return True
+    if (folder / folder.name).is_dir() or (folder / f"{folder.name}.py").is_file():
+        return False  # in shop/shop/, `import shop` means the inner one
     own_import = re.compile(rb"^\s*(from|import) %s[. ]" % re.escape(os.fsencode(folder.name)), re.MULTILINE)
-    is_shadowed = (folder / folder.name).is_dir() or (
-        folder / f"{folder.name}.py"
-    ).is_file()  # as in shop/shop/
-    return not is_shadowed and any(
-        own_import.search(file.read_bytes()) for file in folder.rglob("*.py") if file.is_file()
-    )
+    return any(own_import.search(file.read_bytes()) for file in folder.rglob("*.py") if file.is_file())
 
 
-def import_names(root: Path, files: Iterable[str]) -> dict[str, str]:
-    """The file that each module name should load."""
-    parts = {
-        file: PurePosixPath(file).relative_to(import_root(root, file)).with_suffix("").parts for file in files
-    }
-    return {".".join(name).removesuffix(".__init__"): file for file, name in parts.items()}
+def _has_any(folder: Path, names: Iterable[str]) -> bool:
+    return any((folder / name).is_file() for name in names)
+
+
+def _is_submodule(repository: Path) -> bool:
+    git_link = repository / ".git"
+    return git_link.is_file() and b"/modules/" in git_link.read_bytes()
+
+
+def _matches_as_in_pytest(file: str, pattern: str) -> bool:
+    """Match a pattern of `python_files` against the end of the path if it has a slash, or else the file's name."""
+    if "/" in pattern:
+        return fnmatchcase(f"/{file}", f"*/{pattern}")
+    return fnmatchcase(file.rpartition("/")[2], pattern)

@@ -1,4 +1,4 @@
-"""A workspace: the packages under one root, where each one's tests are, and whose tests can reach whose code."""
+"""Finds the members of a workspace, where their tests are, and whose tests can reach whose code."""
 
 import glob
 import os
@@ -9,122 +9,173 @@ from pathlib import Path
 
 from doubleunder.project import layout
 from doubleunder.project.documents import read_toml, value_at
-from doubleunder.project.pytest_settings import Ask, PytestSettings
+from doubleunder.project.pytest_settings import AskInProject, PytestSettings
 
-OWN_SUITE, ROOT_SUITE = "tests", "workspace"
-MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "src")
-NOT_OURS = re.compile(r"\..*|mutants|node_modules|__pycache__|build|dist|site-packages")
-NAMED = re.compile(rb"""^\s*(?:from|import)\s+(\w+)|["']([\w-]+)[.\["'<>=~]""", re.MULTILINE)
+OWN_SUITE = "tests"
+ROOT_SUITE = "workspace"
+SIGNS_OF_A_PROJECT = ("pyproject.toml", "setup.py", "setup.cfg", "src")
+NOT_HAND_WRITTEN = re.compile(r"\..*|mutants|node_modules|__pycache__|build|dist|site-packages")
+IMPORTED_OR_QUOTED = re.compile(rb"""^\s*(?:from|import)\s+(\w+)|["']([\w-]+)[.\["'<>=~]""", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Member:
+class WorkspaceMember:
+    """Is one of a workspace's projects, or what lies at its root. Its paths are from the workspace's root."""
+
     name: str
     folder: str
     source: tuple[str, ...]
     tests: tuple[str, ...]  # as arguments for pytest
 
 
-def folders(root: Path, document: object, own_source: Sequence[str]) -> list[str]:
-    """uv's members. Failing those, the projects one or two levels down, if the root has no package of its own."""
-    if declared := value_at(document, "tool", "uv", "workspace"):
-        members, excluded = (_expand(root, value_at(declared, key)) for key in ("members", "exclude"))
-        inside = (each for each in members if each not in (".", *excluded) and not each.startswith(".."))
-        return [each for each in inside if (root / each / "pyproject.toml").is_file()]
-    if any(not path.endswith(".py") or value_at(document, "project") for path in own_source):
+def folders(root: Path, pyproject: object, own_source: Sequence[str]) -> list[str]:
+    """Return the members' folders, or none if the project is no workspace.
+
+    They are those that uv is told of. Failing that, if the root has no package of its own, they are the projects one
+    or two levels down.
+    """
+    if declared := value_at(pyproject, "tool", "uv", "workspace"):
+        left_out = (".", *_expand(root, value_at(declared, "exclude")))
+        return [
+            folder
+            for folder in _expand(root, value_at(declared, "members"))
+            if folder not in left_out
+            and not folder.startswith("..")
+            and (root / folder / "pyproject.toml").is_file()
+        ]
+    # Loose modules at the root are only scripts, unless the root declares a project.
+    has_package = any(not path.endswith(".py") for path in own_source)
+    if has_package or (own_source and value_at(pyproject, "project")):
         return []
+    return _nested_projects(root)
+
+
+def read(
+    root: Path, member_folders: Sequence[str], own_source: Sequence[str], ask: AskInProject
+) -> list[WorkspaceMember]:
+    """Describe each member. The root comes last, with the source and the tests that belong to no member."""
+    at_root, *in_members = ask([[], *([folder] for folder in member_folders)])
+    members = [
+        _member(root, folder, settings) for folder, settings in zip(member_folders, in_members, strict=True)
+    ]
+
+    def in_no_member(paths: Iterable[str]) -> tuple[str, ...]:
+        return tuple(
+            path for path in paths if not any(layout.overlap(path, folder) for folder in member_folders)
+        )
+
+    places = in_no_member(_testpaths(root, at_root) or _expand(root, ["*"]))
+    members.append(
+        WorkspaceMember(ROOT_SUITE, ".", in_no_member(own_source), _with_tests(root, places, at_root))
+    )
+    return members
+
+
+def suites(
+    root: Path, members: Sequence[WorkspaceMember], stdlib_names: frozenset[str]
+) -> dict[str, dict[str, list[str]]]:
+    """Return each member's suites, by its folder: its own tests, those of the members that use it, and the root's."""
+    *inner_members, root_member = members
+    mentions = {member: _mentions(root / member.folder) for member in inner_members}
+    direct_users = {}
+    for member in members:
+        names = _names_of(root, member, stdlib_names)
+        direct_users[member] = [user for user in inner_members if names & mentions[user]]
+
+    by_folder = {}
+    for member in members:
+        users = [member]
+        for user in users:  # the list grows as users of users are found
+            users += [indirect for indirect in direct_users[user] if indirect not in users]
+        testers = [user for user in (*users, root_member) if user.tests]
+        if not testers:  # any suite will show that its code is unreached
+            testers = [other for other in members if other.tests][:1]
+        by_folder[member.folder] = {
+            OWN_SUITE if tester is member else tester.name: list(tester.tests) for tester in testers
+        }
+    return by_folder
+
+
+def _nested_projects(root: Path) -> list[str]:
     found: list[str] = []
     for folder in _expand(root, ["*/", "*/*/"]):
         parts = folder.split("/")
-        is_apart = any(layout.NOT_THE_PRODUCT.fullmatch(part) or NOT_OURS.fullmatch(part) for part in parts)
-        if not (is_apart or parts[0] in found or layout.is_environment(root / parts[0])):
-            found += [folder] if any((root / folder / mark).exists() for mark in MARKS) else []
+        if any(layout.NOT_THE_PRODUCT.fullmatch(part) or NOT_HAND_WRITTEN.fullmatch(part) for part in parts):
+            continue
+        if parts[0] in found or layout.is_environment(root / parts[0]):
+            continue
+        if any((root / folder / sign).exists() for sign in SIGNS_OF_A_PROJECT):
+            found.append(folder)
     return found
 
 
-def read(root: Path, names: Sequence[str], own_source: Sequence[str], ask: Ask) -> list[Member]:
-    """The root comes last, with the source and the tests that belong to no other."""
-    at_root, *answers = ask(root, [[], *([folder] for folder in names)])
-
-    def member(folder: str, settings: PytestSettings) -> Member:
-        file = f"{folder}/pyproject.toml"
-        name = value_at(read_toml(root, file), "project", "name") if (root / file).is_file() else None
-        name = str(name or Path(folder).name)
-        source = layout.guess_source(root / folder, name, settings.python_files)
-        named = _testpaths(root, settings)
-        is_whole = not named or any(layout.is_within(folder, path) for path in named)
-        places = [folder] if is_whole else [path for path in named if layout.is_within(path, folder)]
-        return Member(
-            name, folder, tuple(f"{folder}/{path}" for path in source), _with_tests(root, places, settings)
-        )
-
-    def apart(paths: Iterable[str]) -> tuple[str, ...]:
-        return tuple(path for path in paths if not any(layout.overlap(path, folder) for folder in names))
-
-    places = apart(_testpaths(root, at_root) or _expand(root, ["*"]))
-    return [
-        *map(member, names, answers),
-        Member(ROOT_SUITE, ".", apart(own_source), _with_tests(root, places, at_root)),
-    ]
+def _member(root: Path, folder: str, settings: PytestSettings) -> WorkspaceMember:
+    file = f"{folder}/pyproject.toml"
+    pyproject = read_toml(root, file) if (root / file).is_file() else {}
+    name = str(value_at(pyproject, "project", "name") or Path(folder).name)
+    source = tuple(
+        f"{folder}/{path}" for path in layout.guess_source(root / folder, name, settings.python_files)
+    )
+    testpaths = _testpaths(root, settings)
+    if not testpaths or any(layout.is_within(folder, path) for path in testpaths):
+        places = [folder]
+    else:
+        places = [path for path in testpaths if layout.is_within(path, folder)]
+    return WorkspaceMember(name, folder, source, _with_tests(root, places, settings))
 
 
-def suites(root: Path, members: Sequence[Member]) -> dict[str, dict[str, list[str]]]:
-    """By folder. A member meets its own tests, those of the members that use it, and the root's."""
-    *named, outer = members
-    mentions = {member: _mentions(root / member.folder) for member in named}
-    found, users = {}, {}
-    for used in members:
-        files = (layout.from_root(root, file) for path in used.source for file in _python_files(root / path))
-        names = {used.name, *(name.partition(".")[0] for name in layout.import_names(root, files))}
-        users[used] = [user for user in named if names & mentions[user]]
-    for member in members:
-        reaching = [member]
-        for each in reaching:
-            reaching += [user for user in users[each] if user not in reaching]
-        # With no tests at all, any suite will show its code to be unreached.
-        tested = [each for each in (*reaching, outer) if each.tests] or [
-            each for each in members if each.tests
-        ][:1]
-        found[member.folder] = {
-            OWN_SUITE if each is member else each.name: list(each.tests) for each in tested
-        }
-    return found
+def _names_of(root: Path, member: WorkspaceMember, stdlib_names: frozenset[str]) -> set[str]:
+    """Return the names that others know a member by: its project's, and those of its top-level modules."""
+    files = [layout.from_root(root, file) for path in member.source for file in _python_files(root / path)]
+    modules = layout.import_names(root, files, stdlib_names)
+    return {member.name, *(module.partition(".")[0] for module in modules)}
 
 
 def _mentions(folder: Path) -> set[str]:
-    """What a member imports, or names in quotes, as it would a dependency or a plugin."""
-    files = [*_python_files(folder), *folder.glob("pyproject.toml")]
-    return {
-        word.decode() for file in files for pair in NAMED.findall(file.read_bytes()) for word in pair if word
-    }
+    """Return the names that a member imports, or has in quotes as it would those of a dependency or a plugin."""
+    names = set()
+    for file in (*_python_files(folder), *folder.glob("pyproject.toml")):
+        for imported, quoted in IMPORTED_OR_QUOTED.findall(file.read_bytes()):
+            names.add((imported or quoted).decode())
+    return names
 
 
 def _testpaths(root: Path, settings: PytestSettings) -> list[str]:
+    """Return pytest's `testpaths`, as names from the workspace's root."""
     base = Path(settings.root or root)
     return [layout.from_root(root, base / path) for path in _expand(base, list(settings.testpaths))]
 
 
 def _with_tests(root: Path, places: Iterable[str], settings: PytestSettings) -> tuple[str, ...]:
+    """Return those of the files and folders in which pytest would find a test file."""
+
     def has_tests(place: str) -> bool:
         names = (file.name for file in _python_files(root / place) if file.name != "conftest.py")
         return any(layout.is_test(name, settings.python_files) for name in names)
 
-    return tuple(place for place in places if not NOT_OURS.fullmatch(place) and has_tests(place))
+    return tuple(place for place in places if not NOT_HAND_WRITTEN.fullmatch(place) and has_tests(place))
 
 
 def _python_files(place: Path) -> Iterator[Path]:
+    """Yield the Python files at or below a path, apart from those of environments, builds and caches."""
     if place.suffix == ".py" and place.is_file():
         yield place
-    for folder, inner, names in os.walk(place):
-        is_ours = not layout.is_environment(folder)
-        inner[:] = [name for name in inner if is_ours and not NOT_OURS.fullmatch(name)]
-        yield from (path for name in names if name.endswith(".py") and (path := Path(folder, name)).is_file())
+    for folder, subfolders, names in os.walk(place):
+        if layout.is_environment(folder):
+            subfolders.clear()
+        subfolders[:] = [name for name in subfolders if not NOT_HAND_WRITTEN.fullmatch(name)]
+        for name in names:
+            if name.endswith(".py") and Path(folder, name).is_file():
+                yield Path(folder, name)
 
 
 def _expand(root: Path, patterns: object) -> list[str]:
-    found = (
-        Path(path).as_posix()
-        for pattern in (patterns if isinstance(patterns, list) else ())
+    """Return the paths that a list of globs matches, once each. A value that is no list matches nothing."""
+    if not isinstance(patterns, list):
+        return []
+    paths = [
+        path
+        for pattern in patterns
         for path in sorted(glob.glob(str(pattern), root_dir=root, recursive=True))
-    )
-    return list(dict.fromkeys(found))
+    ]
+    return list(dict.fromkeys(Path(path).as_posix() for path in paths))

@@ -5,6 +5,7 @@ from itertools import chain
 
 from doubleunder.model.results import MutantResult
 from doubleunder.report import tally, wording
+from doubleunder.report.invocation import Invocation
 from doubleunder.report.tally import Finding
 from doubleunder.report.text import hunks, one_line, prose
 
@@ -14,7 +15,7 @@ MOST_CHANGED_LINES = 3  # on each side of a diff
 WIDEST_LINE = 160
 
 
-def paragraphs(findings: Sequence[Finding], room: int) -> list[str]:
+def paragraphs(findings: Sequence[Finding], room: int, invocation: Invocation) -> list[str]:
     """The first few, the count of the rest, and each piece of advice once.
 
     They keep to `room` lines, but always show a survivor and another problem, if there are any.
@@ -27,7 +28,7 @@ def paragraphs(findings: Sequence[Finding], room: int) -> list[str]:
     return [
         *("\n".join(_lines(group)) for group in shown),
         f"And {more:,} more, which index.html in the reports has." if more else "",
-        "\n".join(_advice(chain(*shown, findings))),
+        invocation.adapt("\n".join(_advice(chain(*shown, findings)))),
     ]
 
 

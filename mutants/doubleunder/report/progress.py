@@ -10,6 +10,7 @@ from datetime import timedelta
 
 import click
 
+from doubleunder.report.invocation import AS_INSTALLED
 from doubleunder.report.terminal import printable
 
 FIRST_LINE_SECONDS = 2
@@ -20,6 +21,8 @@ Show = Callable[[int, float | None], None]  # takes how many are done, and the s
 
 class Progress:
     """Says nothing."""
+
+    invocation = AS_INSTALLED
 
     def say(self, text: str) -> None:
         pass

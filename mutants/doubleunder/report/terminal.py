@@ -7,6 +7,7 @@ from tabulate import tabulate
 
 from doubleunder.model.results import MutantResult, Results
 from doubleunder.report import problems, tables, tally, wording
+from doubleunder.report.invocation import AS_INSTALLED, Invocation
 from doubleunder.report.tally import Finding
 from doubleunder.report.text import hunks, one_line, prose, visible
 
@@ -23,7 +24,7 @@ def printable(text: str) -> str:
     return _LOG_COMMAND.sub(lambda match: rf"{match[0][:-1]}\x{ord(match[0][-1]):x}", visible(text))
 
 
-def summary(results: Results) -> str:
+def summary(results: Results, invocation: Invocation = AS_INSTALLED) -> str:
     """The problems and what to do about them, then the tables. The headline is not part of it."""
     suites = [(suite, f"({each.name}, {suite.name})") for each in results.subjects for suite in each.suites]
     flaky = [f"{test} {where}" for suite, where in suites for test in suite.flaky]
@@ -47,13 +48,18 @@ def summary(results: Results) -> str:
         _table(tables.verdicts(results)) if results.mutants else "",
         "\n".join(wording.notes(results)),
     )
-    return _around_problems(above, tally.findings(results), below)
+    return _around_problems(above, tally.findings(results), below, invocation)
 
 
-def so_far(mutants: Sequence[MutantResult], findings: Sequence[Finding], total: int) -> str:
+def so_far(
+    mutants: Sequence[MutantResult],
+    findings: Sequence[Finding],
+    total: int,
+    invocation: Invocation = AS_INSTALLED,
+) -> str:
     """What an interrupted run has: `mutants` are those with a verdict."""
     count = f"{len(mutants):,} of {total:,} have a verdict so far. {wording.counts(mutants)}."
-    return _around_problems(_paragraphs(_hotspots(mutants)), findings, count)
+    return _around_problems(_paragraphs(_hotspots(mutants)), findings, count, invocation)
 
 
 def mutant(result: MutantResult, reaching: Mapping[str, Sequence[str]]) -> str:
@@ -84,9 +90,11 @@ def mutant(result: MutantResult, reaching: Mapping[str, Sequence[str]]) -> str:
     )
 
 
-def _around_problems(above: str, findings: Sequence[Finding], below: str) -> str:
+def _around_problems(above: str, findings: Sequence[Finding], below: str, invocation: Invocation) -> str:
     room = MOST_LINES - len(f"{above}\n\n{below}".splitlines())
-    return "\n\n".join(filter(None, (above, _paragraphs(*problems.paragraphs(findings, room)), below)))
+    return "\n\n".join(
+        filter(None, (above, _paragraphs(*problems.paragraphs(findings, room, invocation)), below))
+    )
 
 
 def _hotspots(mutants: Sequence[MutantResult]) -> str:

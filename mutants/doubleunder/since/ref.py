@@ -191,7 +191,9 @@ class Ref:
             with pipeline.prepared(self.config, options, log_name=LOG) as workspace:
                 contents = {file: self.changes.at_ref(file) for file in self._relevant()}
                 project = workspace.pristine.with_contents(contents)
-                then = settings.load(project.root, scope.pytest_arguments, top=project.top)
+                then = settings.load(
+                    project.root, scope.pytest_arguments, top=project.top, python=workspace.config.python
+                )
                 config = replace(then, root=self.config.root, top=self.config.top, ignore=self.config.ignore)
                 workspace = replace(workspace, config=config, pristine=project)
                 whole = pipeline.take_inventory(config, project, Scope(only=scope.only), jobs=options.jobs)

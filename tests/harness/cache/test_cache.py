@@ -1,7 +1,6 @@
 """The cache's file: what is written is kept, and damage costs only a rerun."""
 
 import contextlib
-import random
 import signal
 import sqlite3
 import subprocess
@@ -60,7 +59,7 @@ def test_a_write_survives_a_kill(tmp_path):
     script = """if True:
         import pathlib, signal
         from doubleunder.cache.store import Store
-        from doubleunder.results import Cell
+        from doubleunder.model.results import Cell
         store = Store(pathlib.Path(), Cell)
         store.write("list", "key", [])
         store.write("list", "key", [Cell("caught")], append=True)
@@ -75,11 +74,11 @@ def test_a_write_survives_a_kill(tmp_path):
     [
         lambda path, saved: path.write_text("Not a database.\n" * 100),
         lambda path, saved: path.write_bytes(saved[: len(saved) // 2]),
-        lambda path, saved: path.write_bytes(saved.replace(b"test 100", b"test 999")),
+        lambda path, saved: path.write_bytes(saved.replace(b'"missed"', b'"mussed"')),
         lambda path, saved: another_database(path, "name, key"),
-        lambda path, saved: another_database(path, "name, key, data, checksum"),
+        lambda path, saved: another_database(path, "name, key, data"),
     ],
-    ids=["text", "cut short", "one value changed", "other columns", "other values"],
+    ids=["text", "cut short", "unreadable values", "other columns", "other values"],
 )
 def test_a_damaged_or_foreign_file_gives_nothing_and_is_rebuilt(tmp_path, saved, spoil):
     (tmp_path / CACHE).unlink()
@@ -89,17 +88,7 @@ def test_a_damaged_or_foreign_file_gives_nothing_and_is_rebuilt(tmp_path, saved,
     assert Store(tmp_path, Cell).read("list", "key") == CELLS[:1]
 
 
-def test_whatever_byte_changes_a_list_can_only_lose_its_end(tmp_path, saved):
-    chance = random.Random(0)
-    for place in chance.sample([n for n, byte in enumerate(saved) if byte], 100):
-        (tmp_path / CACHE).unlink()
-        (tmp_path / CACHE).write_bytes(saved[:place] + chance.randbytes(1) + saved[place + 1 :])
-        found = Store(tmp_path, Cell).read("list", "key")
-        assert found == CELLS[: len(found)]
-
-
-def test_a_run_rebuilds_a_damaged_cache_and_clears_an_earlier_release_s(shop):
-    shop.write({CACHE: b"\xff" * 5000, ".doubleunder/results/0123456789": "Old.\n"})
-    assert "Reused" not in shop.expect(1, "run").out
-    assert "Reused 7 stored results; 0 to run." in shop.expect(1, "run").out
-    assert not (shop.root / ".doubleunder/results").exists()
+def test_a_run_rebuilds_a_damaged_cache(shop):
+    shop.write({CACHE: b"\xff" * 5000})
+    assert "Reused" not in shop.expect(0, "run", "--only", "catalog").out
+    assert "Reused 2 stored results; 0 to run." in shop.expect(0, "run", "--only", "catalog").out

@@ -104,9 +104,12 @@ class Workspace:
     def _imports(self) -> tuple[list[str], list[str], list[str]]:
         root, files = self.pristine.root, [file for file in self.pristine.files if file.endswith(".py")]
         owned = [file for file in files if any(subject.owns(file) for subject in self.config.subjects)]
-        roots = sorted({str(layout.import_root(root, file)) for file in owned})
-        packages = sorted({name.partition(".")[0] for name in layout.import_names(root, owned)} - {""})
-        return roots, packages, list(layout.import_names(root, files))
+        stdlib = self.config.python.stdlib_names
+        roots = sorted({str(layout.import_root(root, file, stdlib)) for file in owned})
+        packages = sorted(
+            {name.partition(".")[0] for name in layout.import_names(root, owned, stdlib)} - {""}
+        )
+        return roots, packages, list(layout.import_names(root, files, stdlib))
 
 
 @contextlib.contextmanager

@@ -297,7 +297,7 @@ def _at_top(text: bytes) -> bytes:
 
 def _other_copy(workspace: Workspace, target: Target, modules: dict[str, str]) -> str | None:
     """A source file that was imported from the user's own folder, or a module of its name from anywhere else."""
-    names = layout.import_names(workspace.pristine.root, target.files)
+    names = layout.import_names(workspace.pristine.root, target.files, workspace.config.python.stdlib_names)
     originals = {str(workspace.config.root / file) for file in target.files}
     basenames = {os.path.basename(file) for file in target.files}
     for name, file in modules.items():
