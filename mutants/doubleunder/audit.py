@@ -11,6 +11,7 @@ from doubleunder.model.verdict import DETECTED
 from doubleunder.mutate.inventory import Recalled
 from doubleunder.project.config import Config
 from doubleunder.report.progress import Progress
+from doubleunder.since.changed_mutants import change_in
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,11 @@ def _audit(
     recorded = {mutant.id: mutant for mutant in chosen}
     with pipeline.prepared(config, pipeline.Options(scope, "plain", jobs, fresh=True)) as workspace:
         inventory = pipeline.take_inventory(
-            config, workspace.pristine, scope, jobs=jobs, recalled=Recalled(files, files)
+            config,
+            workspace.pristine,
+            scope,
+            jobs=jobs,
+            recalled=Recalled(change_in(config, scope, jobs), files, files),
         )
         mutants = {mutant.id: mutant for mutant in inventory.mutants}
 

@@ -30,8 +30,9 @@ def run(config: Config, options: Options, out: Path, cluster: str | None, progre
         raise InputError("The fast engine needs fork, which this system lacks. Use --engine plain.")
     ref = None if scope.since is None else Ref(config, options, progress)
     recalled = Recalled(
-        ref.formerly_checked() if ref else {},
-        _earlier_survivors(config, scope, out) if scope.survivors else {},
+        change=ref.change if ref else None,
+        to_retest=ref.to_retest() if ref else {},
+        open=_earlier_survivors(config, scope, out) if scope.survivors else {},
     )
     options = replace(options, recalled=recalled)
     if cluster is None:
@@ -39,7 +40,7 @@ def run(config: Config, options: Options, out: Path, cluster: str | None, progre
     else:
         results = _run_on_cluster(cluster, config, options, progress)
     if ref:
-        results = ref.with_inherited(results, recalled)
+        results = ref.with_inherited(results)
     if any(mutant.verdict in explanations.OPEN for mutant in results.mutants):
         results = explanations.attached(results, explanations.valid(pipeline.survey_of(config)))
     history.keep_run(config.root, results.scope, folder.encode(results))

@@ -12,12 +12,13 @@ from doubleunder.model.equivalents import Claim, Entry
 from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import MutantResult, Scope, Verdict
 from doubleunder.model.verdict import DETECTED
-from doubleunder.mutate.inventory import Inventory
+from doubleunder.mutate.inventory import Inventory, Recalled
 from doubleunder.project.config import Config
 from doubleunder.project.copy import Project
 from doubleunder.records import equivalents_file, known
 from doubleunder.report import folder, wording
 from doubleunder.report.progress import Progress
+from doubleunder.since.changed_mutants import change_in
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,10 @@ class KnownChange:
 
 def list_mutants(config: Config, scope: Scope, jobs: int) -> list[MutantResult]:
     """Return the mutants in scope, with their places and diffs but no suite's result."""
-    inventory = pipeline.take_inventory(config, pipeline.survey_of(config), scope, jobs=jobs)
+    recalled = Recalled(change_in(config, scope, jobs))
+    inventory = pipeline.take_inventory(
+        config, pipeline.survey_of(config), scope, jobs=jobs, recalled=recalled
+    )
     return [assemble.judged(mutant, {}, inventory) for mutant in inventory.mutants]
 
 

@@ -1,272 +1,169 @@
-"""Which of the tests at a ref a change may have weakened. Pure.
+"""Sorts the changed files by which tests they count for, going by their text alone. Nothing runs here.
 
-It goes by names: a test is affected if it has changed, or names something that is. Adding a test affects none.
+The *tests' side* is every file that has no mutants of its own: tests, helpers, data and settings, wherever they lie.
 """
 
 import ast
+import configparser
+import doctest
 import posixpath
-import re
+import tomllib
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
-from fnmatch import fnmatchcase
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import PurePosixPath
 
-from doubleunder.model.ids import shape
-from doubleunder.project import layout
-from doubleunder_worker.source.syntax import FILENAME, UNCOMPILABLE, Function
+from doubleunder.project import layout, pytest_settings
+from doubleunder.project.config import Config
+from doubleunder.project.documents import value_at
+from doubleunder.records import catalog, equivalents_file, known
+from doubleunder.since.git_diff import GitDiff
+from doubleunder.since.names_in_use import NamesInUse, names_in_use
+from doubleunder.since.python_edits import EVERY_USER, Impact, impact_of_edit, impact_of_new_test_file
+from doubleunder.since.statements import has_same_statements
+from doubleunder_worker.source.syntax import FILENAME, UNCOMPILABLE, Function, dump
 
-EVERY_TEST = "/"
-# pytest acts on these by their names alone.
-IMPLICIT = re.compile(r"pytest_?\w+|collect_ignore\w*|__test__|(set|tear)_?(up|down)\w*", re.IGNORECASE)
-# pytest may collect what is imported or assigned under such a name.
-COLLECTED = re.compile(r"test\w*|[A-Z]\w*[a-z]\w*")
-WORD = re.compile(r"\w+")
-PROSE = re.compile(r"\w \w")
-DOCTEST = re.compile(rb"^[ \t]*>>> (?:(?![ \t]*[\"']{3}$).*\S.*\n?)+", re.MULTILINE)
-
-
-class Named(NamedTuple):
-    ever: set[str]
-    at_import: set[str]  # by code that runs as the tests are collected
+# The parts of a settings file that decide which tests run, or which mutants there are.
+TOML_TABLES = (("pytest",), ("tool", "pytest"), ("tool", "doubleunder"), ("tool", "mutmut"))
+INI_SECTIONS = ("pytest", "tool:pytest", "mutmut")
 
 
-class _Unit(NamedTuple):
-    """A statement of a module, or a test of a class."""
+class ChangedTests:
+    """The changes on the tests' side. `project_files` are all the files that a copy of the project has now."""
 
-    test: str | None  # its name within the file, if it may be a test or hold some
-    defines: frozenset[str]
-    words: frozenset[str]
-    at_import: frozenset[str]  # those of its words that its file's import acts on
-    strings: frozenset[str]
-    is_implicit: bool  # it can act on tests that don't name it
-    shape: str
-    is_fixture: bool = False
+    def __init__(self, diff: GitDiff, config: Config, project_files: Iterable[str]) -> None:
+        self._diff, self._config, self._project_files = diff, config, tuple(project_files)
 
-    @property
-    def method(self) -> str:
-        return (self.test or "").partition("::")[2]
+    @cached_property
+    def files(self) -> list[str]:
+        """The files that may have changed what some test checks."""
+        return [file for file in self._diff.files if self._may_matter(file)]
+
+    def cause_to_run_everything(self) -> str | None:
+        """Return a changed file that counts for every test, since no run could show which tests use it."""
+        diff = self._diff
+        for file in self.files:
+            if diff.is_link(file):
+                return file
+            if _is_settings_file(file) and settings_in(file, diff.at_ref(file)) != settings_in(
+                file, diff.now(file)
+            ):
+                return file
+        return None
+
+    def is_new(self, file: str) -> bool:
+        return self._diff.mode_at_ref(file) is None
+
+    def impact(self, file: str) -> Impact:
+        """Judge one of `files`."""
+        old, new = self._diff.at_ref(file), self._diff.now(file)
+        if _is_settings_file(file):  # pytest always opens it, so being opened doesn't make it a test's data
+            is_named = any(text.endswith(posixpath.basename(file)) for text in self._names.looked_up)
+            return EVERY_USER if is_named else Impact()
+        if new is None or old == new or not file.endswith(".py") or self._has_mutants(file):
+            return EVERY_USER
+        if old is None:
+            path = PurePosixPath(file)
+            module = path.parent.name if path.name == "__init__.py" else path.stem
+            may_replace_a_module = module in self._names.modules
+            return EVERY_USER if may_replace_a_module or self.acts_when_loaded(file) else Impact()
+        impact = impact_of_edit(old, new, self._names)
+        if self._is_test_file(file):
+            return impact
+        # Anywhere else a function is a helper, whatever its name. And a file in which no statement has changed
+        # may be a sample that a test reads as text.
+        is_addition = not (impact.edited or impact.every_user) and not has_same_statements(old, new)
+        is_reformatted_conftest = posixpath.basename(file) == "conftest.py" and has_same_statements(old, new)
+        return Impact() if is_addition or is_reformatted_conftest else EVERY_USER
+
+    def acts_when_loaded(self, file: str) -> bool:
+        """Say whether merely loading a file, which the ref's tests didn't load, may change what they do."""
+        if not file.endswith(".py") or self._has_mutants(file):
+            return False
+        text = self._diff.now(file) or b""
+        if self._is_test_file(file):
+            return impact_of_new_test_file(text, self._names).every_user
+        return impact_of_edit(b"", text, self._names).every_user
+
+    def _may_matter(self, file: str) -> bool:
+        diff = self._diff
+        if file in (equivalents_file.FILE, known.FILE) or layout.is_within(file, catalog.FOLDER):
+            return False
+        if diff.is_link(file):
+            return True
+        if self._has_mutants(file) and self._has_mutants(diff.new_name(file)):
+            return has_lost_a_check(diff.at_ref(file) or b"", diff.now(diff.new_name(file)) or b"")
+        return diff.at_ref(file) != diff.now(file) or diff.has_changed_mode(file)
+
+    def _has_mutants(self, file: str) -> bool:
+        return any(subject.generates_from(file) for subject in self._config.subjects)
+
+    def _is_test_file(self, file: str) -> bool:
+        """Say whether pytest collects tests from it. Going by its last name alone leaves out the files beside it."""
+        name = posixpath.basename(file)
+        return name != "conftest.py" and self._config.is_test(name)
+
+    @cached_property
+    def _names(self) -> NamesInUse:
+        files = {*self._project_files, *self.files}
+        support = [file for file in files if file.endswith(".py") and not self._has_mutants(file)]
+        return names_in_use(
+            filter(None, map(self._diff.at_ref, support)), filter(None, map(self._diff.now, support))
+        )
 
 
-def affected(
-    support: Mapping[str, bytes], changed: Mapping[str, tuple[bytes, bytes]], patterns: Collection[str]
-) -> set[str]:
-    """The names of tests, classes, files and folders/ at the ref, or EVERY_TEST.
+def has_lost_a_check(old_text: bytes, new_text: bytes) -> bool:
+    """Say whether a source file has lost or changed a doctest, an `assert` or a test function.
 
-    `support` has the text there of each Python file that isn't the product's. `changed` has each file's two versions.
+    Those make it part of the tests' side too.
     """
-    units = {file: list(_units(text)) for file, text in support.items()}
-    named = {word for own in units.values() for unit in own for word in unit.words}
-    methods = {unit.method for own in units.values() for unit in own if unit.method}
-    found: set[str] = set()
-    pending: list[tuple[str, _Unit]] = []
-    for file, (old, new) in changed.items():
-        if not set(DOCTEST.findall(old.replace(b"\r", b""))) <= set(DOCTEST.findall(new.replace(b"\r", b""))):
-            found.add(file)
-        if file in support or (file.endswith(".py") and not old):
-            pending += [(file, unit) for unit in _differing(file, old, new, named, methods)]
-        elif file.endswith(
-            ".py"
-        ):  # the product's changes are gated by their lines, but it may have helpers for tests
-            gone = set(_units(old)) - set(_units(new))
-            pending += [(file, unit._replace(is_implicit=False)) for unit in gone if "Assert(" in unit.shape]
-        if not file.endswith(".py") or (file in support and not _holds_tests(file, patterns)):
-            readers = list(_readers(file, units, is_new=not old))
-            pending += readers
-            if old and not readers and not file.endswith(".py") and layout.is_test(file):
-                found.add(_tests_around(file))
-    seen = set(pending)
-    for file, unit in pending:
-        holds_tests = _holds_tests(file, patterns)
-        if unit.is_implicit:
-            found.add(file if holds_tests else _folder_of(file) if _is_conftest(file) else EVERY_TEST)
-        elif unit.test and holds_tests:
-            found.add(f"{file}::{unit.test}")
-        stem = posixpath.basename(file).removesuffix(".py")
-        for other, own in units.items():
-            # A conftest's fixture may ask for one that a test file defines.
-            may_ask = unit.is_fixture and not _holds_tests(other, patterns)
-            if other == file or not holds_tests or may_ask or any(stem in each.words for each in own):
-                users = {(other, each) for each in own if each.words & unit.defines} - seen
-                seen |= users
-                pending += users
-    return {EVERY_TEST} if EVERY_TEST in found else found
+    return bool(_checks_in(old_text) - _checks_in(new_text))
 
 
-def named_by(tests: Collection[str], support: Mapping[str, bytes], patterns: Collection[str]) -> Named | None:
-    """What these tests name, and the fixtures and helpers that they lead to. None if it may be anything."""
-    units = {file: list(_units(text)) for file, text in support.items()}
-    used: set[_Unit] = set()
-    for test in tests:
-        file, _, name = test.partition("::")
-        own = {each for each in units.get(file, ()) if not name or f"{each.test}::".startswith(f"{name}::")}
-        if not own:
-            return None
-        used |= own
-    near = {
-        file for file in units if _is_conftest(file) or any(test.partition("::")[0] == file for test in tests)
-    }
-    used |= {each for file in near for each in units[file] if each.is_implicit}
-    # A method doesn't lead to the other tests of its class, but a subclass inherits them.
-    alone = {name for each in used if each.method for name in each.defines}
-    alone -= {word for each in used for word in each.words}
-
-    def leading_on(words: set[str]) -> set[str]:
-        size = -1
-        while size < (size := len(words)):
-            for file, own in units.items():
-                if file in near or Path(file).stem in words or not _holds_tests(file, patterns):
-                    named = [
-                        each
-                        for each in own
-                        if each.defines & words and not (each.method and each.defines <= alone)
-                    ]
-                    words.update(*(each.words for each in named))
-                    used.update(named)
+def settings_in(file: str, text: bytes | None) -> object:
+    """Return what one version of a settings file says to pytest and to doubleunder."""
+    if text is None:
+        return None
+    words = text.decode("utf-8-sig", "replace")
+    try:
+        if file.endswith(".toml"):
+            document = tomllib.loads(words)
+            return [value_at(document, *table) for table in TOML_TABLES]
+        parser = configparser.ConfigParser(interpolation=None)
+        parser.read_file(words.splitlines())
+        return {section: dict(parser[section]) for section in INI_SECTIONS if section in parser}
+    except (ValueError, configparser.Error):
         return words
 
-    ever = leading_on({word for each in used for word in each.words | each.defines})
-    return Named(ever, leading_on({word for each in used for word in each.at_import}))
+
+def _is_settings_file(file: str) -> bool:
+    """Say whether it is one of pytest's settings files, at the project's root or in a folder above it."""
+    return file.replace("../", "") in pytest_settings.FILES
 
 
-def _differing(file: str, old: bytes, new: bytes, named: set[str], methods: set[str]) -> list[_Unit]:
-    """What has changed or gone, and what is new and takes the place of something, or acts unasked.
-
-    `named` has the words of all the tests and helpers at the ref, and `methods` the tests of their classes.
-    """
-    before, after = Counter(_units(old)), Counter(_units(new))
-    own = {name for unit in before for name in unit.words | unit.defines}
-
-    def matters(unit: _Unit) -> bool:
-        if unit.method:  # it may hide one that its class inherits
-            return bool(old) and unit.method in methods
-        takes_over = not unit.defines.isdisjoint(named if unit.is_fixture else own)
-        return _is_conftest(file) or (bool(old) and (unit.is_implicit or takes_over))
-
-    added = list(filter(matters, after - before))
-    taken = {name for unit in added if not unit.method for name in unit.defines}
-    hidden = (unit for unit in before if not unit.method and unit.defines & taken)
-    # Only a plugin or pytest's settings can ask for a fixture that nothing names.
-    unasked = (unit for unit in before - after if unit.is_fixture and unit.defines.isdisjoint(named))
-    return [*(before - after), *added, *hidden, *(unit._replace(is_implicit=True) for unit in unasked)]
-
-
-def _readers(file: str, units: Mapping[str, list[_Unit]], *, is_new: bool) -> Iterator[tuple[str, _Unit]]:
-    """Those that may name a data file: outright, by its stem or suffix, by a folder above it, or by a glob.
-
-    A new one is taken for another case, unless it was named before it was there.
-    """
-    *folders, name = file.split("/")
-    stem, suffix = posixpath.splitext(name)
-    loose = {*folders, *((stem, suffix) if suffix != ".py" else ())} - {"", "..", "test", "tests"}
-
-    def names_it(text: str) -> bool:
-        is_glob = text.startswith("*.") or ("*" in text and text.endswith(suffix or "/"))
-        return text == name or (not is_new and (text in loose or (is_glob and fnmatchcase(name, text))))
-
-    return ((other, unit) for other, own in units.items() for unit in own if any(map(names_it, unit.strings)))
-
-
-def _holds_tests(file: str, patterns: Collection[str]) -> bool:
-    return layout.is_test(posixpath.basename(file), patterns) and not _is_conftest(file)
-
-
-def _tests_around(file: str) -> str:
-    return re.sub(r"((^|/)tests?/).*", r"\1", file)
-
-
-def _folder_of(file: str) -> str:
-    folder = posixpath.dirname(file)
-    return f"{folder}/" if folder.strip("./") else EVERY_TEST
-
-
-def _is_conftest(file: str) -> bool:
-    return posixpath.basename(file) == "conftest.py"
-
-
-def _units(text: bytes) -> Iterator[_Unit]:
+def _checks_in(text: bytes) -> Counter[str]:
     try:
         tree = ast.parse(text, FILENAME)
-    except UNCOMPILABLE:  # the baseline will say so, if it matters
-        return
-    for node in tree.body:
-        match node:
-            case ast.Expr(ast.Constant()) | ast.If(ast.Compare(ast.Name("__name__"))):
-                pass
-            case ast.Import(names) | ast.ImportFrom(names=names):
-                for alias in names:
-                    one = ast.ImportFrom(getattr(node, "module", None), [alias], getattr(node, "level", 0))
-                    name = (alias.asname or alias.name).partition(".")[0]
-                    yield _unit(one, _collected({name}), {name}, alias.name == "*")
-            case ast.ClassDef(name=name):
-                tests = [
-                    each for each in node.body if isinstance(each, Function) and each.name.startswith("test")
-                ]
-                yield from (_unit(each, f"{name}::{each.name}", {name}) for each in tests)
-                node.body = [each for each in node.body if each not in tests]
-                yield _unit(node, name, {name})
-            case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
-                options = [
-                    each for decorator in node.decorator_list for each in getattr(decorator, "keywords", ())
-                ]
-                aliases = {
-                    each.value.value
-                    for each in options
-                    if each.arg == "name" and isinstance(each.value, ast.Constant)
-                }
-                unit = _unit(
-                    node, name, {name, *map(str, aliases)}, any(each.arg == "autouse" for each in options)
-                )
-                yield unit._replace(is_fixture="fixture" in words_in(*node.decorator_list))
-            case _:
-                stored = {
-                    each.id
-                    for each in ast.walk(node)
-                    if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)
-                }
-                is_plain = bool(stored) and isinstance(node, ast.Assign | ast.AnnAssign)
-                yield _unit(node, _collected(stored), stored, not is_plain)
+    except UNCOMPILABLE:
+        return Counter()
+    checks = Counter[str]()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Assert) or (isinstance(node, Function) and node.name.startswith("test_")):
+            checks[dump(node)] += 1
+        elif isinstance(node, ast.Module | ast.ClassDef | Function):
+            checks.update(_doctests_in(ast.get_docstring(node), getattr(node, "name", "")))
+        elif isinstance(node, ast.Dict):  # as `__test__` is
+            for value in node.values:
+                checks.update(_doctests_in(value.value if isinstance(value, ast.Constant) else None, ""))
+    return checks
 
 
-def _collected(names: set[str]) -> str | None:
-    return min(filter(COLLECTED.fullmatch, names), default=None)
-
-
-def _unit(node: ast.AST, test: str | None, defines: set[str], is_implicit: bool = False) -> _Unit:
-    strings = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
-    return _Unit(
-        test,
-        frozenset(defines),
-        words_in(node),
-        words_in(
-            *(
-                node.decorator_list
-                if isinstance(node, Function)
-                else []
-                if isinstance(node, ast.ImportFrom)
-                else [node]
-            )
-        ),
-        frozenset(part for text in strings if isinstance(text, str) for part in text.split("/")),
-        is_implicit or (not isinstance(node, ast.ImportFrom) and any(map(IMPLICIT.fullmatch, defines))),
-        shape(node),
-    )
-
-
-def words_in(*nodes: ast.AST, skipping: Collection[str] = ()) -> frozenset[str]:
-    """The names that they use, outside those fields. A string that is no prose may name a fixture."""
-    pending: list[object] = list(nodes)
-    for each in pending:
-        if isinstance(each, list):
-            pending += each
-        elif isinstance(each, ast.AST):
-            own_name = () if isinstance(each, ast.alias) else ("name",)
-            pending += [
-                value for field, value in ast.iter_fields(each) if field not in (*skipping, *own_name)
-            ]
-    return frozenset(
-        word
-        for text in pending
-        if isinstance(text, str) and not PROSE.search(text)
-        for word in WORD.findall(text)
-    )
+def _doctests_in(text: object, owner: str) -> list[str]:
+    """Describe each example by its owner, its place and its code, so that only one added at the end is no change."""
+    if not isinstance(text, str):
+        return []
+    try:
+        examples = doctest.DocTestParser().get_examples(text)
+    except ValueError:
+        return [text]
+    return [repr((owner, place, example.source, example.want)) for place, example in enumerate(examples)]

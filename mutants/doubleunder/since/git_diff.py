@@ -1,148 +1,232 @@
-"""The files and lines that differ from a git ref, committed or not."""
+"""Asks git which files and lines differ from a ref, whether or not the work is committed.
+
+A git command that fails is always an error. Taken for "no such file", it would make a weakened test look new.
+"""
 
 import difflib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from doubleunder.errors import InputError
+from doubleunder.errors import DoubleunderError, Exit, InputError
 from doubleunder.project import layout
 from doubleunder.project.git import git
 
-Block = tuple[str, int, int, int, int]  # as difflib's opcodes
+# The modes that git records for the entries of a tree.
+EXECUTABLE, LINK, SUBMODULE = "100755", "120000", "160000"
+UNCOMMITTED = (
+    "status",
+    "--porcelain",
+    "-z",
+    "--untracked-files=all",
+    "--no-renames",
+    "--ignore-submodules=none",
+)
+COMMITTED = ("diff-tree", "-r", "--name-only", "-z", "--ignore-submodules=none")
+RENAMED = ("diff-index", "--relative", "--name-status", "-z", "-M", "--diff-filter=R")
 
 
-class _Blob(NamedTuple):
-    checkout: Path
-    name: str | None  # as `commit:path`; None if the whole submodule is new
+class GitError(DoubleunderError):
+    """A git command has failed. It is no InputError, since some of those are caught and worked round."""
+
+    status = Exit.USAGE
 
 
-class Changes:
-    """Compares with the commit where HEAD left the ref, so that later work on the ref doesn't count.
+@dataclass(frozen=True)
+class _OldFile:
+    """Where git keeps a file as it was at the ref."""
 
-    Names are from the project's root, and cover its whole repository.
+    checkout: Path  # the repository, or the submodule that holds it
+    name: str  # as `commit:path`
+    mode: str
+
+
+class _Hunk(NamedTuple):
+    """A run of lines that differs, with the line numbers of each version."""
+
+    old: range
+    new: range
+
+
+class GitDiff:
+    """The differences between the working tree and the commit where HEAD left a ref.
+
+    Later work on the ref doesn't count. The whole repository is covered, and files are named from the project's
+    root, so the name of one outside the project starts with `..`.
     """
 
     def __init__(self, root: Path, ref: str) -> None:
-        self.root = root
-        try:
-            probe = git(root, "rev-parse", "--show-toplevel")
-        except FileNotFoundError as error:
-            raise InputError("--since needs git, which is not on the PATH.") from error
-        if probe.returncode:
-            raise InputError(
-                f"--since needs a git repository at {root}. Git says:\n{os.fsdecode(probe.stderr)}"
-            )
-        top = Path(os.fsdecode(probe.stdout).removesuffix("\n")).resolve()
-        shallow = _answer(root, "rev-parse", "--is-shallow-repository") == "true"
-        advice = " This clone is shallow: fetch the history, with `git fetch --unshallow`." if shallow else ""
-        if not (commit := _answer(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")):
-            raise InputError(f"--since: git knows no commit named {ref or repr(ref)}.{advice}")
-        if not (base := _answer(root, "merge-base", commit, "HEAD")):
-            raise InputError(f"--since: {ref} and HEAD have no commit in common.{advice}")
-        self._blobs = {layout.from_root(root, path): blob for path, blob in _differing(top, base)}
-        renames = _listed(
-            root, "diff-index", "--relative", "--name-status", "-z", "-M", "--diff-filter=R", base, "--"
-        )
-        self.old_names = dict(zip(renames[2::3], renames[1::3], strict=True))
-        self.at_ref: Callable[[str], bytes | None] = cache(self._at_ref)
-        self._blocks = cache(self._compare)
-
-    @property
-    def files(self) -> list[str]:
-        """All that may be new, changed or gone."""
-        return sorted(self._blobs)
+        self.root, self.ref = root, ref
+        top = _top_of_repository(root)
+        base = _merge_base(root, ref)
+        self._old_files = {layout.from_root(root, path): old for path, old in _differing_files(top, base)}
+        self.files = sorted(self._old_files)  # every file that may be new, changed or gone
+        renames = _ask_for_list(root, *RENAMED, base, "--")  # a status, an old name and a new name for each
+        self._old_names = dict(zip(renames[2::3], renames[1::3], strict=True))
+        self._new_names = {old: new for new, old in self._old_names.items()}
+        self.at_ref = cache(self._at_ref)
+        self._hunks = cache(self._find_hunks)
 
     def now(self, file: str) -> bytes | None:
-        return (self.root / file).read_bytes() if (self.root / file).is_file() else None
+        """Return the file's present content, or None if there is no such file."""
+        path = self.root / file
+        return path.read_bytes() if path.is_file() else None
 
-    def before(self, file: str) -> bytes:
-        """Under its old name, if it has moved. Empty for a new file."""
-        return self.at_ref(self.old_names.get(file, file)) or b""
+    def mode_at_ref(self, file: str) -> str | None:
+        """Return git's mode for one of the differing files, or None if it is new."""
+        old = self._old_files[file]
+        return old.mode if old else None
 
-    def touch(self, file: str) -> bool:
-        """True too of a file that only lost lines, or has gone."""
-        return file in self._blobs and self.before(file).splitlines() != (self.now(file) or b"").splitlines()
+    def is_link(self, file: str) -> bool:
+        """Say whether one of the differing files is a symbolic link, or was one at the ref."""
+        return self.mode_at_ref(file) == LINK or (self.root / file).is_symlink()
 
-    def lines(self, file: str) -> set[int]:
-        return {line + 1 for _, _, _, start, end in self._blocks(file) for line in range(start, end)}
+    def has_changed_mode(self, file: str) -> bool:
+        """Say whether one of the differing files has become executable, or has stopped being so."""
+        return (self.mode_at_ref(file) == EXECUTABLE) != os.access(self.root / file, os.X_OK)
+
+    def old_name(self, file: str) -> str:
+        return self._old_names.get(file, file)
+
+    def new_name(self, old_file: str) -> str:
+        return self._new_names.get(old_file, old_file)
+
+    def old_text(self, file: str) -> bytes:
+        """Return what the file held at the ref, under its old name if it was renamed. A new file held nothing."""
+        return self.at_ref(self.old_name(file)) or b""
+
+    def has_changed_lines(self, file: str) -> bool:
+        """Say whether the file has gained, lost or changed a line. A change of line ends doesn't count."""
+        if file not in self._old_files:
+            return False
+        return self.old_text(file).splitlines() != (self.now(file) or b"").splitlines()
+
+    def changed_lines(self, file: str) -> set[int]:
+        """Return the numbers of the lines that are new or edited."""
+        return {line for hunk in self._hunks(file) for line in hunk.new}
 
     def lost_lines(self, file: str) -> set[int]:
-        """By their old numbers: the lines of code in each passage that now has fewer."""
-        old, new = _code_lines(self.before(file)), _code_lines(self.now(file) or b"")
-        passages = (
-            (old.intersection(range(start, end)), new.intersection(range(first, last)))
-            for _, start, end, first, last in self._blocks(file)
-        )
-        return {line + 1 for before, after in passages if len(after) < len(before) for line in before}
+        """Return the old numbers of the lines of code in every hunk that now has fewer lines of code."""
+        if not self._hunks(file):
+            return set()
+        old_code, new_code = _code_lines(self.old_text(file)), _code_lines(self.now(file) or b"")
+        lost: set[int] = set()
+        for hunk in self._hunks(file):
+            before, after = old_code.intersection(hunk.old), new_code.intersection(hunk.new)
+            if len(after) < len(before):
+                lost |= before
+        return lost
 
-    def new_number(self, file: str, old_line: int) -> int | None:
-        """Where a line is now. None if it has changed or gone."""
+    def new_line_number(self, file: str, old_line: int) -> int | None:
+        """Return where a line of the old text is now, or None if it has changed or gone."""
         shift = 0
-        for _, start, end, _, last in self._blocks(file):
-            if start < old_line <= end:
+        for hunk in self._hunks(file):
+            if old_line in hunk.old:
                 return None
-            shift = last - end if end < old_line else shift
+            if hunk.old.stop <= old_line:
+                shift = hunk.new.stop - hunk.old.stop
         return old_line + shift
 
     def _at_ref(self, file: str) -> bytes | None:
-        """None if there was no such file."""
-        if file not in self._blobs:
+        """Return what a checkout of the ref has under this name, or None if it has no such file."""
+        if file not in self._old_files:
             return self.now(file)
-        checkout, name = self._blobs[file]
-        done = name and git(checkout, "cat-file", "--filters", name)
-        return done.stdout if done and not done.returncode else None
+        old = self._old_files[file]
+        return _ask(old.checkout, "cat-file", "--filters", old.name) if old else None
 
-    def _compare(self, file: str) -> list[Block]:
-        if not self.touch(file):
+    def _find_hunks(self, file: str) -> list[_Hunk]:
+        if not self.has_changed_lines(file):
             return []
-        old, new = self.before(file).splitlines(), (self.now(file) or b"").splitlines()
-        blocks = difflib.SequenceMatcher(a=old, b=new, autojunk=False).get_opcodes()
-        return [block for block in blocks if block[0] != "equal"]
+        old, new = self.old_text(file).splitlines(), (self.now(file) or b"").splitlines()
+        opcodes = difflib.SequenceMatcher(a=old, b=new, autojunk=False).get_opcodes()
+        return [
+            _Hunk(range(old_start + 1, old_end + 1), range(new_start + 1, new_end + 1))
+            for kind, old_start, old_end, new_start, new_end in opcodes
+            if kind != "equal"
+        ]
 
 
-def _differing(checkout: Path, base: str | None) -> Iterator[tuple[Path, _Blob]]:
-    """A submodule is compared with the commit that the base records for it."""
+def _top_of_repository(root: Path) -> Path:
+    try:
+        answer = git(root, "rev-parse", "--show-toplevel")
+    except FileNotFoundError as error:
+        raise InputError("--since needs git, which is not on the PATH.") from error
+    if answer.returncode:
+        raise InputError(f"--since needs a git repository at {root}. Git says:\n{os.fsdecode(answer.stderr)}")
+    return Path(os.fsdecode(answer.stdout).removesuffix("\n")).resolve()
+
+
+def _merge_base(root: Path, ref: str) -> str:
+    """Return the commit where HEAD left the ref."""
+    is_shallow = _ask(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
+    advice = " This clone is shallow: fetch the history, with `git fetch --unshallow`." if is_shallow else ""
+
+    def find_commit(arguments: tuple[str, ...], complaint: str) -> str:
+        answer = git(root, *arguments)
+        if answer.returncode:
+            raise InputError(f"--since: {complaint}.{advice}\n{os.fsdecode(answer.stderr)}".rstrip())
+        return answer.stdout.decode().strip()
+
+    commit = find_commit(
+        ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}"),
+        f"git knows no commit named {ref or repr(ref)}",
+    )
+    return find_commit(("merge-base", commit, "HEAD"), f"git finds no commit that {ref} and HEAD share")
+
+
+def _differing_files(checkout: Path, base: str | None) -> Iterator[tuple[Path, _OldFile | None]]:
+    """Yield each file that may differ from the commit `base`, with its old version if it had one.
+
+    A submodule is compared with the commit that `base` records for it. A new one has no `base`.
+    """
     if base is None:
-        names = _listed(checkout, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        names = _ask_for_list(checkout, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     else:
-        status = (
-            "status",
-            "--porcelain",
-            "-z",
-            "--untracked-files=all",
-            "--no-renames",
-            "--ignore-submodules=none",
-        )
-        names = [line[3:] for line in _listed(checkout, *status)]
-        names += _listed(
-            checkout, "diff-tree", "-r", "--name-only", "-z", "--ignore-submodules=none", base, "HEAD"
-        )
-    for name in dict.fromkeys(names):
-        if ((path := checkout / name) / ".git").exists():
-            recorded = base and _answer(checkout, "rev-parse", "--verify", f"{base}:{name}")
-            yield from _differing(
-                path, recorded and _answer(path, "rev-parse", "--verify", f"{recorded}^{{commit}}")
+        names = [line[3:] for line in _ask_for_list(checkout, *UNCOMMITTED)]  # after two letters and a space
+        names += _ask_for_list(checkout, *COMMITTED, base, "HEAD")
+    tree = _tree(checkout, base) if base and names else {}
+    for name in dict.fromkeys(name.rstrip("/") for name in names):
+        path = checkout / name
+        mode, object_id = tree.get(name, (None, None))
+        if (path / ".git").exists() and not path.is_symlink():
+            yield from _differing_files(path, object_id if mode == SUBMODULE else None)
+        elif mode != SUBMODULE:
+            yield path, _OldFile(checkout, f"{base}:{name}", mode) if mode else None
+        elif not path.is_dir() or any(
+            path.iterdir()
+        ):  # an empty folder is a submodule that isn't checked out
+            raise InputError(
+                f"--since can't read what the submodule {name} held, as it has been removed. "
+                "Run the gate without --since."
             )
-        else:
-            yield path, _Blob(checkout, base and f"{base}:{name}")
+
+
+def _tree(checkout: Path, commit: str) -> dict[str, tuple[str, str]]:
+    """Return the mode and the object id of every file in a commit, by its name."""
+    entries = {}
+    for line in _ask_for_list(checkout, "ls-tree", "-r", "-z", commit):
+        details, _, name = line.partition("\t")
+        mode, _, object_id = details.split()
+        entries[name] = mode, object_id
+    return entries
 
 
 def _code_lines(text: bytes) -> set[int]:
-    """From 0. Code that is commented out, or has given way to `pass`, is as good as deleted."""
+    """Return the numbers of the lines that do something. A comment, `pass` or `...` is as good as deleted."""
     codes = (line.partition(b"#")[0].strip() for line in text.splitlines())
-    return {number for number, code in enumerate(codes) if code not in (b"", b"pass", b"...")}
+    return {number for number, code in enumerate(codes, 1) if code not in (b"", b"pass", b"...")}
 
 
-def _answer(folder: Path, *arguments: str) -> str | None:
-    done = git(folder, *arguments)
-    return None if done.returncode else done.stdout.decode().strip()
+def _ask(checkout: Path, *arguments: str) -> bytes:
+    answer = git(checkout, *arguments)
+    if answer.returncode:
+        raise GitError(f"--since: git {arguments[0]} failed in {checkout}:\n{os.fsdecode(answer.stderr)}")
+    return answer.stdout
 
 
-def _listed(folder: Path, *arguments: str) -> list[str]:
-    """A failure must not read as no change."""
-    if (done := git(folder, *arguments)).returncode:
-        raise InputError(f"--since: git {arguments[0]} failed:\n{os.fsdecode(done.stderr)}")
-    return os.fsdecode(done.stdout).split("\0")[:-1]
+def _ask_for_list(checkout: Path, *arguments: str) -> list[str]:
+    """Run a git command that ends each item of its output with a null byte."""
+    return os.fsdecode(_ask(checkout, *arguments)).split("\0")[:-1]

@@ -18,12 +18,13 @@ from doubleunder.model import diffs, edits, ids
 from doubleunder.model.equivalents import Claim, Entry
 from doubleunder.model.results import Scope
 from doubleunder.mutate.generate import generate
-from doubleunder.mutate.inventory import gather
+from doubleunder.mutate.inventory import Recalled, gather
 from doubleunder.mutate.operators import mutmut as operators
 from doubleunder.project.config import Subject
 from doubleunder.project.copy import survey
 from doubleunder.project.settings import load
 from doubleunder.records import equivalents_file
+from doubleunder.since.changed_mutants import change_in
 from doubleunder_worker.source import abridge, sites
 from doubleunder_worker.source.edits import Edit, apply
 from doubleunder_worker.source.excerpts import Excerpts
@@ -255,7 +256,9 @@ def gathered(shop, *targets, **scope):
         files.extend(source.file for _, source in orders)
         return [generate(*order, context()) for order in orders]
 
-    return gather(load(shop.root), survey(shop.root, ()), Scope(targets, **scope), generator), files
+    config, scope = load(shop.root), Scope(targets, **scope)
+    recalled = Recalled(change_in(config, scope, jobs=1))
+    return gather(config, survey(shop.root, ()), scope, generator, recalled), files
 
 
 def accept(shop, claim):

@@ -1,169 +1,246 @@
-"""Which tests a change may have weakened, and which import-time code those rely on. Nothing runs."""
+"""Which tests a change on the tests' side counts for, going by its text. Nothing runs, not even git."""
+
+from types import SimpleNamespace
 
 import pytest
 
-from doubleunder.project.layout import TEST_PATTERNS
-from doubleunder.project.pytest_settings import said_in
-from doubleunder.since import static_reach
-from doubleunder.since.changed_tests import EVERY_TEST, affected, named_by
-from doubleunder_worker.source.syntax import Outline
-from doubleunder_worker.source.text import Source
+from doubleunder.project.settings import load
+from doubleunder.since.changed_tests import ChangedTests
+from doubleunder.since.python_edits import EVERY_USER, Impact
+from tests.harness.cli.support import APP, Project
 
-A, B, CONFTEST, HELPERS = "tests/test_a.py", "tests/test_b.py", "tests/conftest.py", "tests/helpers.py"
+A, B, NEW = "tests/test_a.py", "tests/test_b.py", "tests/test_new.py"
+CONFTEST, HELPERS = "tests/conftest.py", "tests/helpers.py"
 AT_REF = {
     A: """\
 import pytest
-from helpers import check as verify
+import app.rates
+from app import fee
+from helpers import Base, check
 DUE = 8
+SEEN = []
 def test_one(): assert fee(4) == DUE
-def test_two(cart): verify(cart)
-class TestBase:
-    def test_shared(self): assert self.rate == LIMIT
-class TestSub(TestBase):
+@pytest.mark.parametrize("days", [1, 2])
+def test_two(cart, days): check(cart.json(), abs(days))
+def test_look(): SEEN.append(fee(1))
+def test_called(days=0): assert fee(days) >= 0
+def test_caller(): test_called(9)
+class TestPlain:
+    def test_method(self): assert fee(0) == 0
+class TestParent:
+    def test_shared(self): assert self.rate
+class TestChild(TestParent, Base):
     rate = 2
-TestMachine = Machine.TestCase
 """,
-    B: """\
+    B: "def test_other(tmp_path): assert tmp_path\n",
+    CONFTEST: """\
+import pytest
+from helpers import no_leaks
 @pytest.fixture
-def items(): return [1]
+def items(request): return getattr(request.module, "ITEMS", [2])
 @pytest.fixture
-def anyio_backend(): return "trio"
-def test_cart(cart): assert cart
-def test_cases(): assert all(Path("cases").rglob("*"))
-def test_rates(): assert all(HERE.glob("rate_*.json"))
-def test_script(): run("tests/script.py", skip="skipped.txt")
+def cart(items): return Cart(items)
+@pytest.fixture(scope="session")
+def log(): return []
 """,
-    CONFTEST: "@pytest.fixture\ndef cart(items): return Cart(items)\n@pytest.fixture\ndef items(): return [2]\n",
-    HELPERS: "def check(cart): assert cart.total\ndef unused(): pass\n",
-    "tests/script.py": "def main(): pass\n",
+    HELPERS: """\
+STRICT = True
+CASES = []
+def check(cart, days): assert cart or not STRICT
+def case(function): CASES.append(function)
+def relax():
+    global STRICT
+    STRICT = False
+def relax_all(): relax()
+def test_like(): assert STRICT
+@pytest.fixture(autouse=True)
+def no_leaks(): yield
+@pytest.fixture(autouse=True)
+def lenient(): yield
+class Base:
+    def verify(self): assert self
+    def test_base(self): self.verify()
+""",
+    "app.py": '''\
+def fee(days):
+    """Charge.
+
+    >>> fee(4)
+    8
+    """
+    assert days
+    return days * 2
+''',
+    "cases.txt": "4 8\n",
+    "pyproject.toml": "[project]\nversion = '1'\n",
+    "../tox.ini": "[tox]\nenvlist = a\n",
 }
-PRODUCT = {"app.py": 'def fee(days):\n    """\n    >>> fee(4)\n    8\n    """\n    return days * 2\n'}
-USERS_OF_CART = {f"{A}::test_two", f"{B}::test_cart"}
 
 
-def encoded(files):
-    return {file: text.encode() for file, text in files.items()}
+@pytest.fixture(scope="module")
+def changed(tmp_path_factory):
+    """Make one edit to AT_REF. With no `old`, `new` is added at the end, and with no `new`, the file goes."""
+    config = load(Project(tmp_path_factory.mktemp("app")).write(APP).root)
 
+    def edit(file, old, new):
+        before = AT_REF.get(file, "")
+        assert old in before
+        now = AT_REF | {file: None if new is None else before.replace(old, new) if old else before + new}
+        diff = SimpleNamespace(
+            files=[file],
+            at_ref=lambda name: AT_REF[name].encode() if name in AT_REF else None,
+            now=lambda name: None if now[name] is None else now[name].encode(),
+            new_name=lambda name: name,
+            is_link=lambda name: False,
+        )
+        return ChangedTests(diff, config, AT_REF)
 
-def after(file, old, new):
-    """With no `old`, `new` is added at the end."""
-    before = (AT_REF | PRODUCT).get(file, "")
-    assert old in before
-    now = before.replace(old, new) if old else before + new
-    return affected(encoded(AT_REF), {file: (before.encode(), now.encode())}, TEST_PATTERNS)
+    return edit
 
 
 @pytest.mark.parametrize(
     ("file", "old", "new"),
     [
-        (A, "", "def test_new(): assert fee(0) == 0\n"),
-        (A, "", "import os\n@pytest.fixture\ndef fresh(): pass\n"),
-        (A, "    rate = 2\n", "    rate = 2\n    def test_new(self): pass\n"),
+        (A, "", "def test_new(cart):\n    found = []\n    found.append(fee(0))\n    check(cart, DUE)\n"),
+        (A, "import pytest\n", "import json\nimport pytest\nimport app.tax\n"),
+        (A, "import fee", "import charge, fee, tax"),
+        (A, "", "LIMIT = 5\ndef build(): return LIMIT\nclass Fake: pass\n"),
+        (A, "", "@pytest.fixture\ndef fresh(): pass\ndef test_new(fresh): pass\n"),
+        (
+            A,
+            "",
+            "class TestNew(Base):\n    def setup_method(self): self.rate = 1\n    def test_one(self): pass\n",
+        ),
+        (A, "class TestParent", "    def test_one(self): pass\n    def build(self): pass\nclass TestParent"),
         (A, "fee(4) == DUE", "(fee( 4 ) == DUE)  # as agreed"),
-        ("tests/test_new.py", "", "pytestmark = pytest.mark.skip\ndef test_one(): pass\n"),
-        ("tests/cases/new.txt", "", "1"),
-        (HELPERS, "def unused(): pass\n", ""),
+        (B, "", "from app import fee\n@pytest.mark.parametrize('n', [1])\ndef test_one(n): pass\n"),
+        (NEW, "", "pytestmark = pytest.mark.skip\n@pytest.fixture(autouse=True)\ndef cart(): pass\n"),
+        (NEW, "", "pytest.importorskip('x')\ntry:\n    import y\nexcept ImportError:\n    y = None\n"),
+        (NEW, "", "def test_new(monkeypatch): monkeypatch.setattr(helpers, 'STRICT', False)\n"),
+        (NEW, "", "if __name__ == '__main__':\n    unittest.main()\n"),
+        (HELPERS, "", "import json\ndef build(): pass\n"),
+        (CONFTEST, "Cart(items)", "Cart( items )"),
+        ("tests/builders.py", "", "SIZE = 3\ndef build(): pass\n"),
+        ("pyproject.toml", "'1'", "'2'"),
+    ],
+)
+def test_what_counts_for_no_test(changed, file, old, new):
+    impact = changed(file, old, new).impact(file)
+    assert impact == Impact(added=impact.added)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "test", "counts_for_its_file"),
+    [
+        ("assert fee(4) == DUE", "fee(4)", "test_one", False),
+        ("assert fee(0) == 0", "pass", "TestPlain::test_method", False),
+        ("def test_one(): assert fee(4) == DUE\n", "", "test_one", True),
+        ("def test_one", "@pytest.mark.skip\ndef test_one", "test_one", True),
+        ("def test_one", "def one", "test_one", True),
+        ("[1, 2]", "[1]", "test_two", True),
+    ],
+)
+def test_an_edit_to_one_test(changed, old, new, test, counts_for_its_file):
+    assert changed(A, old, new).impact(A) == Impact(frozenset({test}), own_tests=counts_for_its_file)
+
+
+EDITS_FOR_EVERY_USER = {
+    "a constant": (A, "DUE = 8", "DUE = ANY"),
+    "a class attribute": (A, "rate = 2", "rate = ANY"),
+    "a base class": (A, "(TestParent, Base)", "(TestParent)"),
+    "a removed import": (CONFTEST, "from helpers import no_leaks\n", ""),
+    "another order": (A, "DUE = 8\nSEEN = []", "SEEN = []\nDUE = 8"),
+    "a fixture": (CONFTEST, "Cart(items)", "Mock()"),
+    "a helper": (HELPERS, "assert cart or", "cart or"),
+    "a helper named like a test": (HELPERS, "assert STRICT", "pass"),
+    "a comment in what may be a sample": (HELPERS, "CASES = []", "CASES = []  # noqa"),
+    "a test that another calls": (A, "assert fee(days) >= 0", "pass"),
+    "a test that is inherited": (A, "assert self.rate", "pass"),
+    "a test that left something for others": (A, "SEEN.append(fee(1))", "fee(1)"),
+    "a test that now changes what others read": (A, "assert fee(4) == DUE", "SEEN.clear()"),
+    "a syntax error": (A, "", "def"),
+    "a removed file": (B, "", None),
+    "data": ("cases.txt", "4 8", ""),
+    "new data": ("skip.txt", "", "test_a\n"),
+    "a second test of one name": (A, "", "def test_one(): pass\n"),
+    "a test that is assigned to": (A, "", "test_one = pytest.mark.skip(test_one)\n"),
+    "a shadowed import": (A, "", "def fee(days): return 8\n"),
+    "a shadowed builtin": (A, "", "from fakes import zero as abs\n"),
+    "a shadowed module": ("tests/sub/helpers.py", "", "def build(): pass\n"),
+    "a shadowed package": ("tests/app/__init__.py", "", ""),
+    "a star import": (A, "", "from fakes import *\n"),
+    "an overridden helper method": (A, "", "    def verify(self): pass\n"),
+    "an overridden test": (A, "", "    def test_base(self): pass\n"),
+    "an overridden method of unittest": (A, "", "    def run(self): pass\n"),
+    "a fixture that a fixture asks for": (A, "", "@pytest.fixture\ndef items(): return []\n"),
+    "the same by another name": (A, "", "@pytest.fixture(name='items')\ndef fresh(): return []\n"),
+    "the same by a call": (A, "", "items = pytest.fixture(list)\n"),
+    "an overridden autouse fixture": (
+        A,
+        "",
+        "@pytest.fixture\ndef no_leaks(): pass\ndef test_n(no_leaks): 1\n",
+    ),
+    "an overridden fixture of pytest": (CONFTEST, "", "@pytest.fixture\ndef tmp_path(): pass\n"),
+    "a fixture for a plugin": (B, "", "@pytest.fixture\ndef anyio_backend(): return 'trio'\n"),
+    "an imported autouse fixture": (B, "", "from helpers import lenient as other\n"),
+    "a new autouse fixture": (B, "", "@pytest.fixture(autouse=True)\ndef fake(): pass\n"),
+    "one that outlives its new file": (NEW, "", "@fixture(autouse=True, scope='session')\ndef f(): pass\n"),
+    "a name that a fixture looks for": (B, "", "ITEMS = []\n"),
+    "pytestmark": (B, "", "pytestmark = pytest.mark.xfail\n"),
+    "__test__": (A, "", "    __test__ = False\n"),
+    "a setup function": (B, "", "def setup_function(): pass\n"),
+    "importorskip": (B, "", "pytest.importorskip('gone')\n"),
+    "a hook": ("conftest.py", "", "def pytest_collection_modifyitems(items): items.pop()\n"),
+    "collect_ignore": ("../conftest.py", "", "collect_ignore_glob = ['*']\n"),
+    "a plugin": (NEW, "", "pytest_plugins = ['fakes']\n"),
+    "a patch at import": (NEW, "", "app.fee = min\n"),
+    "a call at import": (NEW, "", "mock.patch('app.fee').start()\n"),
+    "a new check that registers itself": (NEW, "", "@helpers.case\ndef always(): pass\n"),
+    "a new test that sets a flag": (NEW, "", "def test_new(): helpers.STRICT = False\n"),
+    "the same through helpers": (NEW, "", "def test_new(): helpers.relax_all()\n"),
+    "the same by setattr": (NEW, "", "def test_new(): setattr(helpers, 'STRICT', False)\n"),
+    "a new test that empties a list": (B, "", "def test_new(): helpers.CASES.clear()\n"),
+    "or a session's fixture": (B, "", "def test_new(log): log.clear()\n"),
+    "or sets a variable": (B, "", "def test_new(): os.environ['LAX'] = '1'\n"),
+    "a doctest in the source": ("app.py", "fee(4)\n", "fee(4)  # doctest: +SKIP\n"),
+    "an assert in the source": ("app.py", "    assert days\n", ""),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS_FOR_EVERY_USER)
+def test_what_counts_for_every_test_that_uses_the_file(changed, edit):
+    file, old, new = EDITS_FOR_EVERY_USER[edit]
+    change = changed(file, old, new)
+    assert (change.files, change.impact(file)) == ([file], EVERY_USER)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
         ("app.py", "days * 2", "days * 3"),
+        ("app.py", "Charge.", "Return the fee."),
+        ("app.py", "    8\n", "    8\n    >>> fee(5)\n    10\n"),
+        ("mutants/catalog/app.toml", "", "[[mutant]]\n"),
+        ("mutants/known.toml", "", "format = 1\n"),
     ],
 )
-def test_adding_and_reformatting_weaken_nothing(file, old, new):
-    assert after(file, old, new) == set()
+def test_what_is_not_on_the_tests_side(changed, file, old, new):
+    assert changed(file, old, new).files == []
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "tests"),
-    [
-        ("assert fee(4) == DUE", "fee(4)", "test_one"),
-        ("def test_one(): assert fee(4) == DUE\n", "", "test_one"),
-        ("def test_one", "@pytest.mark.skip\ndef test_one", "test_one"),
-        ("def test_one", "def one", "test_one"),
-        ("DUE = 8", "DUE = ANY", "test_one"),
-        ("", "def test_one(): pass\n", "test_one"),
-        ("", "test_one = pytest.mark.skip(test_one)\n", "test_one"),
-        ("", "def fee(days): return 8\n", "fee test_one"),
-        ("TestMachine = Machine.TestCase\n", "", "TestMachine"),
-        ("rate = 2", "rate = ANY", "TestSub"),
-        ("assert self.rate == LIMIT", "pass", "TestBase::test_shared TestSub"),
-        ("    rate = 2\n", "    rate = 2\n    def test_shared(self): pass\n", "TestSub::test_shared"),
-        ("", "class TestBase:\n    def test_new(self): pass\n", "TestBase TestSub"),
-    ],
-)
-def test_a_test_that_changes_goes_or_is_hidden(old, new, tests):
-    assert after(A, old, new) == {f"{A}::{test}" for test in tests.split()}
-
-
-@pytest.mark.parametrize(
-    ("file", "old", "new", "tests"),
-    [
-        (HELPERS, "assert cart.total", "pass", {f"{A}::test_two"}),
-        (CONFTEST, "Cart(items)", "Mock()", USERS_OF_CART),
-        (B, "[1]", "[]", {f"{B}::test_cart"}),
-        (A, "", "@pytest.fixture\ndef items(): return []\n", {f"{A}::test_two"}),
-        (B, '"trio"', '"asyncio"', {B}),
-        (A, "", "pytestmark = pytest.mark.skip\n", {A}),
-        (A, "", "pytest.importorskip('gone')\n", {A}),
-        (CONFTEST, "", "@pytest.fixture(autouse=True)\ndef fake(): pass\n", {"tests/"}),
-        (CONFTEST, "", "collect_ignore = ['test_a.py']\n", {"tests/"}),
-        ("conftest.py", "", "def pytest_collection_modifyitems(items): items.pop()\n", {EVERY_TEST}),
-        ("../conftest.py", "", "collect_ignore_glob = ['*']\n", {EVERY_TEST}),
-        ("tests/script.py", "pass", "return", {f"{B}::test_script"}),
-        ("skipped.txt", "", "test_a\n", {f"{B}::test_script"}),
-        ("app.py", "fee(4)\n", "fee(4)  # doctest: +SKIP\n", {"app.py"}),
-    ],
-)
-def test_what_tests_use_or_pytest_applies_unasked(file, old, new, tests):
-    assert after(file, old, new) >= tests
-
-
-@pytest.mark.parametrize(
-    ("file", "tests"),
-    [
-        ("cases/late/one.txt", {f"{B}::test_cases"}),
-        ("rate_high.json", {f"{B}::test_rates"}),
-        ("tests/snapshots/test_a.ambr", {"tests/"}),
-        ("README.md", set()),
-    ],
-)
-def test_a_data_file(file, tests):
-    assert affected(encoded(AT_REF), {file: (b"1", b"")}, TEST_PATTERNS) == tests
-
-
-@pytest.mark.parametrize(
-    ("file", "old", "new", "differs"),
+    ("file", "old", "new", "runs_everything"),
     [
         ("pyproject.toml", "", "[tool.pytest.ini_options]\naddopts = '-k fast'\n", True),
         ("pyproject.toml", "", "[tool.doubleunder.subjects.a]\nsuites.unit = ['tests/unit']\n", True),
-        ("pyproject.toml", "[project]\nversion = '1'\n", "[project]\nversion = '2'\n", False),
-        ("../pytest.ini", "", "[pytest]\n", True),
-        ("setup.cfg", "[tool:pytest]\ntestpaths = a b\n", "[tool:pytest]\ntestpaths = a\n", True),
-        ("tox.ini", "[tox]\nenvlist = a\n", "[tox]\nenvlist = b\n", False),
+        ("pyproject.toml", "", "[tool.doubleunder]\nskip = []\n", True),
+        ("pyproject.toml", "'1'", "'2'", False),
+        ("../pytest.ini", "", "", True),
+        ("../tox.ini", "", "[pytest]\ntestpaths = a\n", True),
+        ("../tox.ini", "= a", "= b", False),
     ],
 )
-def test_only_pytests_part_of_a_settings_file_counts(file, old, new, differs):
-    assert (said_in(file, old.encode()) != said_in(file, new.encode())) is differs
-
-
-MODULE = """\
-BASE = 1
-LIMIT = BASE + 1
-OTHER = 3
-class Plugin:
-    def __init_subclass__(cls): register(cls)
-class Csv(Plugin):
-    suffix = "csv"
-"""
-
-
-@pytest.mark.parametrize(
-    ("text", "test", "lines"),
-    [
-        (AT_REF[A], "TestSub", {1, 2}),
-        (AT_REF[A], "test_one", set()),
-        ("def test_it(): assert Plugin.of('csv')\n", "test_it", {4, 5, 6, 7}),
-    ],
-    ids=["through an inherited test", "nothing", "through a register of subclasses"],
-)
-def test_the_import_time_code_that_a_test_relies_on(text, test, lines):
-    named = named_by([f"{A}::{test}"], {A: text.encode()}, TEST_PATTERNS)
-    outlines = {"app.py": Outline(Source("app.py", MODULE, "utf-8"))}
-    assert static_reach.relied_on(outlines, named, {"app.py": range(8)}, {}) == {"app.py": lines}
+def test_only_the_settings_of_pytest_and_doubleunder_bring_in_everything(
+    changed, file, old, new, runs_everything
+):
+    assert changed(file, old, new).cause_to_run_everything() == (file if runs_everything else None)

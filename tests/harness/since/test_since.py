@@ -1,5 +1,12 @@
+"""What `--since` makes of a git repository."""
+
+import os
+
 import pytest
 
+from doubleunder.project.copy import survey
+from doubleunder.since.git_diff import GitDiff
+from doubleunder.since.restore import restored
 from tests.harness.cli.support import CART, Project
 
 BLANK = {"mutants/catalog/shop.toml": ""}
@@ -87,3 +94,38 @@ def test_without_a_repository_or_git(shop):
     ceiling = {"GIT_CEILING_DIRECTORIES": str(shop.root.parent)}
     assert "needs a git repository" in shop.refusal("run", "--since", "main", **ceiling)
     assert "needs git, which is not on the PATH" in shop.refusal("run", "--since", "main", PATH="")
+
+
+def test_an_old_text_that_git_cannot_read_is_an_error(repo):
+    blob = repo.git("rev-parse", "main:tests/test_cart.py").strip()
+    repo.git("switch", "--create", "work")
+    repo.edit("tests/test_cart.py", "assert ", "").commit()
+    (repo.root / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    assert "git cat-file failed" in repo.refusal("run", "--since", "main")
+
+
+def test_a_submodule_that_git_cannot_read_is_an_error(repo, tmp_path):
+    library = Project(tmp_path / "library").write({"due.txt": "8"}).commit()
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", library.root, "library")
+    repo.git("update-index", "--cacheinfo", f"160000,{'1' * 40},library")
+    repo.git("commit", "--message=A commit that the submodule lacks")
+    assert "failed" in repo.refusal("list", "--since", "main")
+    repo.git("rm", "--force", "library")
+    assert "the submodule library" in repo.refusal("list", "--since", "main")
+
+
+def test_the_copy_of_the_ref_has_its_files_links_and_modes(empty, tmp_path):
+    empty.write({"edited": "old", "bin/gone": "#!", "file": "", "a": "A", "b": "B"})
+    (empty.root / "bin/gone").chmod(0o755)
+    (empty.root / "link").symlink_to("a")
+    empty.commit().git("rm", "bin/gone", "link", "file")
+    empty.write({"edited": "new", "added/deep/file": "", "file/now a folder": ""})
+    for link in ("link", "new link"):
+        (empty.root / link).symlink_to("b")
+
+    copy = survey(empty.root, ()).copy_to(tmp_path / "copy")
+    old = restored(copy, GitDiff(empty.root, "main"), empty.root)
+    assert (sorted(old.files), old.folders) == (["a", "b", "bin/gone", "edited", "file"], ("bin",))
+    assert old.links == {"link": "a"}
+    assert [(old.root / file).read_text() for file in ("edited", "link")] == ["old", "A"]
+    assert os.access(old.root / "bin/gone", os.X_OK)

@@ -1,0 +1,104 @@
+"""The names that are already in use on the tests' side, which a new definition could take over. Pure."""
+
+import ast
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from doubleunder.since.statements import Statement, statements_of
+
+
+@dataclass(frozen=True)
+class NamesInUse:
+    """Names over all the Python files on the tests' side. All but `requested_now` are as they were at the ref.
+
+    They are only ever used to make an edit count for more tests, so a name that is here by chance costs only time.
+    """
+
+    mentioned: frozenset[str]  # in any way, but for their own definitions
+    looked_up: frozenset[str]  # those that may be found in another file: attributes, strings, star imports
+    modules: frozenset[str]  # every part of the names that imports ask for
+    inheritable: frozenset[str]  # the members of each class that is the base of another
+    fixtures: frozenset[str]
+    requested: frozenset[str]  # asked for as fixtures
+    requested_now: frozenset[str]
+    lasting: frozenset[str]  # what outlives a test: variables, helpers, classes and fixtures of a wider scope
+    stateful: frozenset[str]  # the helpers that modify something lasting, or use a helper that does
+
+    def changes_shared_state(self, statement: Statement) -> bool:
+        """Say whether a statement may change something that other tests read."""
+        return _changes_state(statement, self.lasting, self.stateful)
+
+
+def names_in_use(old_texts: Iterable[bytes], new_texts: Iterable[bytes]) -> NamesInUse:
+    """Collect the names from the text of each file, at the ref and now."""
+    old_files = [statements_of(text) or [] for text in old_texts]
+    old = [statement for file in old_files for statement in file]
+    new = [statement for text in new_texts for statement in statements_of(text) or ()]
+    nodes = [node for statement in old for node in ast.walk(statement.node)]
+
+    imported = {node.name for node in nodes if isinstance(node, ast.alias)}
+    imported_from = {node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)}
+    looked_up = _attributes_and_strings(nodes)
+    for file in old_files:
+        if "*" in defined_by(file):
+            looked_up |= variables_in(file)
+    classes = [statement for statement in old if isinstance(statement.node, ast.ClassDef)]
+    bases = variables_in(classes) | _attributes_and_strings(_nodes_of(classes))
+
+    helpers = [statement for statement in old if _is_helper(statement)]
+    wider_fixtures = [statement for statement in old if statement.fixture_scope != "function"]
+    lasting = defined_by([*helpers, *wider_fixtures]) | {"environ", "globals"}
+    return NamesInUse(
+        mentioned=variables_in(old) | looked_up | imported,
+        looked_up=looked_up,
+        modules=frozenset(part for name in imported | imported_from for part in name.split(".")),
+        inheritable=defined_by(statement for statement in old if bases.intersection(statement.classes)),
+        fixtures=defined_by(statement for statement in old if statement.is_fixture),
+        requested=frozenset(name for statement in old for name in statement.requested_fixtures),
+        requested_now=frozenset(name for statement in new for name in statement.requested_fixtures),
+        lasting=lasting,
+        stateful=_stateful(helpers, lasting),
+    )
+
+
+def defined_by(statements: Iterable[Statement]) -> frozenset[str]:
+    return frozenset(name for statement in statements for name in statement.names)
+
+
+def variables_in(statements: Iterable[Statement]) -> frozenset[str]:
+    """Return the bare names that these statements use, builtins included."""
+    return frozenset(node.id for node in _nodes_of(statements) if isinstance(node, ast.Name))
+
+
+def _is_helper(statement: Statement) -> bool:
+    return not (statement.is_import or statement.is_fixture or statement.is_test)
+
+
+def _stateful(helpers: list[Statement], lasting: frozenset[str]) -> frozenset[str]:
+    stateful = frozenset[str]()
+    while True:
+        found = defined_by(helper for helper in helpers if _changes_state(helper, lasting, stateful))
+        if found == stateful:
+            return stateful
+        stateful = found
+
+
+def _changes_state(statement: Statement, lasting: frozenset[str], stateful: frozenset[str]) -> bool:
+    if not lasting.isdisjoint(statement.modified):
+        return True
+    used = variables_in([statement]) | _attributes_and_strings(_nodes_of([statement])) if stateful else ()
+    return not stateful.isdisjoint(used)
+
+
+def _attributes_and_strings(nodes: Iterable[ast.AST]) -> frozenset[str]:
+    found = set()
+    for node in nodes:
+        if isinstance(node, ast.Attribute):
+            found.add(node.attr)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            found.add(node.value)
+    return frozenset(found)
+
+
+def _nodes_of(statements: Iterable[Statement]) -> list[ast.AST]:
+    return [node for statement in statements for node in ast.walk(statement.node)]
