@@ -1,36 +1,46 @@
-"""Runs shards on the workers of an existing Dask cluster, and merges them."""
+"""Runs the mutants on the workers of an existing Dask cluster.
+
+The baselines run here first, to show which git-ignored files the suites read, for no others are sent. A mutant
+that is in one of those others, or reads one, would be misjudged on a worker. It runs here too.
+"""
 
 import contextlib
-import io
 import os
 import sys
-import tarfile
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import CancelledError
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import distributed
 
-from doubleunder import pipeline
+from doubleunder import engine, pipeline
+from doubleunder.cache import checkout, history
 from doubleunder.cache.environment import environment
 from doubleunder.errors import IncompleteError, InputError
 from doubleunder.model import gate, shards
+from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Results, Shard
+from doubleunder.mutate.inventory import Recalled
 from doubleunder.pipeline import Options
-from doubleunder.project import interpreter, settings
+from doubleunder.project import choose_python, interpreter, layout
 from doubleunder.project.config import Config
-from doubleunder.project.copy import Project
+from doubleunder.project.interpreter import Interpreter
+from doubleunder.project.parcel import Parcel, pack
+from doubleunder.records import catalog
+from doubleunder.report import wording
 from doubleunder.report.progress import Progress
+from doubleunder.report.text import one_line
 
-SHARDS_PER_THREAD = 2  # each repeats the baseline, but a lost worker loses less
+SHARDS_PER_THREAD = 2  # each shard repeats the baseline, but with more of them a lost worker loses less
 CONNECT_SECONDS = 10
 WAIT_FOR_WORKERS_SECONDS = 60
 POLL_SECONDS = 0.25
+MOST_DIFFERENCES_NAMED = 10
 # Dask gives its workers values of its own for these. The tests get ours, and no other variable is sent.
 SET_BY_DASK = (
     "PYTHONHASHSEED",
@@ -41,57 +51,150 @@ SET_BY_DASK = (
 )
 
 
+@dataclass
+class OpenedFiles:
+    """Collects, from the engine's events, the project's files that a run has opened."""
+
+    names: set[str] | None  # None once the system has failed to tell
+
+    def follow(self, event: engine.Event) -> None:
+        if isinstance(event, engine.Surveyed):
+            self._add(event.surveyed.baseline.opened)
+        elif isinstance(event, engine.Decided) and event.finding:
+            self._add(event.finding.outcome.opened)
+
+    def may_include_any(self, files: Collection[str]) -> bool:
+        return bool(files) if self.names is None else not self.names.isdisjoint(files)
+
+    def _add(self, opened: frozenset[str] | None) -> None:
+        if opened is None:
+            self.names = None
+        elif self.names is not None:
+            self.names |= opened
+
+
 def run(address: str, config: Config, options: Options, progress: Progress) -> Results:
-    project, scope = pipeline.survey_of(config), options.scope
-    inventory = pipeline.take_inventory(
-        config, project, scope, fresh=options.fresh, jobs=options.jobs, recalled=options.recalled
-    )
-    if not inventory.mutants:
+    """Run the mutants in scope on the cluster at this address, and return what a local run would."""
+    mutants = pipeline.take_inventory(
+        config,
+        pipeline.survey_of(config),
+        options.scope,
+        fresh=options.fresh,
+        jobs=options.jobs,
+        recalled=options.recalled,
+    ).mutants
+    if not mutants:
         return pipeline.run(config, options, progress)
-    if scope.since is not None:  # the workers have no history to compare with
-        scope = replace(
-            scope, since=None, targets=tuple(mutant.id for mutant in (*inventory.mutants, *inventory.skipped))
-        )
-    if project.borrowed:  # a link leads nowhere on a worker, so a baseline here must show what to send
-        pipeline.learn_needs(config, options, progress, inventory.subjects)
-        project = replace(pipeline.survey_of(config), borrowed={})
 
-    with _connect(address) as client:
-        count = min(SHARDS_PER_THREAD * sum(client.nthreads().values()), len(inventory.mutants))
-        archive = client.submit(bytes, _pack(project))  # unlike scattered data, it outlives a worker
-        variables = {name: value for name, value in options.variables.items() if name in SET_BY_DASK}
-        parts = [
-            replace(options, scope=replace(scope, shard=Shard(n + 1, count)), jobs=1, variables=variables)
-            for n in range(count)
-        ]
-        futures = [
-            client.submit(run_shard, archive, project.place, part, environment(config.python), pure=False)
-            for part in parts
-        ]
-        progress.say(f"Sent {count} shards to {address}.")
-        _wait(client, futures, progress)
-        merged = shards.merge([(f"shard {n}", _result(future)) for n, future in enumerate(futures, 1)])
-    return gate.regated(
-        replace(merged, scope=options.scope, problems=inventory.unmatched, unmutated=inventory.unmutated)
+    with _connect(address, config.python) as client:
+        baselines, parcel = _run_baselines_and_pack(config, options, len(mutants), progress)
+        if parcel.ignored_but_sent:
+            progress.say("Sending these git-ignored files, since the run reads them:")
+            progress.say("\n".join(f"  {one_line(file)}" for file in parcel.ignored_but_sent))
+        to_send = [mutant for mutant in mutants if mutant.file not in parcel.withheld]
+        futures = _submit(client, parcel, config, options, to_send)
+        progress.say(f"Sent {wording.plural(len(futures), 'shard')} to {address}.")
+        parts = _collect(client, futures, progress)
+
+    decided = {result.id for part in parts for result in part.mutants}
+    if remaining := [mutant for mutant in mutants if mutant.id not in decided]:
+        progress.say(
+            f"Running {wording.plural(len(remaining), 'mutant')} here, for want of files that weren't sent."
+        )
+        parts.append(pipeline.run(config, _only_for(remaining, options), progress))
+    return _joined(baselines, parts, mutants)
+
+
+def run_shard(parcel: Parcel, config: Config, options: Options, wanted: frozenset[str]) -> Results | None:
+    """Run some mutants on a worker. Return None if they may have needed a file that was withheld."""
+    python = _matching_python(
+        config.python.path, wanted, distributed.get_worker().address
+    )  # it may have just joined
+    variables = {name: value for name, value in os.environ.items() if name not in SET_BY_DASK}
+    options = replace(options, variables=variables | dict(options.variables))
+    opened = OpenedFiles(set())
+    with tempfile.TemporaryDirectory() as folder, _cancellation() as cancelled:
+        root, top = parcel.unpack(Path(folder))
+        if withheld_around := list(filter(layout.is_around, parcel.withheld)):
+            history.keep_needs(root, withheld_around)  # only what is copied is watched
+        config = replace(config, root=root, top=top, python=python)
+        try:
+            results = pipeline.run(config, options, Progress(), cancelled, opened.follow)
+        except (
+            InputError
+        ):  # the same input was sound where it came from, as when the catalogue edits a stand-in
+            if not parcel.withheld:
+                raise
+            return None
+    return None if opened.may_include_any(parcel.withheld) else results
+
+
+def _run_baselines_and_pack(
+    config: Config, options: Options, mutant_count: int, progress: Progress
+) -> tuple[Results, Parcel]:
+    """Return results that have everything but the mutants, and the project with what its suites read."""
+    empty_shard = Shard(mutant_count + 1, mutant_count + 1)
+    options = replace(options, scope=replace(options.scope, shard=empty_shard))
+    opened = OpenedFiles({*checkout.RECORDS, *catalog.files(config.root)})
+    with progress.waiting("Running the unmutated tests"):
+        baselines = pipeline.run(config, options, Progress(), on_event=opened.follow)
+    return baselines, pack(pipeline.survey_of(config), opened.names)
+
+
+def _submit(
+    client: Any, parcel: Parcel, config: Config, options: Options, mutants: Sequence[Mutant]
+) -> list[Any]:
+    """Deal the mutants out into shards, and return a future for each shard."""
+    count = min(SHARDS_PER_THREAD * max(sum(client.nthreads().values()), 1), len(mutants))
+    stored_parcel = client.submit(
+        _unchanged, parcel
+    )  # unlike scattered data, a task's result outlives a worker
+    variables = {name: value for name, value in options.variables.items() if name in SET_BY_DASK}
+    options = replace(options, jobs=1, variables=variables)
+    wanted = environment(config.python)
+    return [
+        client.submit(
+            run_shard, stored_parcel, config, _only_for(mutants[index::count], options), wanted, pure=False
+        )
+        for index in range(count)
+    ]
+
+
+def _unchanged(parcel: Parcel) -> Parcel:
+    return parcel
+
+
+def _only_for(mutants: Sequence[Mutant], options: Options) -> Options:
+    """Return options that name these mutants by id. A worker has no history for `--since` or `--survivors`."""
+    ids = tuple(mutant.id for mutant in mutants)
+    return replace(
+        options, scope=replace(options.scope, targets=ids, since=None, survivors=False), recalled=Recalled()
     )
 
 
-def run_shard(archive: bytes, place: str, options: Options, wanted: frozenset[str]) -> Results:
-    """On a worker, which may have joined since the others were checked."""
-    _check(distributed.get_worker().address, _environment(), wanted)
-    with tempfile.TemporaryDirectory() as folder, _cancellation() as cancelled:
-        with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-            tar.extraction_filter = getattr(tarfile, "tar_filter", None)  # Python has it from 3.11.4
-            tar.extractall(folder)
-        [top], root = Path(folder).resolve().iterdir(), Path(folder, place).resolve()
-        variables = {name: value for name, value in os.environ.items() if name not in SET_BY_DASK}
-        options = replace(options, variables=variables | dict(options.variables))
-        config = settings.load(root, options.scope.pytest_arguments, top=top)
-        return pipeline.run(config, options, Progress(), cancelled)
+def _joined(baselines: Results, parts: Sequence[Results], mutants: Sequence[Mutant]) -> Results:
+    """Put the parts' verdicts into the results of the local baselines, which alone have seen the whole project."""
+    named_shards = []
+    for index, part in enumerate([baselines, *parts], 1):
+        seen = {
+            subject.name: subject for subject in part.subjects
+        }  # for the flaky tests that the part has found
+        shard = replace(
+            baselines,
+            scope=replace(baselines.scope, shard=Shard(index, len(parts) + 1)),
+            subjects=tuple(seen.get(subject.name, subject) for subject in baselines.subjects),
+            mutants=part.mutants,
+            sources=part.sources,
+        )
+        named_shards.append((f"shard {index}", shard))
+    merged = shards.merge(named_shards)
+    by_id = {result.id: result for result in merged.mutants}
+    return gate.regated(replace(merged, mutants=tuple(by_id[mutant.id] for mutant in mutants)))
 
 
 @contextlib.contextmanager
-def _connect(address: str) -> Iterator[Any]:
+def _connect(address: str, python: Interpreter) -> Iterator[Any]:
+    """Yield a Dask client, once the cluster is known to have workers, each with an environment like ours."""
     try:
         client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
@@ -101,53 +204,70 @@ def _connect(address: str) -> Iterator[Any]:
             client.wait_for_workers(1, timeout=WAIT_FOR_WORKERS_SECONDS)
         except TimeoutError as error:
             raise IncompleteError(f"The cluster at {address} has no workers.") from error
-        for worker, theirs in client.run(_environment, on_error="return").items():
-            if not isinstance(theirs, OSError):  # it has just been lost
-                _check(worker, theirs if isinstance(theirs, frozenset) else frozenset(), _environment())
+        answers = client.run(_check_worker, python.path, environment(python), on_error="return")
+        for worker, answer in answers.items():
+            if isinstance(answer, InputError):
+                raise answer
+            if answer is not None and not isinstance(
+                answer, OSError
+            ):  # that means that it has just been lost
+                raise InputError(
+                    f"Worker {worker} is refused: its environment can't import doubleunder[cluster]."
+                )
         yield client
 
 
-def _environment() -> frozenset[str]:
-    return environment(interpreter.inspect(sys.executable))
+def _check_worker(our_path: str, wanted: frozenset[str], dask_worker: Any) -> None:
+    """Refuse a worker that can't run the tests as we would. Dask supplies the last argument by its name."""
+    _matching_python(our_path, wanted, dask_worker.address)
 
 
-def _check(worker: str, theirs: frozenset[str], ours: frozenset[str]) -> None:
-    if not theirs:
-        raise InputError(f"Worker {worker} is refused: its environment can't import doubleunder[cluster].")
-    if theirs != ours:
-        lacks, has = (", ".join(sorted(names)[:10]) or "nothing" for names in (ours - theirs, theirs - ours))
-        raise InputError(
-            f"Worker {worker} is refused: its environment differs. It lacks {lacks}, and adds {has}."
-        )
+def _matching_python(our_path: str, wanted: frozenset[str], worker: str) -> Interpreter:
+    """Return the Python for the tests on a worker: the one at the same path as ours, or else the worker's own."""
+    interpreter.inspect.cache_clear()  # a worker outlives changes to its packages
+    candidates = [interpreter.inspect(sys.executable)]
+    with contextlib.suppress(InputError):
+        candidates.insert(0, choose_python.checked(Path(our_path)))
+    for python in candidates:
+        if environment(python) == wanted:
+            return python
+    found = environment(candidates[0])
+    raise InputError(
+        f"Worker {worker} is refused: the environment of {candidates[0].path} differs there. "
+        f"It lacks {_first_few(wanted - found)}, and adds {_first_few(found - wanted)}."
+    )
 
 
-def _pack(project: Project) -> bytes:
-    buffer = io.BytesIO()
-    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=buffer, mode="w:gz") as tar:
-        top = project.copy_to(Path(folder)).top
-        tar.add(top, top.name)
-    return buffer.getvalue()
+def _first_few(names: frozenset[str]) -> str:
+    return ", ".join(sorted(names)[:MOST_DIFFERENCES_NAMED]) or "nothing"
 
 
-def _wait(client: Any, futures: list[Any], progress: Progress) -> None:
-    """Dask gives a lost worker's shards to the others, but would wait for ever if none were left."""
-    pending, staffed = set(futures), time.monotonic()
+def _collect(client: Any, futures: list[Any], progress: Progress) -> list[Results]:
+    """Wait for the shards, and return the results of those that have any.
+
+    Dask gives a lost worker's shards to the others, but would wait for ever if none were left.
+    """
+    pending = set(futures)
+    parts = []
+    last_had_workers = time.monotonic()
     with progress.counting("Shards", len(futures)) as show:
         while pending:
             time.sleep(POLL_SECONDS)
             for future in [future for future in pending if future.status not in ("pending", "lost")]:
-                _result(future)
+                if part := _result(future):
+                    parts.append(part)
                 pending.remove(future)
                 show(len(futures) - len(pending), None)
             if client.nthreads():
-                staffed = time.monotonic()
-            elif time.monotonic() - staffed > WAIT_FOR_WORKERS_SECONDS:
+                last_had_workers = time.monotonic()
+            elif time.monotonic() - last_had_workers > WAIT_FOR_WORKERS_SECONDS:
                 raise IncompleteError("The cluster has lost all its workers.")
+    return parts
 
 
-def _result(future: Any) -> Results:
+def _result(future: Any) -> Results | None:
     try:
-        results: Results = future.result()
+        results: Results | None = future.result()
     except (distributed.KilledWorker, CancelledError) as error:
         raise IncompleteError(f"The cluster gave up on a shard: {error}") from error
     return results
@@ -155,9 +275,10 @@ def _result(future: Any) -> Results:
 
 @contextlib.contextmanager
 def _cancellation() -> Iterator[threading.Event]:
-    """Dask can't stop a running task, but marks it once its client has gone."""
+    """Yield an event that is set once this task's client has gone. Dask can't stop a task, and only marks it."""
     worker: Any = distributed.get_worker()
-    task, over = worker.state.tasks[worker.get_current_task()], threading.Event()
+    task = worker.state.tasks[worker.get_current_task()]
+    over = threading.Event()
 
     def watch() -> None:
         while not over.wait(POLL_SECONDS):

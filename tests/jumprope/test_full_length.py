@@ -33,6 +33,7 @@ def jumped(code, seconds, pace):
     return play(heat, seconds - heat.clock, steady_keys(heat.judge.event, pace, start=0.25))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("code", TOKENS)
 def test_the_judges_agree_on_every_sequence_of_up_to_five_tokens(code):
     for length in range(6):
@@ -40,6 +41,7 @@ def test_the_judges_agree_on_every_sequence_of_up_to_five_tokens(code):
             assert_judges_agree(code, tokens)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("code", [*TOKENS, "SRSE"])
 def test_the_judges_agree_on_any_three_tokens_however_foreign_to_the_event(code):
     for length in range(4):
@@ -47,6 +49,7 @@ def test_the_judges_agree_on_any_three_tokens_however_foreign_to_the_event(code)
             assert_judges_agree(code, tokens)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("code", ["SRSS", "SRDR", "SRTU"])
 def test_the_referee_agrees_on_sloppy_rallies(code):
     ready, chance, endings = after_the_tone(new_heat(code)), random.Random(0), set()
@@ -57,6 +60,7 @@ def test_the_referee_agrees_on_sloppy_rallies(code):
     assert endings == {True, False}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("code", "pace", "seconds_a_point", "run_up"),
     [("SRSS", 0.33, 0.66, 0.5), ("SRSE", 0.4, 0.8, 0.5), ("SRDR", 0.35, 0.525, 2.5)],
@@ -106,6 +110,7 @@ def test_slow_keys_on_both_feet_never_build_the_speed_for_a_triple():
     assert (heat.judge.score, heat.judge.misses, heat.slip.fault) == (0, 0, Fault.TOO_FEW_PASSES)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("code", ["SRSS", "SRDR", "SRTU"])
 def test_the_advised_pace_forgives_30_ms_of_jitter(code):
     ready = after_the_tone(new_heat(code))

@@ -35,6 +35,7 @@ def test_json_has_the_headline_figures_and_the_two_solvers_agree():
     }
 
 
+@pytest.mark.long
 def test_every_study_is_printed_as_a_table():
     result = rope()
     assert result.exit_code == 0
@@ -117,6 +118,7 @@ def test_the_turn_averaged_shape_hardly_depends_on_the_rate():
     assert max(lab.shape_error(lab.ROPE, rate) for rate in (2, 3, 5, 7)) < 0.0015
 
 
+@pytest.mark.long
 def test_doubling_gravity_moves_the_measured_crossover_by_root_two():
     assert lab.crossover_rate(1) == approx(1.59, abs=0.01)
     assert lab.crossover_rate(2) / lab.crossover_rate(1) == approx(math.sqrt(2), rel=0.015)

@@ -5,6 +5,7 @@ import tokenize
 from pathlib import Path
 
 from doubleunder.errors import InputError
+from doubleunder.project import installation
 from doubleunder.project.documents import read_bytes
 from doubleunder.project.interpreter import Interpreter
 from doubleunder_worker.source.syntax import UNCOMPILABLE, Outline, compile_error, outline_of
@@ -36,5 +37,5 @@ def beyond_our_python(source: Source, python: Interpreter) -> InputError:
     major, minor, _ = python.facts.version
     return InputError(
         f"{source.file} needs Python {major}.{minor}, and doubleunder itself is running on an older one. "
-        f"Start it with `uvx --python {major}.{minor}`."
+        + installation.advice_for_newer_python(f"{major}.{minor}")
     )

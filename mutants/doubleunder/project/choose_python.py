@@ -81,11 +81,14 @@ def _active_environment() -> Path | None:
 
 
 def _project_environment(root: Path) -> Path | None:
-    """Return the nearest `.venv` in the repository. A workspace has one for all its members, above them."""
-    top = layout.find_repository(root) or root
+    """Return the project's `.venv`, or else that of a workspace or repository that the project is in."""
     for folder in (root, *root.parents):
-        if folder.is_relative_to(top) and layout.is_environment(folder / ".venv"):
+        is_repository = (folder / ".git").exists()
+        is_project = folder == root or is_repository or (folder / "pyproject.toml").is_file()
+        if is_project and layout.is_environment(folder / ".venv"):
             return folder / ".venv"
+        if is_repository:
+            break
     return None
 
 

@@ -1,4 +1,4 @@
-"""Tells doubleunder's reports from the user's files, and writes files whole or not at all."""
+"""Tells doubleunder's reports from the user's own files, and writes a file whole or not at all."""
 
 import os
 import re
@@ -10,6 +10,7 @@ MARK_WITHIN_BYTES = 200
 
 
 def is_report(path: Path) -> bool:
+    """Say whether doubleunder wrote this file as a report. Each has a mark near its start."""
     if path.suffix not in (".md", ".html", ".xml", ".json") or not path.is_file():
         return False
     with path.open("rb") as file:
@@ -18,6 +19,7 @@ def is_report(path: Path) -> bool:
 
 
 def write_whole(path: Path, data: bytes) -> None:
+    """Write a file by way of a draft, so that neither a kill nor a full disk can leave half of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:

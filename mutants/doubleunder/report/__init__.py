@@ -1,1 +1,1 @@
-"""Every report, drawn from the results alone."""
+"""Draws every report from the results alone."""

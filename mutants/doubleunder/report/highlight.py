@@ -1,4 +1,4 @@
-"""Python source, split into the few styles that the page colours."""
+"""Splits Python source into the few styles that the page colours."""
 
 import keyword
 from functools import cache
@@ -26,24 +26,25 @@ _PLAIN_RUN = rf"(?! *(?:match|case)\b)(?:{_PLAIN_NAME}|[][(){{}} :,=+*/<>%-]|\.(
 
 
 class _Lexer(PythonLexer):
-    """Pygments tries dozens of patterns on each token. Taking uncoloured runs whole saves most of that."""
+    """Takes each uncoloured run of code as one token, which saves Pygments from trying dozens of patterns on it."""
 
     tokens = {"root": [(_PLAIN_RUN, Text), inherit]}  # noqa: RUF012
 
 
 def lines(source: str) -> list[list[list[str]]]:
-    """For each line, its runs of one style, as pairs of style and text."""
-    found: list[list[list[str]]] = [[]]
+    """Return each line as its runs of one style. A run is a pair of a style and its text."""
+    styled: list[list[list[str]]] = [[]]
     for _, kind, text in _Lexer().get_tokens_unprocessed(listing(source).removesuffix("\n") + "\n"):
         style = _style(kind)
         for index, piece in enumerate(text.split("\n")):
-            if index:
-                found.append([])
-            if found[-1] and found[-1][-1][0] == style:
-                found[-1][-1][1] += piece
+            if index > 0:
+                styled.append([])
+            runs = styled[-1]
+            if runs and runs[-1][0] == style:
+                runs[-1][1] += piece
             elif piece:
-                found[-1].append([style, piece])
-    return found[:-1]
+                runs.append([style, piece])
+    return styled[:-1]  # nothing follows the last line end
 
 
 @cache

@@ -1,4 +1,4 @@
-"""index.html: one page that works offline.
+"""Writes index.html, one page that works offline.
 
 The template draws the result and the tables. The script draws mutants and source from data in the page,
 a screenful at a time, so that the page stays quick however many there are.
@@ -33,7 +33,7 @@ _RULES: dict[Rule, str] = {
     "logging": "A logging call, with its logger's name and its arguments.",
     "wording": "The case and padding of an exception's, a warning's or a help's text.",
 }
-# The choice of verdict that lists what a column counts, where that is not the column's name.
+# A column's figures link to the verdict filter of the same name, except for these.
 _COLUMN_VERDICTS = {"Mutants": "counted", "Controls": "control"}
 
 _Item = TypeVar("_Item")
@@ -41,18 +41,20 @@ _LinkedTable = tuple[list[str], list[tuple[str, list[tuple[str, str]]]]]
 
 
 def warm_up() -> None:
+    """Compile the template and the lexer, which is the slow part of drawing a small page."""
     _template()
     highlight.lines("")
 
 
 def page(results: Results) -> str:
+    """Return the contents of index.html."""
     return _template().render(
         mark=Markup(MARK),
         style=Markup(_asset("page.css")),
         script=Markup(_script()),
         results=results,
         state=_state(results),
-        findings=tally.findings(results),
+        problems=tally.problems(results),
         listed=_LISTED_PROBLEMS,
         summaries=_summaries(results),
         labels=Counter(map(_label, results.mutants)),
@@ -75,16 +77,17 @@ def _asset(name: str) -> str:
 
 
 def _script() -> str:
-    """The modules as one, since a page in a file can import none. Their top-level names must all differ."""
+    """Join the script's modules, since a page in a file can import none. Their top-level names must all differ."""
     return _IMPORT_OR_EXPORT.sub("", "\n".join(_asset(f"{name}.js") for name in _MODULES))
 
 
 def _address(**view: object) -> str:
-    """A link within the page, as address.js reads it."""
+    """Return a link within the page, as address.js reads it."""
     return "#" + urlencode({key: one_line(str(value)) for key, value in view.items()})
 
 
 def _state(results: Results) -> str:
+    """Return the style of the headline: good, bad, or open if the gate is undecided."""
     if results.passed:
         return "good"
     return "bad" if {problem.kind for problem in results.problems} - wording.UNDECIDED else "open"
@@ -95,23 +98,24 @@ def _label(mutant: MutantResult) -> str:
 
 
 def _hows(suite: tally.SuiteTally) -> str:
+    """Say in what ways a suite failed, as in "3 by assertion, 1 by timeout"."""
     counts = [*((how, suite.hows[how]) for how in get_args(How)), ("timeout", suite.timeouts)]
     return ", ".join(f"{count:,} by {how}" for how, count in counts if count)
 
 
 def _summaries(results: Results) -> list[_LinkedTable]:
-    subjects, sets = tables.verdicts(results), tables.operator_sets(results.mutants)
-    return [
-        _linked(subjects, [*({"subject": subject.name} for subject in results.subjects), {}]),
-        _linked(
-            sets,
-            [{"origin" if name == wording.ORIGINS["catalog"] else "set": name} for name, *_ in sets.rows],
-        ),
+    """Return the tables of verdicts, by subject and by set of operators."""
+    subject_filters = [{"subject": subject.name} for subject in results.subjects]
+    no_filter: dict[str, str] = {}  # for the total
+    sets = tables.operator_sets(results.mutants)
+    set_filters = [
+        {"origin" if name == wording.ORIGINS["catalog"] else "set": name} for name, *_ in sets.rows
     ]
+    return [_linked(tables.verdicts(results), [*subject_filters, no_filter]), _linked(sets, set_filters)]
 
 
-def _linked(table: tables.Table, row_filters: list[dict[str, str]]) -> _LinkedTable:
-    """Pairs each figure with the address of the mutants that it counts. A filter with no row is ignored."""
+def _linked(table: tables.FigureTable, row_filters: list[dict[str, str]]) -> _LinkedTable:
+    """Pair each figure with the address of the mutants that it counts. Filters beyond the last row are ignored."""
     verdicts = [_COLUMN_VERDICTS.get(header, header.lower()) for header in table.headers[1:]]
     rows = []
     for (name, *figures), filters in zip(table.rows, row_filters, strict=False):
@@ -128,12 +132,12 @@ def _explained(explanation: Explanation | None) -> list[str]:
 
 
 def _records(items: Iterable[_Item], **fields: Callable[[_Item], object]) -> dict[str, object]:
-    """A list of objects that names their fields only once."""
+    """Encode a list of objects so that their fields are named only once. Each keyword reads one field."""
     return {"fields": [*fields], "rows": [[read(item) for read in fields.values()] for item in items]}
 
 
 def _data(results: Results) -> dict[str, object]:
-    """What data.js reads. Few cells differ, so a mutant's are indexes into one list."""
+    """Return what data.js reads. Few cells differ, so a mutant's cells are indexes into one list."""
     cells: dict[Cell, int] = {}
     not_run = Cell("not-run")
     suites = {subject.name: [suite.name for suite in subject.suites] for subject in results.subjects}
@@ -144,25 +148,25 @@ def _data(results: Results) -> dict[str, object]:
 
     mutants = _records(
         results.mutants,
-        id=lambda m: one_line(m.id),
-        name=lambda m: one_line(m.name),
-        origin=lambda m: wording.ORIGINS[m.origin],
-        set=lambda m: wording.operator_set(m) if m.origin == "generated" else "",
-        subject=lambda m: one_line(m.subject),
-        file=lambda m: one_line(m.file),
-        function=lambda m: one_line(m.function or ""),
-        line=lambda m: m.line,
-        column=lambda m: m.column,
-        endLine=lambda m: m.end_line,
-        endColumn=lambda m: m.end_column,
+        id=lambda mutant: one_line(mutant.id),
+        name=lambda mutant: one_line(mutant.name),
+        origin=lambda mutant: wording.ORIGINS[mutant.origin],
+        set=lambda mutant: wording.operator_set(mutant) if mutant.origin == "generated" else "",
+        subject=lambda mutant: one_line(mutant.subject),
+        file=lambda mutant: one_line(mutant.file),
+        function=lambda mutant: one_line(mutant.function or ""),
+        line=lambda mutant: mutant.line,
+        column=lambda mutant: mutant.column,
+        endLine=lambda mutant: mutant.end_line,
+        endColumn=lambda mutant: mutant.end_column,
         label=_label,
         unreached=tally.unreached,
-        diff=lambda m: hunks(m.diff),
-        why=lambda m: prose(m.why) if m.why else "",
-        reason=lambda m: prose(m.exemption.reason) if m.exemption else "",
-        grounds=wording.explanation,
-        cause=lambda m: m.explanation.cause if m.explanation else "",
-        findings=lambda m: _explained(m.explanation),
+        diff=lambda mutant: hunks(mutant.diff),
+        why=lambda mutant: prose(mutant.why) if mutant.why else "",
+        reason=lambda mutant: prose(mutant.exemption.reason) if mutant.exemption else "",
+        grounds=wording.grounds,
+        cause=lambda mutant: mutant.explanation.cause if mutant.explanation else "",
+        findings=lambda mutant: _explained(mutant.explanation),
         cells=cell_indexes,
     )
     return {
@@ -176,16 +180,16 @@ def _data(results: Results) -> dict[str, object]:
         ),
         "skipped": _records(
             results.skipped,
-            id=lambda s: one_line(s.id),
-            name=lambda s: one_line(s.name),
-            subject=lambda s: one_line(s.subject),
-            file=lambda s: one_line(s.file),
-            line=lambda s: s.line,
-            rule=lambda s: s.rule,
+            id=lambda mutant: one_line(mutant.id),
+            name=lambda mutant: one_line(mutant.name),
+            subject=lambda mutant: one_line(mutant.subject),
+            file=lambda mutant: one_line(mutant.file),
+            line=lambda mutant: mutant.line,
+            rule=lambda mutant: mutant.rule,
         ),
         "problems": _records(
-            tally.findings(results),
-            id=lambda finding: one_line(finding.problem.id or ""),
+            tally.problems(results),
+            id=lambda reported: one_line(reported.problem.id or ""),
             title=wording.title,
             advice=wording.advice,
         ),

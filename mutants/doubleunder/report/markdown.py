@@ -1,11 +1,11 @@
-"""README.md and each SUBJECT.md. They get committed, so they hold nothing that varies between runs."""
+"""Writes README.md and each SUBJECT.md. They get committed, so they hold nothing that varies between runs."""
 
 from collections.abc import Sequence
 from urllib.parse import quote
 
 from doubleunder.model.results import MutantResult, Results, SubjectResult
 from doubleunder.report import gfm, tables, tally, wording
-from doubleunder.report.tally import Finding
+from doubleunder.report.tally import ReportedProblem
 from doubleunder.report.text import one_line
 
 _LISTED_PROBLEMS = 50
@@ -14,11 +14,11 @@ _SUITES_KEY = f"Lines and branches are what a suite covers. {wording.SUITES_KEY}
 
 
 def overview(results: Results) -> str:
-    """The gate's result and every subject's totals."""
-    found = tally.findings(results)
-    problems = [problem_line(finding) for finding in found[:_LISTED_PROBLEMS]]
-    if len(found) > _LISTED_PROBLEMS:
-        problems.append(f"And {len(found) - _LISTED_PROBLEMS:,} more: see the subjects' pages.")
+    """Return README.md, with the gate's result and every subject's totals."""
+    problems = tally.problems(results)
+    lines = [problem_line(reported) for reported in problems[:_LISTED_PROBLEMS]]
+    if len(problems) > _LISTED_PROBLEMS:
+        lines.append(f"And {len(problems) - _LISTED_PROBLEMS:,} more: see the subjects' pages.")
     suites = [
         gfm.blocks(
             f"### [{gfm.text(subject.name)}]({quote(one_line(subject.name), safe='')}.md)",
@@ -33,7 +33,7 @@ def overview(results: Results) -> str:
         figures(tables.verdicts(results)),
         figures(tables.operator_sets(results.mutants)),
         gfm.section("Where the survivors are", _hotspots(results.mutants, _LISTED_FILES)),
-        gfm.section("Problems", gfm.bullets(problems)),
+        gfm.section("Problems", gfm.bullets(lines)),
         gfm.section(
             "What each suite catches",
             gfm.blocks(*suites),
@@ -47,11 +47,11 @@ def overview(results: Results) -> str:
 
 
 def subject_page(results: Results, subject_name: str) -> str:
-    """One subject in full. It outlives later runs, so it gives counts and never the gate's result."""
+    """Return one subject's page. A run of another subject leaves it in place, so it never gives the gate's result."""
     subject = {subject.name: subject for subject in results.subjects}[subject_name]
     mutants = [mutant for mutant in results.mutants if mutant.subject == subject_name]
     counted = tally.counted(mutants)
-    problems = [f for f in tally.findings(results) if _concerns(f, subject)]
+    problems = [reported for reported in tally.problems(results) if _concerns(reported, subject)]
     return gfm.document(
         f"# {gfm.text(subject_name)}",
         f"{wording.counts(mutants)}.",
@@ -105,14 +105,16 @@ def subject_page(results: Results, subject_name: str) -> str:
 
 
 def notes(results: Results, subject: SubjectResult | None = None) -> str:
+    """Return the notes on a run, or on one subject of it, as block quotes."""
     return gfm.blocks(*(f"> {gfm.text(note)}" for note in wording.notes(results, subject)))
 
 
-def figures(table: tables.Table) -> str:
+def figures(table: tables.FigureTable) -> str:
     return gfm.table(table.headers, ([gfm.text(name), *rest] for name, *rest in table.rows), left=1)
 
 
 def mutant_line(mutant: MutantResult) -> str:
+    """Name a mutant by its place, its edit and its id."""
     name = gfm.text(mutant.name) if mutant.origin == "catalog" else gfm.code(mutant.name)
     origin = "" if mutant.operator_set in (None, "mutmut") else f", {mutant.operator_set}"
     return f"{gfm.code(wording.location(mutant))} {name} ({gfm.code(mutant.id)}{origin})"
@@ -122,40 +124,43 @@ def equivalent_line(mutant: MutantResult) -> str:
     return mutant_line(mutant) + (f": {gfm.text(mutant.exemption.reason)}" if mutant.exemption else "")
 
 
-def problem_line(finding: Finding) -> str:
-    problem, mutant = finding
-    title = f"**{wording.title(finding)}**"
+def problem_line(reported: ReportedProblem) -> str:
+    problem, mutant = reported
+    title = f"**{wording.title(reported)}**"
     if mutant:
         return f"{title} {mutant_line(mutant)}"
     return " ".join([title, *(gfm.code(part) for part in (problem.file, problem.id) if part)])
 
 
-def problem_block(finding: Finding) -> str:
-    mutant = finding.mutant
-    evidence = [gfm.diff(mutant.diff), gfm.text(wording.explanation(mutant))] if mutant else []
-    return gfm.blocks(problem_line(finding), *evidence)
+def problem_block(reported: ReportedProblem) -> str:
+    """Describe a problem in full, with its mutant's diff."""
+    mutant = reported.mutant
+    evidence = [gfm.diff(mutant.diff), gfm.text(wording.grounds(mutant))] if mutant else []
+    return gfm.blocks(problem_line(reported), *evidence)
 
 
-def _hotspots(mutants: Sequence[MutantResult], most_files: int | None) -> str:
+def _hotspots(mutants: Sequence[MutantResult], most: int | None) -> str:
+    """Return a table of the survivors by function. `most` limits the files, and the functions of spot."""
     rows = [
         [
-            gfm.code(each.file),
-            gfm.code(each.function) if each.function else "",
-            each.unchecked,
-            each.unreached,
+            gfm.code(spot.file),
+            gfm.code(spot.function) if spot.function else "",
+            spot.reached,
+            spot.unreached,
         ]
-        for spot in tally.hotspots(mutants)[:most_files]
-        for each in spot.functions[:most_files]
+        for file in tally.hotspots(mutants)[:most]
+        for spot in file.functions[:most]
     ]
     return gfm.table(["File", "Function", "Unchecked", "Unreached"], rows, left=2)
 
 
-def _concerns(finding: Finding, subject: SubjectResult) -> bool:
-    problem, mutant = finding
+def _concerns(reported: ReportedProblem, subject: SubjectResult) -> bool:
+    problem, mutant = reported
     return mutant.subject == subject.name if mutant else problem.file in (*subject.files, *subject.excluded)
 
 
 def _baseline(subject: SubjectResult) -> str:
+    """Return a table of the suites on the unmutated code, and a list of the tests that can catch nothing."""
     rows = [
         [
             gfm.text(suite.name),
@@ -180,18 +185,26 @@ def _baseline(subject: SubjectResult) -> str:
 
 
 def _matrix(subject: SubjectResult, mutants: Sequence[MutantResult], why: str) -> str:
+    """Return a table of each mutant's result in each suite. Their reasons come first, under `why`, if any has one."""
     names = [suite.name for suite in subject.suites]
-    catches = {"caught": "**caught**", "timeout": "**timeout**"}
+    in_bold = {"caught": "**caught**", "timeout": "**timeout**"}
     rows = []
     for mutant in mutants:
-        cells = [mutant.suites[name].result if name in mutant.suites else "not-run" for name in names]
-        rows.append([gfm.text(mutant.why or ""), gfm.text(mutant.name), *(catches.get(c, c) for c in cells)])
+        results = [mutant.suites[name].result if name in mutant.suites else "not-run" for name in names]
+        rows.append(
+            [
+                gfm.text(mutant.why or ""),
+                gfm.text(mutant.name),
+                *(in_bold.get(result, result) for result in results),
+            ]
+        )
     headers = [why, "Mutant", *map(gfm.text, names)]
-    first = 0 if any(mutant.why for mutant in mutants) else 1
-    return gfm.table(headers[first:], (row[first:] for row in rows))
+    first_column = 0 if any(mutant.why for mutant in mutants) else 1
+    return gfm.table(headers[first_column:], (row[first_column:] for row in rows))
 
 
 def _generated(subject: SubjectResult, mutants: list[MutantResult]) -> str:
+    """Return a table of each file's verdicts, and of how many of its mutants each suite catches."""
     files = tally.grouped(mutants, lambda mutant: mutant.file)
     groups = [(gfm.code(file), files[file]) for file in sorted(files)]
     if len(groups) > 1:
@@ -200,9 +213,10 @@ def _generated(subject: SubjectResult, mutants: list[MutantResult]) -> str:
     verdicts = [verdict for verdict in tally.COUNTED if present[verdict] or verdict in ("caught", "survived")]
     rows = []
     for label, group in groups:
-        found = tally.verdicts(group)
-        catches = [suite.catches for suite in tally.suites(subject, group, first_catch=False)]
-        rows.append([label, *(f"{n:,}" for n in (len(group), *(found[v] for v in verdicts), *catches))])
+        by_verdict = tally.verdicts(group)
+        counts = [len(group), *(by_verdict[verdict] for verdict in verdicts)]
+        counts += [suite.catches for suite in tally.suites(subject, group, first_catch=False)]
+        rows.append([label, *(f"{count:,}" for count in counts)])
     suites = [gfm.text(suite.name) for suite in subject.suites]
     return gfm.table(["File", "Mutants", *(verdict.title() for verdict in verdicts), *suites], rows, left=1)
 
@@ -217,6 +231,6 @@ def _outside(files: Sequence[str]) -> str:
         f"{gfm.code(folder)}: {', '.join(map(gfm.code, names))}"
         for folder, names in tally.by_folder(files).items()
     )
-    return listed and gfm.blocks(
-        "These Python files belong to no subject, so nothing in them is mutated.", listed
-    )
+    if not listed:
+        return ""
+    return gfm.blocks("These Python files belong to no subject, so nothing in them is mutated.", listed)

@@ -1,84 +1,86 @@
-"""What each kind of problem is called, and what to do about one."""
+"""Says what each kind of problem is called, and what to do about one."""
 
 from typing import NamedTuple
 
 from doubleunder.model.results import ProblemKind
 
 
-class Kind(NamedTuple):
+class KindWords(NamedTuple):
+    """Holds the words for one kind of problem."""
+
     title: str
-    one: str
-    many: str
-    advice: str
+    one: str  # follows a count of 1 in the headline
+    many: str  # follows any other count
+    advice: str  # `{id}` stands for the mutant's id
 
 
-KINDS: dict[ProblemKind, Kind] = {
-    "survivor": Kind(
+KINDS: dict[ProblemKind, KindWords] = {
+    "survivor": KindWords(
         "Survivor",
         "mutant survived",
         "mutants survived",
         "Add a test that fails with this edit. `doubleunder show {id}` lists the tests that reach it.",
     ),
-    "control-caught": Kind(
+    "control-caught": KindWords(
         "Control caught",
         "control was caught",
         "controls were caught",
         "Either the edit does change behaviour, or a test depends on how the code is written. "
         "`doubleunder show {id}` names the test: fix it, or the control.",
     ),
-    "control-unreached": Kind(
+    "control-unreached": KindWords(
         "Control unreached",
         "control was not reached",
         "controls were not reached",
         "A control that never runs proves nothing. Move it to code that a suite runs, or add a test for it.",
     ),
-    "equivalent-caught": Kind(
+    "equivalent-caught": KindWords(
         "Equivalent caught",
         "equivalent was caught",
         "equivalents were caught",
         "A test tells this edit from the real code. Delete the entry {id} from the equivalents file.",
     ),
-    "equivalent-lapsed": Kind(
+    "equivalent-lapsed": KindWords(
         "Equivalent lapsed",
         "equivalent has lapsed",
         "equivalents have lapsed",
         "The code around it has changed. If the reason still holds, renew it with "
         "`doubleunder accept {id} --reason TEXT`. If not, delete the entry and add a test.",
     ),
-    "equivalent-unmatched": Kind(
+    "equivalent-unmatched": KindWords(
         "Equivalent matches no mutant",
         "equivalent matches no mutant",
         "equivalents match no mutant",
         "Its code has changed or gone. Delete the entry {id} from the equivalents file.",
     ),
-    "known-caught": Kind(
+    "known-caught": KindWords(
         "Known survivor caught",
         "known survivor is now caught",
         "known survivors are now caught",
         "A test now catches it. Take it off the list with `doubleunder defer {id}`. "
         "With no id, `defer` drops all such entries, and records any new survivors.",
     ),
-    "known-unmatched": Kind(
+    "known-unmatched": KindWords(
         "Known survivor matches no mutant",
         "known survivor matches no mutant",
         "known survivors match no mutant",
         "Its code has changed or gone. Take it off the list with `doubleunder defer {id}`.",
     ),
-    "error": Kind(
+    "error": KindWords(
         "Error",
         "mutant has no verdict",
         "mutants have no verdict",
-        "The harness could not decide. `doubleunder show {id}` says why, "
+        "doubleunder could not decide. `doubleunder show {id}` says why, "
         "and `doubleunder run {id} --engine plain` tries it in a fresh process.",
     ),
-    "no-mutants": Kind(
+    "no-mutants": KindWords(
         "No mutants",
         "there are no mutants",
         "there are no mutants",
         "Nothing was tested. Check `source` and `exclude` in pyproject.toml and the arguments of the run; "
         "`doubleunder list` shows what is found.",
     ),
-    "withdrawn": Kind(
+    "withdrawn": KindWords(
         "Withdrawn",
         "these results are withdrawn",
         "these results are withdrawn",

@@ -1,4 +1,4 @@
-"""What a run says while it works."""
+"""Shows what a run is doing while it works."""
 
 import contextlib
 import os
@@ -15,27 +15,30 @@ from doubleunder.report.terminal import printable
 
 FIRST_LINE_SECONDS = 2
 LINE_EVERY_SECONDS = 15
-LONGEST_SILENCE_SECONDS = 540  # some CI systems end a job after ten minutes of it
+LONGEST_SILENCE_SECONDS = 540  # some CI systems end a job after ten minutes without output
 Show = Callable[[int, float | None], None]  # takes how many are done, and the seconds left if they are known
 
 
 class Progress:
-    """Says nothing."""
+    """Takes a run's progress, and shows none of it. `Console` shows it."""
 
-    invocation = AS_INSTALLED
+    invocation = AS_INSTALLED  # for the commands that a message suggests
 
     def say(self, text: str) -> None:
-        pass
+        """Show a line."""
 
     def counting(self, title: str, total: int) -> contextlib.AbstractContextManager[Show]:
+        """Show the progress of work that has `total` parts. The block calls what it is given as they are done."""
         return contextlib.nullcontext(lambda *_: None)
 
     def waiting(self, title: str) -> contextlib.AbstractContextManager[object]:
-        """For work that can't be counted."""
+        """Show that work which can't be counted is going on."""
         return contextlib.nullcontext()
 
 
 class Console(Progress):
+    """Shows progress on standard output: as a bar on a terminal, and otherwise as a line now and then."""
+
     def say(self, text: str) -> None:
         click.echo(printable(text))
 
@@ -62,7 +65,9 @@ def _spinner(title: str) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _reminders(title: str, say: Callable[[str], None]) -> Iterator[None]:
-    ended, began = threading.Event(), time.monotonic()
+    """Print a line now and then, for as long as the block runs."""
+    ended = threading.Event()
+    began = time.monotonic()
 
     def remind() -> None:
         while not ended.wait(LINE_EVERY_SECONDS):
@@ -89,13 +94,14 @@ def _bar(title: str, total: int) -> Iterator[Show]:
 
 @contextlib.contextmanager
 def _lines(title: str, total: int, say: Callable[[str], None]) -> Iterator[Show]:
-    """They come ever more seldom, so that a long run's still fit on a screen."""
+    """Print the count ever more seldom, so that the lines of a long run still fit on a screen."""
     began = time.monotonic()
     due = began + FIRST_LINE_SECONDS
 
     def show(done: int, seconds: float | None) -> None:
         nonlocal due
-        if (now := time.monotonic()) >= due and done < total:
+        now = time.monotonic()
+        if now >= due and done < total:
             due = now + min(max(LINE_EVERY_SECONDS, now - began), LONGEST_SILENCE_SECONDS)
             say(", ".join(filter(None, [f"{title}: {done:,} of {total:,}", _left(seconds)])))
 

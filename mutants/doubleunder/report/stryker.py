@@ -1,4 +1,4 @@
-"""mutation.json, in the mutation testing report schema that Stryker's viewers and dashboard read."""
+"""Writes mutation.json, in the mutation testing report schema that Stryker's viewers and dashboard read."""
 
 import json
 from dataclasses import asdict
@@ -17,6 +17,7 @@ _STATUS: dict[Verdict, str] = {
 
 
 def document(results: Results) -> str:
+    """Return the contents of mutation.json."""
     files = tally.grouped(results.mutants, lambda mutant: mutant.file)
     test_files: dict[str, list[dict[str, str]]] = {}
     for test in sorted({test for mutant in results.mutants for test in _catching_tests(mutant)}):
@@ -55,13 +56,13 @@ def _mutant(mutant: MutantResult) -> dict[str, object]:
         },
         "replacement": mutant.replacement,
         "status": _status(mutant),
-        "statusReason": wording.explanation(mutant),
+        "statusReason": wording.grounds(mutant),
         "killedBy": _catching_tests(mutant),
     }
 
 
 def _mutator(mutant: MutantResult) -> str:
-    """mutmut's operators go by their own names, and any other's name starts with its set."""
+    """Name a mutant's operator. mutmut's go by their own names, and any other's name starts with its set."""
     name = mutant.operator or wording.ORIGINS[mutant.origin]
     return name if mutant.operator_set in (None, "mutmut") else f"{mutant.operator_set}: {name}"
 

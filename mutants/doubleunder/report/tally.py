@@ -1,6 +1,6 @@
-"""The counts that the reports share."""
+"""Counts, groups and orders mutants and problems, in the ways that several reports need."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
 from typing import Literal, NamedTuple, TypeVar, get_args
@@ -18,115 +18,102 @@ from doubleunder.model.results import (
 )
 
 COUNTED: tuple[Verdict, ...] = ("caught", "timeout", "equivalent", "survived", "error")
-STANDINGS = ("caught", "timeout", "equivalent", "survived", "known", "inherited", "error")
+# A mutant's label is its verdict, except that a survivor which fails no gate is labelled by the reason.
+LABELS = ("caught", "timeout", "equivalent", "survived", "known", "inherited", "error")
 T = TypeVar("T")
 K = TypeVar("K")
 
 
 class SuiteTally(NamedTuple):
+    """Counts what one suite catches."""
+
     suite: SuiteResult
     catches: int  # timeouts included
     timeouts: int
-    alone: int | None  # unknown under --first-catch
-    hows: Counter[How]
+    alone: int | None  # the catches that no other suite makes; unknown under --first-catch
+    hows: Counter[How]  # the catches, by the way that the suite failed
 
 
 class Hotspot(NamedTuple):
-    """The open survivors of a file, or of a function in one."""
+    """Counts the survivors that fail the gate in a file, or in a function of one."""
 
     file: str
     function: str | None  # None for a whole file, and for its code outside any function
-    line: int  # of the first
-    unchecked: int  # a suite runs the code
+    line: int  # of the first survivor
+    reached: int  # those in code that a suite runs
     unreached: int
     functions: tuple["Hotspot", ...] = ()  # of a file, worst first
 
 
-class Finding(NamedTuple):
-    """A problem, with the mutant that it is about."""
+class ReportedProblem(NamedTuple):
+    """Pairs a problem with the mutant that it is about, if there is one."""
 
     problem: Problem
     mutant: MutantResult | None
 
 
 def counted(mutants: Iterable[MutantResult]) -> list[MutantResult]:
-    """The mutants that a suite ought to catch: neither controls nor invalid."""
+    """Return the mutants that a suite ought to catch: all but the controls and the invalid edits."""
     return [mutant for mutant in mutants if not mutant.control and mutant.verdict != "invalid"]
 
 
 def verdicts(mutants: Iterable[MutantResult]) -> Counter[Verdict]:
+    """Count the mutants by verdict."""
     return Counter(mutant.verdict for mutant in counted(mutants))
 
 
-def standings(mutants: Iterable[MutantResult]) -> Counter[str]:
-    """The verdicts, with the survivors that fail no gate counted apart."""
+def labels(mutants: Iterable[MutantResult]) -> Counter[str]:
+    """Count the mutants by verdict, but with the survivors that fail no gate apart from the others."""
     return Counter(excuse(mutant) or mutant.verdict for mutant in counted(mutants))
 
 
 def excuse(mutant: MutantResult) -> Literal["known", "inherited"] | None:
-    """Why a survivor doesn't fail the gate."""
+    """Return the reason why a survivor doesn't fail the gate, or None for any other mutant."""
     if mutant.verdict != "survived" or mutant.control:
         return None
-    return "known" if mutant.known else "inherited" if mutant.inherited else None
+    if mutant.known:
+        return "known"
+    return "inherited" if mutant.inherited else None
+
+
+def unreached(mutant: MutantResult) -> bool:
+    """Say whether no suite runs the edited code."""
+    return all(cell.result == "unreached" for cell in mutant.suites.values())
 
 
 def skipped_by_rule(skipped: Iterable[Skipped]) -> dict[Rule, int]:
-    counts = Counter(each.rule for each in skipped)
+    """Count the skipped mutants of each rule that has any, in the rules' own order."""
+    counts = Counter(mutant.rule for mutant in skipped)
     return {rule: counts[rule] for rule in get_args(Rule) if counts[rule]}
 
 
 def hotspots(mutants: Iterable[MutantResult]) -> list[Hotspot]:
-    """By file, worst first."""
-
-    def spot(own: list[MutantResult], function: str | None) -> Hotspot:
-        far = sum(map(unreached, own))
-        return Hotspot(own[0].file, function, min(each.line for each in own), len(own) - far, far)
-
-    def worst_first(spots: Iterable[Hotspot]) -> list[Hotspot]:
-        return sorted(spots, key=lambda each: (-each.unchecked - each.unreached, each.file, each.line))
-
-    def of_file(own: list[MutantResult]) -> Hotspot:
-        functions = grouped(own, lambda mutant: mutant.function or "").items()
-        inner = worst_first(spot(group, name or None) for name, group in functions)
-        return spot(own, None)._replace(functions=tuple(inner))
-
-    survivors = (each for each in counted(mutants) if each.verdict == "survived" and not excuse(each))
-    return worst_first(map(of_file, grouped(survivors, lambda mutant: mutant.file).values()))
-
-
-def catchers(mutant: MutantResult) -> list[str]:
-    return [suite for suite, cell in mutant.suites.items() if cell.result in ("caught", "timeout")]
-
-
-def unreached(mutant: MutantResult) -> bool:
-    return all(cell.result == "unreached" for cell in mutant.suites.values())
+    """Count the survivors that fail the gate by file, and within each file by function. The worst come first."""
+    survivors = [mutant for mutant in counted(mutants) if mutant.verdict == "survived" and not excuse(mutant)]
+    files = []
+    for in_file in grouped(survivors, lambda mutant: mutant.file).values():
+        by_function = grouped(in_file, lambda mutant: mutant.function or None)
+        functions = _worst_first(_hotspot(in_function, name) for name, in_function in by_function.items())
+        files.append(_hotspot(in_file, None)._replace(functions=tuple(functions)))
+    return _worst_first(files)
 
 
 def suites(subject: SubjectResult, mutants: Iterable[MutantResult], first_catch: bool) -> list[SuiteTally]:
-    """What each of a subject's suites makes of that subject's mutants."""
-    catches: Counter[str] = Counter()
-    timeouts: Counter[str] = Counter()
-    alone: Counter[str] = Counter()
-    hows: dict[str, Counter[How]] = defaultdict(Counter)
-    for mutant in counted(mutants):
-        names = catchers(mutant)
-        for name in names:
-            catches[name] += 1
-            timeouts[name] += mutant.suites[name].result == "timeout"
-            if how := mutant.suites[name].how:
-                hows[name][how] += 1
-        # A suite with no result might have caught it too.
-        if len(names) == 1 and all(
-            cell.result not in ("error", "not-run") for cell in mutant.suites.values()
-        ):
-            alone[names[0]] += 1
-    return [
-        SuiteTally(suite, catches[name], timeouts[name], None if first_catch else alone[name], hows[name])
-        for name, suite in {suite.name: suite for suite in subject.suites}.items()
-    ]
+    """Count what each of a subject's suites catches of that subject's mutants."""
+    mutants = counted(mutants)
+    tallies = []
+    for suite in subject.suites:
+        caught = [mutant for mutant in mutants if _is_caught_by(mutant, suite.name)]
+        cells = [mutant.suites[suite.name] for mutant in caught]
+        timeouts = sum(cell.result == "timeout" for cell in cells)
+        alone = sum(_is_missed_by_the_others(mutant, suite.name) for mutant in caught)
+        hows = Counter(cell.how for cell in cells if cell.how)
+        tallies.append(SuiteTally(suite, len(caught), timeouts, None if first_catch else alone, hows))
+    return tallies
 
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """Group items by a key, in the order in which the keys first appear."""
     groups: dict[K, list[T]] = {}
     for item in items:
         groups.setdefault(key(item), []).append(item)
@@ -134,49 +121,94 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 
 
 def in_turns(items: Iterable[T], key: Callable[[T], object]) -> list[T]:
-    """The first of each group, then the second of each, and so on, so that the first few differ the most."""
-    return [item for row in zip_longest(*grouped(items, key).values()) for item in row if item is not None]
-
-
-def by_line(survivors: Iterable[Finding]) -> list[list[Finding]]:
-    """Where to start comes first: broken rules, then code that tests run, a line of each function in turn."""
-    lines = grouped(survivors, lambda each: each.mutant and (each.mutant.file, each.mutant.line)).values()
-    firsts = [(group[0].mutant, group) for group in lines if group[0].mutant]
-    sizes = Counter((mutant.file, mutant.function) for mutant, group in firsts for _ in group)
-    firsts.sort(key=lambda pair: -sizes[pair[0].file, pair[0].function])
-    spread = in_turns(firsts, lambda pair: (pair[0].file, pair[0].function))
-    spread.sort(key=lambda pair: (pair[0].origin != "catalog", unreached(pair[0])))
-    return [group for _, group in spread]
-
-
-def by_place(findings: Sequence[Finding]) -> tuple[list[list[Finding]], list[list[Finding]]]:
-    """The other problems, each alone and a kind at a time in turn, and the survivors by line."""
-    others = in_turns(
-        (each for each in findings if each.problem.kind != "survivor"), lambda each: each.problem.kind
-    )
-    return [[each] for each in others], by_line(each for each in findings if each.problem.kind == "survivor")
+    """Return the first item of each group, then the second of each, and so on. The first few then differ the most."""
+    rounds = zip_longest(*grouped(items, key).values())
+    return [item for one_round in rounds for item in one_round if item is not None]
 
 
 def by_subject(results: Results) -> list[tuple[SubjectResult, list[MutantResult]]]:
+    """Pair each subject with its mutants."""
     groups = grouped(results.mutants, lambda mutant: mutant.subject)
     return [(subject, groups.get(subject.name, [])) for subject in results.subjects]
 
 
 def by_folder(files: Iterable[str]) -> dict[str, list[str]]:
+    """Return the files' names by their folders, each of which ends in a slash."""
     folders: dict[str, list[str]] = {}
     for folder, _, name in sorted(file.rpartition("/") for file in files):
         folders.setdefault(f"{folder or '.'}/", []).append(name)
     return folders
 
 
-def findings(results: Results) -> list[Finding]:
+def problems(results: Results) -> list[ReportedProblem]:
+    """Return a run's problems, each with its mutant."""
     return paired(results.problems, results.mutants)
 
 
-def paired(problems: Iterable[Problem], mutants: Iterable[MutantResult]) -> list[Finding]:
-    """An entry that matches no mutant may still have the id of one."""
+def paired(found: Iterable[Problem], mutants: Iterable[MutantResult]) -> list[ReportedProblem]:
+    """Pair each problem with its mutant. An entry that matches no mutant gets none, though it may have one's id."""
     by_id = {mutant.id: mutant for mutant in mutants}
     return [
-        Finding(each, None if each.kind.endswith("-unmatched") else by_id.get(each.id or ""))
-        for each in problems
+        ReportedProblem(problem, None if problem.kind.endswith("-unmatched") else by_id.get(problem.id or ""))
+        for problem in found
     ]
+
+
+def by_place(
+    reported: Sequence[ReportedProblem],
+) -> tuple[list[list[ReportedProblem]], list[list[ReportedProblem]]]:
+    """Group problems for showing, and return the groups of other problems and those of survivors.
+
+    Any other problem is a group of its own, and their kinds take turns. Survivors on one line share a group.
+    """
+    survivors = [item for item in reported if item.problem.kind == "survivor"]
+    others = [item for item in reported if item.problem.kind != "survivor"]
+    return [[item] for item in in_turns(others, lambda item: item.problem.kind)], _by_line(survivors)
+
+
+class _SurvivorsOnLine(NamedTuple):
+    first: MutantResult
+    survivors: list[ReportedProblem]
+
+    @property
+    def function(self) -> tuple[str, str | None]:
+        return self.first.file, self.first.function
+
+
+def _by_line(survivors: Iterable[ReportedProblem]) -> list[list[ReportedProblem]]:
+    """Group survivors by line, with the best lines to start on first.
+
+    Hand-written mutants lead, and then code that a suite runs. Within those, functions take turns, the worst first.
+    """
+    lines: dict[tuple[str, int], _SurvivorsOnLine] = {}
+    for survivor in survivors:
+        if mutant := survivor.mutant:
+            lines.setdefault((mutant.file, mutant.line), _SurvivorsOnLine(mutant, [])).survivors.append(
+                survivor
+            )
+    in_function = Counter(line.function for line in lines.values() for _survivor in line.survivors)
+    ordered = sorted(lines.values(), key=lambda line: -in_function[line.function])
+    ordered = in_turns(ordered, lambda line: line.function)
+    ordered.sort(key=lambda line: (line.first.origin != "catalog", unreached(line.first)))
+    return [line.survivors for line in ordered]
+
+
+def _hotspot(survivors: list[MutantResult], function: str | None) -> Hotspot:
+    unreached_count = sum(map(unreached, survivors))
+    first_line = min(survivor.line for survivor in survivors)
+    return Hotspot(survivors[0].file, function, first_line, len(survivors) - unreached_count, unreached_count)
+
+
+def _worst_first(spots: Iterable[Hotspot]) -> list[Hotspot]:
+    return sorted(spots, key=lambda spot: (-(spot.reached + spot.unreached), spot.file, spot.line))
+
+
+def _is_caught_by(mutant: MutantResult, suite: str) -> bool:
+    return suite in mutant.suites and mutant.suites[suite].result in ("caught", "timeout")
+
+
+def _is_missed_by_the_others(mutant: MutantResult, suite: str) -> bool:
+    """Say whether every other suite is known to stay green. One with no result might have caught it too."""
+    return all(
+        cell.result in ("missed", "unreached") for name, cell in mutant.suites.items() if name != suite
+    )

@@ -1,4 +1,4 @@
-"""Users' text, made fit to show in any report."""
+"""Makes users' text fit to show in any report."""
 
 import re
 
@@ -15,25 +15,30 @@ def visible(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """For a name, a path or a test id, in which every character counts."""
+    """Put a name, a path or a test id on one line. Every character stays visible, since each counts."""
     if text.isprintable():  # nearly always, and much quicker to find out
         return text
     return visible(text).replace("\n", r"\n").replace("\t", r"\t")
 
 
 def prose(text: str) -> str:
-    """For a reason, whose line breaks are only those of the file that it was typed in."""
+    """Put a reason on one line. Its line breaks are only those of the file that it was typed in."""
     return re.sub(r"[ \t\n]+", " ", visible(text.replace("\r\n", "\n"))).strip()
 
 
 def listing(source: str) -> str:
-    """Source for reading. Each control character becomes one symbol, so that lines and columns still hold."""
+    """Prepare source for reading. Each control character becomes one symbol, so lines and columns still hold."""
     source = _LINE_END.sub("\n", source.removeprefix("\ufeff"))
-    return _UNSEEN.sub(lambda match: chr(ord("␀") + ord(match[0])) if match[0] < " " else "\ufffd", source)
+    return _UNSEEN.sub(lambda match: _symbol(match[0]), source)
 
 
 def hunks(diff: str) -> str:
-    """A diff for reading. It keeps its file headers only if it edits several files."""
+    """Prepare a diff for reading. It keeps its file headers only if it edits several files."""
     if diff.count("\n+++ ") == 1:
         diff = diff[diff.find("\n@@") + 1 :]
     return visible(diff.replace("\r\n", "\n").removesuffix("\n"))
+
+
+def _symbol(character: str) -> str:
+    """Return Unicode's picture of an ASCII control character, or the replacement character for any other."""
+    return chr(ord("␀") + ord(character)) if character < " " else "\ufffd"

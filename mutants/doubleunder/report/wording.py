@@ -1,4 +1,4 @@
-"""The sentences that the reports share. Each is plain text on one line."""
+"""Writes the sentences that the reports share. Each is plain text on one line."""
 
 import ast
 import contextlib
@@ -20,7 +20,7 @@ from doubleunder.model.results import (
 )
 from doubleunder.report import tally
 from doubleunder.report.problem_kinds import KINDS
-from doubleunder.report.tally import Finding
+from doubleunder.report.tally import ReportedProblem
 from doubleunder.report.text import one_line, prose
 
 ORIGINS: dict[Origin, str] = {"catalog": "hand-written", "generated": "generated"}
@@ -38,21 +38,22 @@ FIRST_CATCH = (
     "With --first-catch each mutant stopped at its first catch, "
     "so a suite's catches are a lower bound and what it alone catches is unknown."
 )
-UNDECIDED = {"error", "no-mutants", "withdrawn"}
+UNDECIDED = {"error", "no-mutants", "withdrawn"}  # the kinds of problem that leave the gate without a result
 
 
 def headline(results: Results) -> str:
-    """The one sentence that gives the gate's result."""
+    """Give the gate's result in one sentence."""
     scope = results.scope
-    part = ", ".join(_parts(scope, most_targets=5))
+    part = ", ".join(_scope_phrases(scope, most_targets=5))
     where = f" for part of the project ({part})" if part else ""
     kinds = Counter(problem.kind for problem in results.problems)
     if "withdrawn" in kinds:
         return (
             f"The gate has no result{where}: a later run ended without one, so these results are withdrawn."
         )
-    reasons = ", ".join(_reason(kind, kinds[kind]) for kind in KINDS if kind in kinds)
-    if reasons and (known := tally.standings(results.mutants)["known"]):
+    reasons = ", ".join(_count_of_kind(kind, kinds[kind]) for kind in KINDS if kind in kinds)
+    known = tally.labels(results.mutants)["known"]
+    if reasons and known:
         reasons += f", besides {known:,} known"
     if scope.shard:
         so_far = reasons or _outcome(results.mutants)
@@ -64,35 +65,38 @@ def headline(results: Results) -> str:
 
 
 def is_partial(scope: Scope) -> bool:
-    return bool(_parts(scope))
+    """Say whether the scope leaves out some of the project's mutants."""
+    return bool(_scope_phrases(scope))
 
 
 def notes(results: Results, subject: SubjectResult | None = None) -> list[str]:
-    """What a reader must know about a run, or one subject of it: what it left out, and what it took on trust."""
-    part = ", ".join(_parts(results.scope))
-    found = (
-        part and f"This run covers only part of the project: {part}.",
-        FIRST_CATCH if results.scope.first_catch else "",
-    )
-    return [*filter(None, found), *terms(results, subject)]
+    """Say what a reader must know of a run, or one subject of it: what it left out, and what it took on trust."""
+    sentences = []
+    if is_partial(results.scope):
+        sentences.append(
+            f"This run covers only part of the project: {', '.join(_scope_phrases(results.scope))}."
+        )
+    if results.scope.first_catch:
+        sentences.append(FIRST_CATCH)
+    return sentences + assumptions(results, subject)
 
 
-def terms(results: Results, subject: SubjectResult | None = None) -> list[str]:
-    """What a run's verdicts rest on, whatever its scope."""
-    arguments = one_line(shlex.join(results.scope.pytest_arguments))
-    skipped = _rules(each for each in results.skipped if not subject or each.subject == subject.name)
-    found = (
-        arguments and f"Every suite was run with these pytest arguments: {arguments}",
-        independence(results, subject),
-        skipped and f"Skipped by rule, and not run: {skipped}.",
-    )
-    return [note for note in found if note]
+def assumptions(results: Results, subject: SubjectResult | None = None) -> list[str]:
+    """Say what a run's verdicts depend on, whatever its scope."""
+    sentences = []
+    if arguments := one_line(shlex.join(results.scope.pytest_arguments)):
+        sentences.append(f"Every suite was run with these pytest arguments: {arguments}")
+    if declaration := _independence(results, subject):
+        sentences.append(declaration)
+    if skipped := _counts_by_rule(_skipped_of(results, subject)):
+        sentences.append(f"Skipped by rule, and not run: {skipped}.")
+    return sentences
 
 
-def independence(results: Results, subject: SubjectResult | None = None) -> str:
-    """Empty unless it was declared."""
+def _independence(results: Results, subject: SubjectResult | None = None) -> str:
+    """Say for which subjects `independent-tests` was declared, or return nothing if it wasn't."""
     subjects = [subject] if subject else results.subjects
-    names = ", ".join(one_line(each.name) for each in subjects if each.independent_tests)
+    names = ", ".join(one_line(shown.name) for shown in subjects if shown.independent_tests)
     if not names and not results.scope.independent_tests:
         return ""
     return (
@@ -102,17 +106,18 @@ def independence(results: Results, subject: SubjectResult | None = None) -> str:
 
 
 def counts(mutants: Iterable[MutantResult]) -> str:
-    """Such as "12 mutants: 11 caught, 1 survived"."""
-    found = tally.standings(mutants)
+    """Count mutants by label, as in "12 mutants: 11 caught, 1 survived"."""
+    found = tally.labels(mutants)
     return f"{plural(found.total(), 'mutant')}: {_breakdown(found)}" if found else "No mutants"
 
 
-def title(finding: Finding) -> str:
-    return KINDS[finding.problem.kind].title
+def title(reported: ReportedProblem) -> str:
+    return KINDS[reported.problem.kind].title
 
 
-def place(finding: Finding) -> str:
-    problem, mutant = finding
+def place(reported: ReportedProblem) -> str:
+    """Say where a problem is: at its mutant's line, or else in its file."""
+    problem, mutant = reported
     return location(mutant) if mutant else one_line(problem.file or "")
 
 
@@ -120,54 +125,59 @@ def location(mutant: MutantResult) -> str:
     return f"{one_line(mutant.file)}:{mutant.line}"
 
 
-def advice(finding: Finding, id: str | None = None) -> str:
-    problem, mutant = finding
+def advice(reported: ReportedProblem, placeholder: str | None = None) -> str:
+    """Say what to do about a problem. A `placeholder` is written in place of its id."""
+    problem, mutant = reported
     words = KINDS[problem.kind].advice
     if problem.kind == "survivor" and mutant and tally.unreached(mutant):
         return UNREACHED_ADVICE
     if problem.kind == "survivor" and mutant and mutant.origin == "generated":
         words += " `doubleunder explain {id}` looks for an input that exposes it."
         words += " If it changes no behaviour: `doubleunder accept {id} --reason TEXT`."
-    return words.format(id=shlex.quote(one_line(id or problem.id or "ID")))
+    return words.format(id=shlex.quote(one_line(placeholder or problem.id or "ID")))
 
 
 def operator_set(mutant: MutantResult) -> str:
-    """Files from before there were others name no set."""
+    """Name the set that a mutant is from. Results from before there were several sets name none, and mean mutmut's."""
     return ORIGINS["catalog"] if mutant.origin == "catalog" else mutant.operator_set or "mutmut"
 
 
 def left_out(subject: SubjectResult, results: Results) -> list[tuple[str, str]]:
-    """What of a subject is not gated, as pairs of a file (or nothing) and the rest of a sentence."""
+    """Say what of a subject is not gated, as pairs of a file (or nothing) and the rest of a sentence."""
     items = [(file, "is excluded from generation.") for file in sorted(subject.excluded)]
     items += [
         (file, f"has {plural(lines, 'line')} under a no-mutate pragma.")
         for file, lines in sorted(subject.hidden_lines.items())
         if lines
     ]
-    skipped = tally.grouped(
-        (each for each in results.skipped if each.subject == subject.name), lambda each: each.file
-    )
+    skipped = tally.grouped(_skipped_of(results, subject), lambda mutant: mutant.file)
     items += [
-        (file, f"has mutants that are skipped: {_rules(own)}.") for file, own in sorted(skipped.items())
+        (file, f"has mutants that are skipped: {_counts_by_rule(in_file)}.")
+        for file, in_file in sorted(skipped.items())
     ]
-    if invalid := sum(each.verdict == "invalid" and each.subject == subject.name for each in results.mutants):
+    invalid = sum(
+        mutant.verdict == "invalid" and mutant.subject == subject.name for mutant in results.mutants
+    )
+    if invalid:
         items.append(("", f"Not counted: {plural(invalid, 'generated edit')} that would not compile."))
     return items or [("", "No file is excluded, and no line is under a no-mutate pragma.")]
 
 
 def unmutated(results: Results) -> list[str]:
+    """Say which source gets no mutants though no subject's page lists it, and why."""
     return [f"{one_line(path)} is not mutated: {one_line(why)}." for path, why in results.unmutated.items()]
 
 
 def test_counts(passed: int, skipped: int, deselected: int) -> str:
+    """Say how a suite did on the unmutated code."""
     others = ", ".join(
         f"{count:,} {what}" for what, count in (("skipped", skipped), ("deselected", deselected)) if count
     )
     return f"{plural(passed, 'test')} passed on the unmutated code" + (f" ({others})" if others else "")
 
 
-def explanation(mutant: MutantResult) -> str:
-    """Why a mutant has its verdict."""
+def grounds(mutant: MutantResult) -> str:
+    """Say why a mutant has its verdict."""
     sentences = [_evidence(mutant)]
     if mutant.control:
         sentences.append(
@@ -183,7 +193,7 @@ def explanation(mutant: MutantResult) -> str:
 
 
 def findings_of_explain(explanation: Explanation | None) -> list[str]:
-    """The cause, and then the witness or how hard it was looked for."""
+    """Say what `explain` found: the cause, and then the witness or how hard it looked for one."""
     if explanation is None:
         return []
     sentences = [f"Cause: {explanation.cause}. {CAUSES[explanation.cause]}"]
@@ -199,23 +209,37 @@ def findings_of_explain(explanation: Explanation | None) -> list[str]:
 
 
 def difference(found: Difference) -> str:
+    """Say what a call gives with and without the edit."""
     call = found.call
-    with contextlib.suppress(SyntaxError, ValueError):  # steps read better joined, but a definition can't be
-        ast.parse(joined := call.replace("\n", "; "))
+    joined = call.replace("\n", "; ")
+    with contextlib.suppress(
+        SyntaxError, ValueError
+    ):  # steps read better on one line, if that is still Python
+        ast.parse(joined)
         call = joined
     return one_line(f"{call} gives {found.original}, but {found.mutant} with this edit.")
 
 
 def plural(count: int, noun: str) -> str:
+    """Give a count with its noun, as in "1 test" or "2 tests"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def share(run: int, total: int) -> str:
-    """Rounded down, so that 100% means all."""
-    return f"{100 * run // total}% ({run}/{total})" if total else "n/a"
+    """Give a share as in "66% (2/3)"."""
+    return f"{percentage(run, total)} ({run}/{total})" if total else "n/a"
 
 
-def _rules(skipped: Iterable[Skipped]) -> str:
+def percentage(run: int, total: int) -> str:
+    """Give a share rounded down, so that 100% means all."""
+    return f"{100 * run // total}%" if total else "n/a"
+
+
+def _skipped_of(results: Results, subject: SubjectResult | None) -> list[Skipped]:
+    return [mutant for mutant in results.skipped if subject is None or mutant.subject == subject.name]
+
+
+def _counts_by_rule(skipped: Iterable[Skipped]) -> str:
     return ", ".join(f"{count:,} {rule}" for rule, count in tally.skipped_by_rule(skipped).items())
 
 
@@ -231,14 +255,15 @@ def _evidence(mutant: MutantResult) -> str:
         case "invalid":
             return "The edit does not compile, so it is not counted."
         case "error":
-            return "The harness could not decide."
+            return "doubleunder could not decide."
         case _ if tally.unreached(mutant):
             return "No suite reaches this code."
         case _:
             return "Every suite stays green with this edit."
 
 
-def _parts(scope: Scope, most_targets: int | None = None) -> list[str]:
+def _scope_phrases(scope: Scope, most_targets: int | None = None) -> list[str]:
+    """Return a phrase for each way in which the scope is narrowed."""
     parts = [one_line(target) for target in scope.targets[:most_targets]]
     if more := len(scope.targets) - len(parts):
         parts.append(f"{more:,} more")
@@ -253,13 +278,14 @@ def _parts(scope: Scope, most_targets: int | None = None) -> list[str]:
     return parts
 
 
-def _reason(kind: ProblemKind, count: int) -> str:
+def _count_of_kind(kind: ProblemKind, count: int) -> str:
     words = KINDS[kind]
     return words.one if kind == "no-mutants" else f"{count:,} {words.one if count == 1 else words.many}"
 
 
 def _outcome(mutants: tuple[MutantResult, ...]) -> str:
-    found = tally.standings(mutants)
+    """Sum up the mutants of a run that has no problem."""
+    found = tally.labels(mutants)
     if not found:
         return "there are only controls and invalid mutants" if mutants else "there are no mutants to test"
     none = "no new survivors" if found["known"] or found["inherited"] else "no survivors"
@@ -268,4 +294,4 @@ def _outcome(mutants: tuple[MutantResult, ...]) -> str:
 
 def _breakdown(found: Counter[str]) -> str:
     words = {"timeout": "timed out", "error": "without a verdict", "inherited": "survived before too"}
-    return ", ".join(f"{found[name]:,} {words.get(name, name)}" for name in tally.STANDINGS if found[name])
+    return ", ".join(f"{found[name]:,} {words.get(name, name)}" for name in tally.LABELS if found[name])

@@ -11,7 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
-from doubleunder.cli import main as cli
+from doubleunder.cli.main import execute
+from doubleunder.project import settings
+from doubleunder.project.copy import survey
+from doubleunder.project.pytest_settings import PytestSettings
 
 CART = """\
 def is_free(total):
@@ -149,7 +152,7 @@ class Project:
             contextlib.redirect_stdout(out),
             contextlib.redirect_stderr(err),
         ):
-            status = cli.execute([str(each) for each in arguments])
+            status = execute([str(argument) for argument in arguments])
         assert "bug in doubleunder" not in err.getvalue(), err.getvalue()
         return Ran(status, out.getvalue(), err.getvalue())
 
@@ -216,6 +219,17 @@ class Project:
         self.git("add", "--all")
         self.git("commit", "--message=work")
         return self
+
+
+def settings_without_pytest(project):
+    """Load the settings of a project that leaves pytest's at their defaults. That saves starting pytest."""
+    return settings.load(project.root, ask=lambda _python, _root, lists: [PytestSettings() for _ in lists])
+
+
+def mutated_files(project):
+    config = settings_without_pytest(project)
+    files = survey(project.root, config.ignore).files
+    return {file for file in files if any(subject.generates_from(file) for subject in config.subjects)}
 
 
 def laid_out(folder, files, at="."):

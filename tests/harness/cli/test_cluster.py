@@ -1,6 +1,7 @@
 """`--cluster`, on real worker processes on loopback."""
 
 import contextlib
+import gzip
 import os
 import socket
 import subprocess
@@ -12,10 +13,32 @@ from unittest import mock
 import psutil
 import pytest
 
-from tests.harness.cli.support import DEPENDENT, TESTS, environment, laid_out, under
+from tests.harness.cli.support import APP, CHECKS_FEE, DEPENDENT, TESTS, environment, laid_out, under
+from tests.harness.project import environments
 from tests.harness.project.test_workspaces import WORKSPACE
+from tests.harness.support import needs_linux
 
 distributed = pytest.importorskip("distributed")
+cluster = pytest.importorskip("doubleunder.cluster")
+
+# Only a mutant reads the token, and no test imports the local settings, which have mutants.
+WITH_IGNORED_FILES = {
+    "pyproject.toml": APP["pyproject.toml"],
+    ".gitignore": "*.txt\n_version.py\nlocal.py\n",
+    "app/__init__.py": "from app._version import DUE\n\nSIGNED = False\n",
+    "app/_version.py": "DUE = 8\n",
+    "app/local.py": "SECRET = True\n",
+    "due.txt": "8",
+    "token.txt": "SECRET",
+    "test_a.py": """\
+import os
+import app
+
+def test_it():
+    assert os.path.exists("token.txt") and app.DUE == int(open("due.txt").read())
+    assert not app.SIGNED or open("token.txt").read()
+""",
+}
 
 
 @pytest.fixture(scope="module")
@@ -30,8 +53,8 @@ def client(tmp_path_factory):
             dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},
             local_directory=scratch,
-        ) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
+        ) as local_cluster,
+        distributed.Client(local_cluster, set_as_default=False) as client,
     ):
         yield client
 
@@ -43,6 +66,7 @@ def test_the_results_are_those_of_a_local_run(client, red):
     assert red.reports() == local
 
 
+@pytest.mark.long
 def test_a_workspace_is_sent_with_what_it_uses_of_its_repository(client, tmp_path):
     test = "import billing\n\ndef test_it():\n    assert billing.bill() == int(open('../.due').read())\n"
     files = under("code", WORKSPACE | {"packages/billing/tests/test_it.py": test}) | {".due": "9"}
@@ -52,6 +76,7 @@ def test_a_workspace_is_sent_with_what_it_uses_of_its_repository(client, tmp_pat
     assert workspace.verdicts() == {"triple": "caught", "dearer": "caught"}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("ours", "seed"), [(None, "0"), ("7", "7")])
 def test_a_worker_uses_the_hash_seed_of_a_local_run(client, green, monkeypatch, ours, seed):
     assert seed not in client.run(os.getenv, "PYTHONHASHSEED").values()  # Dask has its own
@@ -65,6 +90,7 @@ def test_a_worker_uses_the_hash_seed_of_a_local_run(client, green, monkeypatch, 
         assert green.results()["subjects"][0]["suites"][0]["passed"] == 2
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("setting", "flags"), [("independent-tests = true\n", []), ("", ["--independent-tests"])]
 )
@@ -77,10 +103,7 @@ def test_the_workers_are_told_of_independent_tests(client, empty, setting, flags
 
 def test_a_worker_whose_environment_differs_is_refused(client, green, tmp_path):
     def set_path(extra, remove=False):
-        from doubleunder.cache.environment import environment
-
         (sys.path.remove if remove else sys.path.append)(extra)
-        environment.cache_clear()
 
     (tmp_path / "stray-1.0.dist-info").mkdir()
     worker = next(iter(client.nthreads()))
@@ -94,12 +117,39 @@ def test_a_worker_whose_environment_differs_is_refused(client, green, tmp_path):
     assert not green.claims_of_a_pass()
 
 
+@pytest.mark.long
+def test_the_workers_use_the_tests_python(client, empty, tmp_path):
+    python = environments.with_only_pytest(tmp_path / "env")
+    empty.write(APP | {"test_a.py": f"{CHECKS_FEE}    import sys; assert sys.prefix == {str(python)!r}\n"})
+    assert empty.verdict("--python", python, "--cluster", client.scheduler.address) == "caught"
+
+
+@needs_linux
+@pytest.mark.long
+def test_only_ignored_files_that_the_suite_reads_are_sent_and_no_verdict_changes(client, empty, monkeypatch):
+    def pack(*arguments, real=cluster.pack):
+        parcels.append(real(*arguments))
+        return parcels[-1]
+
+    parcels = []
+    monkeypatch.setattr(cluster, "pack", pack)
+    empty.write(WITH_IGNORED_FILES).commit().expect(1, "run")
+    local = empty.reports()
+    ran = empty.expect(1, "run", "--cluster", client.scheduler.address)
+    assert "since the run reads them:\n  app/_version.py\n  due.txt\nSent" in ran.out
+    assert b"SECRET" not in gzip.decompress(parcels[0].archive)
+    assert empty.verdicts()["False → True"] == "survived"
+    assert empty.reports() == local
+
+
+@pytest.mark.long
 def test_a_red_baseline_keeps_its_exit_status(client, green):
     green.write({"tests/test_cart.py": TESTS.replace("== 2", "== 3")})
     ran = green.expect(3, "run", green.id_of("always free"), "--cluster", client.scheduler.address)
     assert "fails on the unmutated code" in ran.err
 
 
+@pytest.mark.long
 def test_a_lost_worker_is_survived(client, green):
     def kill_a_busy_worker():
         while not over.wait(0.1):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from doubleunder.cli import main as cli
+from doubleunder.cli.main import cli
 from doubleunder.project import settings
 from doubleunder.project.documents import validate
 from doubleunder.records import catalog, equivalents_file
@@ -54,7 +54,7 @@ def test_every_key_and_option_is_documented():
     for name, table in (("configuration.md", settings.ProjectTable), ("mutants.md", catalog.MutantTable)):
         keys = {field.alias or key for key, field in table.model_fields.items()}
         assert set(re.findall(r"^\| `([\w-]+)` \|", page(name), re.MULTILINE)) >= keys
-    for name, command in cli.cli.commands.items():
+    for name, command in cli.commands.items():
         section = page("commands.md").split(f"\n## {name}\n")[1].split("\n## ")[0]
         options = [word for each in command.params for word in each.opts if word.startswith("--")]
         assert [option for option in options if option not in section] == []

@@ -19,16 +19,19 @@ class TestSurvivors:
         assert "part of the project (earlier survivors only)" in ran.headline
         assert red.expect(0, "run", "--survivors").headline.endswith("there are no mutants to test.")
 
+    @pytest.mark.long
     def test_a_narrower_run_in_between_forgets_none(self, red):
         red.expect(0, "run", red.id_of("0 → 1"))
         red.expect(1, "run", "--survivors")
         assert set(red.verdicts()) == SURVIVORS
 
+    @pytest.mark.long
     def test_they_can_come_from_the_reports_alone(self, red):
         shutil.rmtree(red.root / ".doubleunder")
         red.expect(1, "run", "--survivors")
         assert set(red.verdicts()) == SURVIVORS
 
+    @pytest.mark.long
     def test_a_merge_is_a_later_run_than_the_last_one_here(self, green, red):
         red.expect(1, "run", "--shard", "1/1", "--out", "shard")
         green.write({"tests/test_cart.py": red.read("tests/test_cart.py")}).expect(
@@ -74,6 +77,7 @@ class TestTargets:
         assert shop.problems() == ["no-mutants"]
 
 
+@pytest.mark.long
 def test_changed_code_and_the_last_survivors_go_first_and_an_interruption_shows_them(red, monkeypatch):
     def only_once(scheduler, *arguments, fill=Scheduler.fill):
         monkeypatch.setattr(Scheduler, "fill", mock.Mock(side_effect=KeyboardInterrupt))
@@ -92,6 +96,7 @@ def test_changed_code_and_the_last_survivors_go_first_and_an_interruption_shows_
     assert not red.claims_of_a_pass()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("engine", ["fast", "plain"])
 def test_each_catch_says_how(empty, engine):
     edits = {

@@ -33,6 +33,7 @@ class TestList:
         assert len(shop.listed("../cart.py", cwd="shop/deep")) == 7
         assert shop.expect(0, "list", "tests").err == "There are no mutants to list.\n"
 
+    @pytest.mark.long
     def test_ids_hold_when_other_code_moves_or_changes(self, shop, tmp_path):
         before = {mutant["id"]: mutant["name"] for mutant in shop.listed()}
         first, second = CART.split("\n\n\n")
@@ -138,6 +139,7 @@ class TestAccept:
 
 
 class TestAnEquivalent:
+    @pytest.mark.long
     def test_holds_through_layout_and_changes_elsewhere(self, green):
         mutant_id = green.id_of(EQUIVALENT)
         green.write({"shop/cart.py": "LIMIT = 1\n" + CART})
@@ -150,10 +152,12 @@ class TestAnEquivalent:
         assert green.problems() == ["equivalent-lapsed"]
         green.accept().expect(0, "run", mutant_id)
 
+    @pytest.mark.long
     def test_fails_the_gate_when_it_is_caught(self, shop):
         shop.accept("0 → 1").expect(1, "run", shop.id_of("0 → 1"))
         assert shop.problems() == ["equivalent-caught"]
 
+    @pytest.mark.long
     @pytest.mark.parametrize(
         ("file", "old", "new"),
         [
@@ -166,12 +170,14 @@ class TestAnEquivalent:
         green.edit(file, old, new).expect(1, "run")
         assert "equivalent-unmatched" in green.problems()
 
+    @pytest.mark.long
     def test_that_matches_no_mutant_waits_under_since_until_its_file_changes(self, green):
         green.edit(EQUIVALENTS, '">= due"', '"< due"').commit().expect(0, "run", "--since", "HEAD")
         green.write({"shop/cart.py": green.read("shop/cart.py") + "# A remark.\n"})
         green.expect(1, "run", "--since", "HEAD")
         assert green.problems() == ["equivalent-unmatched"]
 
+    @pytest.mark.long
     def test_that_is_new_and_matches_no_mutant_fails_under_since(self, green):
         green.commit().edit(EQUIVALENTS, green.id_of(EQUIVALENT), "0123456789")
         green.expect(1, "run", "--since", "HEAD")

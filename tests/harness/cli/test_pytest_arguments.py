@@ -40,6 +40,7 @@ def test_a_path_is_typed_from_the_current_folder(shop, typed, passed):
         assert for_the_copy(typed.format(root=shop.root).split(), shop.root) == tuple(passed.split())
 
 
+@pytest.mark.long
 def test_each_hint_works_when_pasted_and_keeps_the_last_ones_arguments(tmp_path):
     tests = {"test_a.py": CHECKS_FEE + BROKEN, "test_b.py": "import gone\n", "test_c.py": "import gone\n"}
     _, app = laid_out(tmp_path, under("lib", APP | under("tests", tests)) | {"pytest.ini": ""}, "lib")
@@ -51,6 +52,7 @@ def test_each_hint_works_when_pasted_and_keeps_the_last_ones_arguments(tmp_path)
     assert "1 test passed on the unmutated code (2 deselected)" in app.expect(0, *command, cwd="tests").out
 
 
+@pytest.mark.long
 def test_the_baseline_counts_skipped_tests_and_files_as_pytest_does(empty):
     others = "import pytest\n\n@pytest.mark.skip\ndef test_later(): ...\n\ndef test_live(): ...\n"
     optional = "import pytest\npytest.importorskip('gone')\n"

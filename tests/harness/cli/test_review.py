@@ -36,6 +36,7 @@ class TestAudit:
             verdicts = [mutant.verdict for mutant in audit.choose(results, sample)]
             assert (verdicts.count("caught"), len(verdicts)) == (catches, catches + 4)
 
+    @pytest.mark.long
     def test_results_of_other_code_are_refused(self, green):
         assert "has changed since" in green.write({"shop/__init__.py": "# New.\n"}).expect(2, "audit").err
         assert not green.claims_of_a_pass()

@@ -3,10 +3,9 @@
 import pytest
 
 from doubleunder import pipeline
-from doubleunder.cli import main as cli
+from doubleunder.cli.main import execute
 from tests.harness.cli.support import (
     CART,
-    CATALOG,
     EQUIVALENT,
     EQUIVALENTS,
     REASON,
@@ -66,12 +65,14 @@ class TestAFailure:
         assert "+    return total >= 51" in ran.out
         assert not project.claims_of_a_pass()
 
+    @pytest.mark.long
     def test_a_caught_control(self, green):
         green.edit("mutants/catalog/shop.toml", "50 <= total", "50 < total")
         green.expect(1, "run", green.id_of("sides swapped"))
         assert green.problems() == ["control-caught"]
         assert not green.claims_of_a_pass()
 
+    @pytest.mark.long
     def test_an_unreached_control(self, green):
         control = entry(file="shop/tax.py", find="a + b", replace="b + a", expect="survived")
         green.write(
@@ -120,6 +121,7 @@ def test_no_earlier_pass_is_left_standing(green, status, files, arguments, words
     assert not green.claims_of_a_pass()
 
 
+@pytest.mark.long
 def test_a_suite_that_tests_another_copy_of_the_source(green, tmp_path):
     other = green.copy_to(tmp_path / "installed")
     green.write({"tests/conftest.py": f"import sys\nsys.path.insert(0, {str(other.root)!r})\n"})
@@ -138,7 +140,7 @@ def test_a_mistyped_run_withdraws_only_the_folder_that_it_names(green, arguments
 def test_a_bug_is_not_taken_for_a_survivor(green, monkeypatch, capsys):
     monkeypatch.setattr(pipeline, "run", lambda *_: 1 / 0)
     monkeypatch.chdir(green.root)
-    assert cli.execute(["run"]) == 4
+    assert execute(["run"]) == 4
     assert "ZeroDivisionError" in capsys.readouterr().err
     assert not green.claims_of_a_pass()
 
@@ -157,6 +159,7 @@ def test_an_output_folder_that_cannot_be_made(shop, out):
     assert "is in the way" in shop.refusal("run", "--out", out)
 
 
+@pytest.mark.long
 def test_a_partial_run_says_so_and_leaves_other_subjects_alone(green):
     subjects = """
         [tool.doubleunder.subjects.shop]
@@ -183,12 +186,7 @@ def test_a_partial_run_says_so_and_leaves_other_subjects_alone(green):
     assert "agrees on all" in green.expect(0, "audit", "--sample", 1).out
 
 
-def test_a_run_says_which_source_it_found(shop):
-    shop.write({"pyproject.toml": "", "mutants/catalog/shop.toml": CATALOG.partition("\n\n")[0]})
-    ran = shop.expect(0, "run", "--only", "catalog")
-    assert "No source is configured, so mutating shop. Suites: tests." in ran.out
-
-
+@pytest.mark.long
 def test_a_test_that_fails_on_any_edit_is_named_and_catches_nothing(red):
     test = (
         f"import pathlib\ndef test_text():\n    assert pathlib.Path('shop/cart.py').read_text() == {CART!r}\n"

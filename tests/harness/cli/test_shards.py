@@ -60,6 +60,7 @@ def test_a_shard_never_says_that_the_gate_passed(green):
     assert green.results()["passed"]
 
 
+@pytest.mark.long
 def test_a_shard_with_no_mutants_of_its_own_merges(green):
     mutant_id = green.id_of("always free")
     for index in (1, 2):
@@ -122,6 +123,7 @@ def test_a_refused_merge_leaves_no_pass(home, status, folders, change, words):
     assert not home.claims_of_a_pass()
 
 
+@pytest.mark.long
 def test_shards_of_different_code_are_refused(home):
     home.write({"shop/__init__.py": "# Changed.\n"}).expect(1, "run", "--shard", "2/2", "--out", "later")
     assert "the project's files" in home.refusal("merge", "1", "later")

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import click
 import pytest
 
-from doubleunder.cli import main as cli
+from doubleunder.cli.main import cli
 from doubleunder.report import progress
 from tests.harness.cli.support import COMMAND, EQUIVALENTS, SHOP, Project, environment
 
@@ -67,10 +67,12 @@ def test_no_color(awkward):
     assert not COLOUR.search(awkward[1])
 
 
+@pytest.mark.long
 def test_colour_otherwise(shop):
     assert "\x1b[32m\x1b[1mThe gate passed" in on_a_terminal(shop.commit().root, "run", "--since", "main")
 
 
+@pytest.mark.long
 def test_files_with_spaces_and_accents(empty):
     test = "import runpy\ndef test():\n    assert runpy.run_path('mes règles/thé vert.py')['hot']()\n"
     table = '[tool.doubleunder]\nsource = ["mes règles"]\nsuites."à part" = ["mes tests"]\n'
@@ -83,14 +85,14 @@ def test_files_with_spaces_and_accents(empty):
     assert empty.read("mes règles/thé vert.py") == source.replace("True", "False")
 
 
-@pytest.mark.parametrize("name", cli.cli.commands)
+@pytest.mark.parametrize("name", cli.commands)
 def test_help_has_examples_that_parse(empty, name):
     examples = empty.expect(0, name, "--help").out.partition("Example:\n")[2].splitlines()
     assert examples
     for example in examples:
         program, command, *arguments = shlex.split(example.partition(" > ")[0])
         assert (program, command) == ("doubleunder", name)
-        click.Command(name, params=cli.cli.commands[name].params).make_context(name, arguments)
+        click.Command(name, params=cli.commands[name].params).make_context(name, arguments)
 
 
 def test_help_and_version_leave_the_reports_alone(green):

@@ -1,8 +1,7 @@
 import pytest
 
-from doubleunder.project import copy as project
-from doubleunder.project import documents, settings
-from tests.harness.cli.support import CART, EQUIVALENTS
+from doubleunder.project import copy, documents
+from tests.harness.cli.support import CART, EQUIVALENTS, mutated_files, settings_without_pytest
 
 TABLE = "[tool.doubleunder]\n"
 SOURCE = TABLE + 'source = ["shop"]\n'
@@ -69,7 +68,7 @@ def test_a_file_that_cannot_be_read(shop, content, words):
 
 def test_an_options_value_is_not_taken_for_a_path(shop):
     shop.write({"pyproject.toml": SOURCE + 'suites.unit = ["-k", "not slow", "--maxfail=1", "tests"]'})
-    [suite] = settings.load(shop.root).subjects[0].suites
+    [suite] = settings_without_pytest(shop).subjects[0].suites
     assert suite.arguments == ("-k", "not slow", "--maxfail=1", "tests")
 
 
@@ -90,8 +89,8 @@ def test_with_no_table_the_source_is_found(empty, name, files, mutated):
     empty.write(dict.fromkeys(files.split(), "ON = True\n"))
     if name:
         empty.write({"pyproject.toml": f'[project]\nname = "{name}"\n'})
-    assert {mutant["file"] for mutant in empty.listed()} == set(mutated.split())
-    [subject] = settings.load(empty.root).subjects
+    assert mutated_files(empty) == set(mutated.split())
+    [subject] = settings_without_pytest(empty).subjects
     assert [(suite.name, suite.arguments) for suite in subject.suites] == [("tests", ())]
 
 
@@ -104,15 +103,16 @@ def test_with_nothing_to_find(empty):
 )
 def test_exclude(shop, glob):
     shop.write({"pyproject.toml": SOURCE + f'exclude = ["{glob}"]', "shop/old/a.py": CART})
-    assert {mutant["file"] for mutant in shop.listed()} == {"shop/cart.py"}
+    assert mutated_files(shop) == {"shop/__init__.py", "shop/cart.py"}
 
 
 def test_tests_and_hidden_files_in_the_source_are_not_mutated(shop):
     names = ("test_a.py", "tests/a.py", "conftest.py", "._cart.py", ".ipynb_checkpoints/cart.py")
     shop.write({f"shop/{name}": CART for name in names})
-    assert {mutant["file"] for mutant in shop.listed()} == {"shop/cart.py"}
+    assert mutated_files(shop) == {"shop/__init__.py", "shop/cart.py"}
     shop.write({"pyproject.toml": TABLE + 'source = ["shop", "shop/test_a.py", "shop/.ipynb_checkpoints"]'})
-    assert {mutant["file"] for mutant in shop.listed()} == {
+    assert mutated_files(shop) == {
+        "shop/__init__.py",
         "shop/cart.py",
         f"shop/{names[0]}",
         f"shop/{names[4]}",
@@ -144,7 +144,7 @@ def test_a_source_that_links_out_of_the_project_is_not_skipped_in_silence(shop, 
 
 def test_a_project_too_large_to_copy(shop):
     with (shop.root / "huge.bin").open("wb") as sparse:
-        sparse.truncate(project.MAX_BYTES + 1)
+        sparse.truncate(copy.MAX_BYTES + 1)
     message = shop.refusal("run")
     assert "huge.bin" in message
     assert "tool.doubleunder.ignore" in message
@@ -152,7 +152,7 @@ def test_a_project_too_large_to_copy(shop):
 
 
 def test_a_project_with_too_many_files(shop, monkeypatch):
-    monkeypatch.setattr(project, "MAX_FILES", 20)
+    monkeypatch.setattr(copy, "MAX_FILES", 20)
     many = dict.fromkeys(map(str, range(20)), "")
     assert shop.write({f"env/{name}": "" for name in (*many, "pyvenv.cfg")}).listed()
     assert "too large to copy" in shop.write(many).refusal("run")

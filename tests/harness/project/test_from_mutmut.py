@@ -2,8 +2,7 @@
 
 import pytest
 
-from doubleunder.project import settings
-from tests.harness.cli.support import EQUIVALENT, FEE, REASON
+from tests.harness.cli.support import EQUIVALENT, FEE, REASON, mutated_files, settings_without_pytest
 
 FILES = dict.fromkeys(("lib/fee.py", "lib/legacy.py", "other/__init__.py"), FEE)
 SETTINGS = {
@@ -12,22 +11,36 @@ SETTINGS = {
 }
 
 
-def files_of(project):
-    return {mutant["file"] for mutant in project.listed()}
-
-
 @pytest.mark.parametrize("file", SETTINGS)
 def test_its_paths_are_taken_and_the_rest_is_said_to_be_ignored(empty, file):
-    assert files_of(empty.write(FILES | {file: SETTINGS[file]})) == {"lib/fee.py"}
-    [note] = settings.load(empty.root).notes
+    assert mutated_files(empty.write(FILES | {file: SETTINGS[file]})) == {"lib/fee.py"}
+    [note] = settings_without_pytest(empty).notes
     assert f"in {file}, took " in note
     assert "do_not_mutate (*/legacy.py" in note
     assert note.endswith("and ignored debug.")
 
 
+@pytest.mark.parametrize(
+    ("setting", "left_out"),
+    [
+        ("paths_to_exclude = migrations,legacy.py", "legacy.py deep/legacy.py deep/migrations/first.py"),
+        ("paths_to_exclude = migrations/", "deep/migrations/first.py"),
+        ("paths_to_exclude = old_*.py", "deep/old_[1].py"),
+        ("paths_to_exclude = first.py\ndo_not_mutate = lib/legacy.py", "legacy.py deep/migrations/first.py"),
+        ("paths_to_exclude = lib/deep/legacy.py", "deep/legacy.py"),
+        ("do_not_mutate = legacy.py", ""),
+    ],
+)
+def test_paths_to_exclude_are_names_at_any_depth(empty, setting, left_out):
+    names = ("legacy.py", "deep/legacy.py", "deep/migrations/first.py", "deep/old_[1].py", "old_data/fee.py")
+    files = {f"lib/{name}": FEE for name in names}
+    empty.write(files | {"setup.cfg": f"[mutmut]\npaths_to_mutate = lib\n{setting}\n"})
+    assert files.keys() - mutated_files(empty) == {f"lib/{name}" for name in left_out.split()}
+
+
 def test_our_own_source_comes_first(empty):
     ours = SETTINGS["pyproject.toml"] + '[tool.doubleunder]\nsource = ["other"]\n'
-    assert files_of(empty.write(FILES | {"pyproject.toml": ours})) == {"other/__init__.py"}
+    assert mutated_files(empty.write(FILES | {"pyproject.toml": ours})) == {"other/__init__.py"}
 
 
 @pytest.mark.parametrize(
@@ -52,6 +65,7 @@ def test_its_scratch_copy_is_not_collected_and_our_catalogue_is_still_read(shop)
     assert "1 test passed" in ran.out
 
 
+@pytest.mark.long
 def test_a_record_that_git_ignores_gets_a_warning(shop):
     accept = "accept", shop.commit().id_of(EQUIVALENT), "--reason", REASON
     assert shop.expect(0, *accept).err == ""

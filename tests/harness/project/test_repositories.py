@@ -8,13 +8,12 @@ from contextlib import closing
 
 import pytest
 
-from doubleunder.project import copy as project
-from doubleunder.project import git as repository
+from doubleunder.project import copy, git
 from tests.harness.cli.support import APP, CHECKS_FEE, FEE, RUNS_FEE, Project, entry, laid_out, under
 
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells what C code opens")
 HEAD = "import os, sqlite3, subprocess, sys\nfrom pathlib import Path\nfrom app import fee\n\n\n"
-FILLER = {f"cases/filler/{n}.dat": "" for n in range(project.SPARE_FILES_EACH)}
+FILLER = {f"cases/filler/{n}.dat": "" for n in range(copy.SPARE_FILES_EACH)}
 WALK = "import os; print(*(f'{top}/{n}' for top, _, names in os.walk('..') for n in names if n == 'due.txt'))"
 # Each gives the paths of the cases, in a way of its own.
 FINDERS = {
@@ -24,6 +23,12 @@ FINDERS = {
     "found by a child": "subprocess.getoutput('find ../cases -name due.txt').split()",
     "walked by a Python child": f"subprocess.check_output([sys.executable, '-c', {WALK!r}]).split()",
 }
+
+
+def first_and_long(cases):
+    """Mark all cases but the first as long."""
+    first, *others = cases
+    return [first, *(pytest.param(case, marks=pytest.mark.long) for case in others)]
 
 
 def beside(tmp_path, body, around):
@@ -56,6 +61,7 @@ class TestAboveTheProject:
         assert app.verdict() == "caught"
         assert app.results()["mutants"][0]["suites"]["tests"]["test"] == "test_b.py::test_fee"
 
+    @pytest.mark.long
     def test_a_conftest_applies_until_it_changes(self, tmp_path):
         test = "from app import fee\n\ndef test_fee(due):\n    assert fee(4) in due\n"
         conftest = "import pytest\n\n@pytest.fixture\ndef due():\n    return [8]\n"
@@ -65,6 +71,7 @@ class TestAboveTheProject:
         top.edit("conftest.py", "[8]", "[8, 12]")
         assert app.verdict() == "survived"
 
+    @pytest.mark.long
     def test_nothing_around_is_source(self, tmp_path):
         _, app = beside(tmp_path, "assert fee(4) == 8", {"tool.py": FEE})
         app.edit("pyproject.toml", "operators", 'source = ["."]\noperators').verdict()
@@ -75,7 +82,7 @@ class TestAboveTheProject:
 class TestASiblingFolder:
     def test_a_small_one_is_copied_and_a_large_or_hidden_one_only_linked(self, tmp_path):
         top, app = beside(tmp_path, "", FILLER | {"small/a.txt": "", ".env": "", ".gitignore": ""})
-        found = project.survey(app.root, (), top.root)
+        found = copy.survey(app.root, (), top.root)
         assert set(found.around) == {"../small/a.txt", "../.gitignore"}
         assert set(found.borrowed) == {"../cases", "../.env"}
 
@@ -85,9 +92,10 @@ class TestASiblingFolder:
 
         top, app = beside(tmp_path, "", FILLER)
         monkeypatch.setattr(os, "symlink", refuse)
-        found = project.survey(app.root, (), top.root)
+        found = copy.survey(app.root, (), top.root)
         assert (found.borrowed, len(found.around)) == ({}, len(FILLER))
 
+    @pytest.mark.long
     def test_results_stand_until_a_file_that_the_suite_uses_changes(self, tmp_path):
         top, app = beside(tmp_path, each_case(FINDERS["globbed"]), {"cases/x.dat": "", "notes.md": "A"})
         assert app.verdict() == "survived"
@@ -96,12 +104,13 @@ class TestASiblingFolder:
         top.write({"cases/due.txt": "8"})
         assert app.verdict() == "caught"
 
-    @pytest.mark.parametrize("way", FINDERS)
+    @pytest.mark.parametrize("way", first_and_long(FINDERS))
     def test_a_large_one_is_seen_as_plain_pytest_sees_it(self, tmp_path, way):
         _, app = beside(tmp_path, each_case(FINDERS[way]), FILLER | {"cases/due.txt": "8"})
         assert app.verdict() == "caught"
         assert "../cases/due.txt" in app.results()["files"]
 
+    @pytest.mark.long
     @needs_linux
     def test_what_only_c_code_or_a_child_reads_is_copied(self, tmp_path):
         body = "assert subprocess.getoutput('cat ../cases/due.txt') == str(fee(4))"
@@ -109,16 +118,19 @@ class TestASiblingFolder:
         assert app.verdict() == "caught"
         assert "../cases/due.txt" in app.results()["files"]
 
+    @pytest.mark.long
     def test_what_the_suite_only_names_to_a_command_stops_no_mutant(self, tmp_path):
         body = "assert os.system('test -f ../cases/due.txt') == 0 and fee(4) == 8"
         assert beside(tmp_path, body, FILLER | {"cases/due.txt": "8"})[1].verdict() == "caught"
 
+    @pytest.mark.long
     def test_a_mutant_changes_only_the_copy(self, tmp_path):
         body = "Path('../cases/due.txt').read_text(); os.system(f'echo {fee(4)} > ../cases/due.txt')"
         top, app = beside(tmp_path, body, FILLER | {"cases/due.txt": "8\n"})
         assert app.verdict() == "survived"
         assert top.read("cases/due.txt") == "8\n"
 
+    @pytest.mark.long
     @pytest.mark.parametrize(
         "harm",
         [
@@ -135,6 +147,7 @@ class TestASiblingFolder:
         assert contents(top) == before
 
 
+@pytest.mark.long
 @needs_linux
 def test_results_fall_with_an_outside_file_that_only_c_code_reads(empty, tmp_path):
     def set_due(value):
@@ -155,6 +168,7 @@ def test_results_fall_with_an_outside_file_that_only_c_code_reads(empty, tmp_pat
     assert empty.verdict() == "survived"
 
 
+@pytest.mark.long
 def test_results_stand_for_a_suite_that_resolves_paths_and_writes_files(empty):
     (empty.root / "reports").mkdir()
     body = "Path('out').resolve().write_text(''); assert fee(4) == 8"
@@ -176,7 +190,7 @@ def test_fee():
         git("rm", "-rf", ":/")
 """
 
-    @pytest.mark.parametrize("kind", ["clone", "hook", "worktree", "submodule"])
+    @pytest.mark.parametrize("kind", first_and_long(["clone", "hook", "worktree", "submodule"]))
     def test_tests_can_ask_it_and_a_mutant_changes_nothing(self, tmp_path, kind):
         top, app = laid_out(tmp_path, under("lib", APP | {"test_a.py": self.TEST}), "lib")
         top.commit()
@@ -196,9 +210,10 @@ def test_fee():
 
     def test_a_link_to_a_repository_that_has_gone_lends_nothing(self, empty, tmp_path):
         empty.write({".git": "gitdir: ../gone\n"})
-        repository.lend_history(empty.root, tmp_path / "copy")
+        git.lend_history(empty.root, tmp_path / "copy")
         assert not (tmp_path / "copy").exists()
 
+    @pytest.mark.long
     def test_an_annotation_has_its_path_in_the_repository_under_a_checkouts_path(self, tmp_path):
         _, app = beside(tmp_path, "", {})
         ran = app.expect(1, "run", "--only", "catalog", GITHUB_ACTIONS="true", GITHUB_WORKSPACE=str(tmp_path))

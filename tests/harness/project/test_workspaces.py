@@ -2,8 +2,7 @@
 
 import pytest
 
-from doubleunder.project import settings
-from tests.harness.cli.support import FEE, Project, entry
+from tests.harness.cli.support import FEE, Project, entry, settings_without_pytest
 
 UV = '[tool.uv.workspace]\nmembers = ["packages/*"]\nexclude = ["packages/old"]\n'
 # Only the tests of billing check what fees computes.
@@ -27,7 +26,7 @@ WORKSPACE = MEMBERS | {
 def outline(project):
     return {
         subject.name: (subject.source, {suite.name: suite.arguments for suite in subject.suites})
-        for subject in settings.load(project.root).subjects
+        for subject in settings_without_pytest(project).subjects
     }
 
 
@@ -54,9 +53,12 @@ def test_the_roots_own_package_and_tests_count_too(empty):
 
 def test_a_member_in_which_no_package_is_found_is_named(empty):
     empty.write(WORKSPACE | {"packages/odd/pyproject.toml": "", "packages/odd/lib/deep/rate.py": FEE})
-    assert any("no package in the member packages/odd" in note for note in settings.load(empty.root).notes)
+    assert any(
+        "no package in the member packages/odd" in note for note in settings_without_pytest(empty).notes
+    )
 
 
+@pytest.mark.long
 def test_shards_from_the_root_merge_and_one_members_tests_catch_anothers_mutant(empty):
     empty.write(WORKSPACE)
     for part in "12":
@@ -74,6 +76,7 @@ def test_shards_from_the_root_merge_and_one_members_tests_catch_anothers_mutant(
     }
 
 
+@pytest.mark.long
 def test_a_member_runs_from_inside_with_its_sibling_installed(empty):
     empty.write(WORKSPACE).git("init")
     catalog = entry(file="src/billing/__init__.py", find="+ 1", replace="+ 2")

@@ -161,3 +161,27 @@ class TestGithub:
         assert len(summary.encode()) < 2**20
         assert "The gate failed: 100 mutants survived." in summary
         assert f"\n\nNo room for {100 - summary.count('**Survivor**')} more" in summary
+
+
+class TestALongAnnotation:
+    def message(self, run):
+        """Return the one annotation as GitHub's runner reads it, once it is known to be within its limit."""
+        [command] = github.annotations(run, "").splitlines()
+        message = command.split("::", 2)[2].replace("%0A", "\n")
+        assert len(message.encode("utf-16-le")) <= 2 * 4096
+        return message
+
+    @pytest.mark.parametrize("character", ["a", "\N{ROCKET}", "\x1b"])
+    def test_a_long_edit_leaves_room_for_the_advice(self, character):
+        text = character * 5000
+        message = self.message(results(survivor("1", name=text, diff=f"{DIFF}+{text}\n")))
+        assert "Every suite stays green with this edit.\nThe step's summary and index.html have" in message
+        assert message.endswith("`doubleunder accept 1 --reason TEXT`.")
+
+    def test_so_do_many_survivors_on_one_line(self):
+        message = self.message(results(*(survivor(str(number), name="x" * 100) for number in range(99))))
+        assert "Also 30: " in message
+        assert message.endswith("`doubleunder accept 0 --reason TEXT`.")
+
+    def test_a_notice_is_cut_too(self):
+        assert self.message(green(scope=Scope(targets=("a" * 5000,)))).endswith("a…")

@@ -334,6 +334,7 @@ def test_under_first_catch_a_suite_that_was_not_run_is_no_miss(visit):
     assert rows(page, "#matrix tbody tr")[0][1:] == ["caught", "caught", "not-run"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("text", AWKWARD, ids=ascii)
 def test_awkward_text_stays_text(visit, text):
     page, line = visit(awkward_everywhere(text)), one_line(text)

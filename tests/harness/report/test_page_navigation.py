@@ -58,6 +58,7 @@ def test_the_list_stands_still_behind_a_mutant(visit):
     assert scrolled(page) == before
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("way", ["Escape", "button", "backdrop"])
 def test_closing_a_mutant_leaves_no_history_entry(visit, way):
     page = visit(green(), "#gate")
@@ -75,6 +76,7 @@ def test_closing_a_mutant_leaves_no_history_entry(visit, way):
     assert fragment(page) == "#gate"
 
 
+@pytest.mark.long
 def test_closing_a_mutant_that_the_address_opened_stays_in_the_report(visit):
     page = visit(green(), "#verdict=caught&mutant=rule")
     page.keyboard.press("Escape")
@@ -104,6 +106,7 @@ def test_back_from_a_count_returns_to_it_and_to_the_earlier_filters(visit):
     assert (page.input_value("#text"), shown(page)) == ("vat_rate", ["rate"])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("way", ["back", "reload", "copy"])
 def test_the_address_holds_the_filters_the_page_and_the_file(visit, way):
     page = visit(large(400))

@@ -56,7 +56,7 @@ def test_unreached_code_is_counted_apart_and_the_advice_is_to_run_it():
     rows = [" ".join(line.split()) for line in terminal.summary(run).splitlines()]
     assert rows[:4] == ["Survivors in Unchecked Unreached", "shop/price.py 1 2", "unused 0 2", "postage 1 0"]
     assert (
-        wording.advice(tally.findings(run)[1])
+        wording.advice(tally.problems(run)[1])
         == "No test runs this code. Add one that does, or delete the code."
     )
 

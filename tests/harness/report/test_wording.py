@@ -4,7 +4,7 @@ import pytest
 
 from doubleunder.model.results import Difference, Problem, ProblemKind, Scope, Shard
 from doubleunder.report import wording
-from doubleunder.report.tally import Finding
+from doubleunder.report.tally import ReportedProblem
 from tests.harness.report.build import every_problem, green, mutant, results, survivor
 
 ALL_WELL = "no survivors among 5 mutants (3 caught, 1 timed out, 1 equivalent)."
@@ -49,11 +49,13 @@ def test_headline(run, sentence):
 
 def test_each_kind_of_problem_has_its_own_advice():
     kinds = get_args(ProblemKind)
-    assert len({wording.advice(Finding(Problem(kind, "a"), None)) for kind in kinds}) == len(kinds)
+    assert len({wording.advice(ReportedProblem(Problem(kind, "a"), None)) for kind in kinds}) == len(kinds)
 
 
 def test_a_command_in_the_advice_can_be_pasted():
-    assert "`doubleunder show 'no rest'`" in wording.advice(Finding(Problem("survivor", "no rest"), None))
+    assert "`doubleunder show 'no rest'`" in wording.advice(
+        ReportedProblem(Problem("survivor", "no rest"), None)
+    )
 
 
 def test_coverage_is_never_rounded_up_to_all():
