@@ -18,7 +18,7 @@ from doubleunder.commentary import Commentary
 from doubleunder.engine import Assignment, EngineName, Event, Matrix, Workspace
 from doubleunder.model.results import Results, Scope
 from doubleunder.mutate.inventory import Inventory, Recalled, gather
-from doubleunder.project.config import Config, Subject
+from doubleunder.project.config import Config
 from doubleunder.project.copy import Project, survey
 from doubleunder.report import folder, wording
 from doubleunder.report.progress import Progress
@@ -196,14 +196,3 @@ def with_all_it_needs(config: Config, work: Callable[[], T]) -> T:
             return work()
         except engine.LackingError as error:
             history.keep_needs(config.root, error.names)
-
-
-def learn_needs(config: Config, options: Options, progress: Progress, subjects: Sequence[Subject]) -> None:
-    """Run the unmutated suites, only to find which parts of the repository around the project they use."""
-
-    def check_suites() -> None:
-        with prepared(config, options) as workspace, progress.waiting("Running the unmutated tests"):
-            engine.check_suites(workspace, [suite for subject in subjects for suite in subject.suites])
-
-    if survey_of(config).borrowed:
-        with_all_it_needs(config, check_suites)
