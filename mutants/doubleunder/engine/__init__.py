@@ -23,7 +23,7 @@ from doubleunder.engine.events import (
 from doubleunder.engine.execute.process import no_strays
 from doubleunder.engine.execute.resources import cores
 from doubleunder.engine.execute.workspace import Workspace, open_workspace
-from doubleunder.engine.judge.column import Finding
+from doubleunder.engine.judge.case import Finding
 from doubleunder.engine.plan.planner import StepSet
 from doubleunder.engine.run import check_suites, test
 from doubleunder.engine.survey.baseline import Baseline, LackingError

@@ -7,7 +7,7 @@ A `Notice` can come at any time. A *cell* is the result of one mutant against on
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from doubleunder.engine.judge.column import Finding
+from doubleunder.engine.judge.case import Finding
 from doubleunder.engine.surveyed import SurveyedSuite
 from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Cell

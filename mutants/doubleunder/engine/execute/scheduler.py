@@ -1,168 +1,149 @@
-"""Hands the trials of all suites to workers, in the order of their snapshots, until every cell is filled."""
+"""This module shares batches of work among workers, in the order of their snapshots.
+
+A worker's turn at a batch is a generator, and all the turns advance on the thread that reads `Scheduler.run`.
+A turn hands each slow call, such as a trial, to `in_background`, and is resumed when that has ended. So only
+waiting is done in parallel, and whatever the turns share needs no lock.
+"""
 
 import contextlib
-import threading
-import time
-from collections import defaultdict, deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+import queue
+from collections import Counter
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol, TypeVar
 
-from doubleunder.engine.execute import resources
 from doubleunder.engine.execute.process import CancelledError
 from doubleunder.engine.execute.runner import Runner
 from doubleunder.engine.execute.workspace import Workspace
-from doubleunder.engine.judge.column import Column, Finding
-from doubleunder.engine.judge.findings import Findings
-from doubleunder.model.mutant import Mutant
+from doubleunder.engine.survey.baseline import Baseline
 
-MAX_TURN = 100  # mutants that a worker tries before their catches are confirmed
-MAX_SPARE_WORKERS = 14
 TICK_SECONDS = 1
+
+T = TypeVar("T")
+Work = Generator[Callable[[], Any], Future[Any], T]  # it yields slow calls, and in the end returns a T
+
+
+def in_background(call: Callable[[], T]) -> Work[T]:
+    """Make a slow call on another thread, and return its result. Use it with `yield from`, inside a turn."""
+    future: Future[T] = yield call
+    return future.result()
+
+
+class Batch(Protocol):
+    """This is work that starts from one snapshot of one suite."""
+
+    snapshot: int
+
+    @property
+    def baseline(self) -> Baseline: ...
+
+    def left(self) -> int:
+        """Return how many more mutants can be started now."""
+
+    def take_turn(self, runner: Runner) -> Work[None]:
+        """Do some of the work."""
 
 
 @dataclass(eq=False)
-class Batch:
-    """Mutants that start from one snapshot. Those of one worker's turn share the runs that confirm their catches."""
+class _Shift:
+    """This is a worker in the middle of a turn."""
 
-    column: Column
-    snapshot: int
-    mutants: deque[Mutant]
-    workers: int = 0  # that are at it, and not blocked
+    runner: Runner
+    batch: Batch
+    turn: Work[None]
+    is_blocked: bool = False  # its trial is waiting for something, and so needs no processor
 
 
 class Scheduler:
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
-        self.lock = threading.Condition()
-        self.findings = Findings(workspace, self.lock)
-        self.queue: list[Batch] = []
-        self.idle: list[Runner] = []
-        self.workers = self.usual = self.most = 0
-        self.error: BaseException | None = None
+    """This keeps `workers` busy until the batches are done. While a worker is blocked, a spare one takes its place."""
 
-    def fill(
-        self, columns: Sequence[Column], wanted: Callable[[Column], list[Mutant]]
-    ) -> Generator[None, None, None]:
-        """A fork server can't go back, so a mutant that needs an earlier snapshot after all waits for a new round."""
+    def __init__(
+        self, workspace: Workspace, batches: Sequence[Batch], workers: int, workers_with_spares: int
+    ) -> None:
+        self._workspace, self._batches = workspace, batches
+        self._workers, self._workers_with_spares = workers, workers_with_spares
+        self._threads = ThreadPoolExecutor(workers_with_spares)
+        self._inbox = queue.SimpleQueue[Callable[[], None]]()  # what other threads want done on this one
+        self._shifts: list[_Shift] = []
+        self._runners: list[Runner] = []
+
+    def run(self) -> Generator[None, None, None]:
+        """Do all the work. It yields after each trial and at least each second. Closing it ends the trials."""
+        cancelled = self._workspace.cancelled
         try:
-            while busy := [column for column in columns if wanted(column)]:
-                together = [column for column in busy if not column.runs_alone]
-                with contextlib.nullcontext() if together else self.workspace.alone():
-                    yield from self._round([(column, wanted(column)) for column in together or busy[:1]])
-                for column in together:
-                    if column.clashing and not wanted(column):
-                        column.go_on_alone()
+            self._hire()
+            while self._shifts and not cancelled.is_set():
+                yield
+                try:
+                    handle = self._inbox.get(timeout=TICK_SECONDS)
+                except queue.Empty:
+                    continue
+                handle()
+            if cancelled.is_set():
+                raise CancelledError
+            yield
         except BaseException:
-            self.workspace.cancelled.set()
+            cancelled.set()
             raise
         finally:
-            with self.lock:
-                self.lock.wait_for(lambda: not self.workers)
-            self._dismiss()
-
-    def _round(self, work: list[tuple[Column, list[Mutant]]]) -> Iterator[None]:
-        columns = [column for column, _ in work]
-        fit = max(resources.memory() // (2 * max(column.baseline.memory for column in columns) + 1), 1)
-        self.usual = 1 if columns[0].runs_alone else min(self.workspace.jobs, fit)
-        self.most = 1 if columns[0].runs_alone else min(self.usual + MAX_SPARE_WORKERS, fit)
-        self.queue = [batch for column, mutants in work for batch in self._batches(column, mutants)]
-        with self.lock:
-            self._hire()
-        while self.workers:
-            with self.lock:
-                self.lock.wait_for(lambda: not self.workers, TICK_SECONDS)
-            yield
-        if self.error or self.workspace.cancelled.is_set():
-            raise self.error or CancelledError
-        self._dismiss()
-        for column in columns:
-            self.findings.resolve_doubts(column)
-
-    def _batches(self, column: Column, mutants: list[Mutant]) -> list[Batch]:
-        by_snapshot: dict[int, deque[Mutant]] = defaultdict(deque)
-        for mutant in mutants:
-            if plan := column.plan(mutant):
-                by_snapshot[plan[0].snapshot].append(mutant)
-            else:
-                self.findings.settle(column, mutant, None)
-        return [Batch(column, *each) for each in sorted(by_snapshot.items())]
-
-    def _take(self, is_preferred: Callable[[Batch], bool]) -> Batch | None:
-        """With the lock held. Workers share a batch only when no other is left, as each confirms its own catches."""
-        doubts = self.findings.doubts
-        open_ = [
-            each for each in self.queue if len(each.mutants) > each.workers and each.column not in doubts
-        ]
-        if not open_ or sum(each.workers for each in self.queue) >= self.usual:
-            return None
-        batch = min(open_, key=lambda each: (each.workers, not is_preferred(each)))
-        batch.workers += 1
-        return batch
+            self._threads.shutdown()
+            with contextlib.ExitStack() as closing:
+                for runner in self._runners:
+                    closing.callback(runner.close)
 
     def _hire(self) -> None:
-        """With the lock held. Every other worker starts among the tests, so that both kinds of trial are soon timed."""
+        """Start workers until there are enough, or no batch needs another."""
+        while len(self._shifts) < self._workers_with_spares and (
+            batch := self._choose(self._suits_new_worker)
+        ):
+            self._start(self._idle_runner(batch), batch)
 
-        def is_preferred(batch: Batch) -> bool:
-            return self.workers % 2 == 0 or batch.snapshot >= batch.column.map.tests.first
+    def _suits_new_worker(self, batch: Batch) -> bool:
+        """Start every other worker among the tests, so that the estimate soon has times for both kinds of trial."""
+        return len(self._shifts) % 2 == 0 or batch.snapshot >= batch.baseline.coverage_map.tests.first
 
-        while self.workers < self.most and (batch := self._take(is_preferred)):
-            runner = next((each for each in self.idle if each.can_reach(batch.column, batch.snapshot)), None)
-            runner = runner or (self.idle[0] if self.idle else Runner(self.workspace))
-            self.idle = [each for each in self.idle if each is not runner]
-            self.workers += 1
-            threading.Thread(target=self._work, args=(runner, batch), daemon=True).start()
+    def _idle_runner(self, batch: Batch) -> Runner:
+        """Return a runner that is not in use, if possible one whose server can go on to the batch's snapshot."""
+        in_use = [shift.runner for shift in self._shifts]
+        idle = [runner for runner in self._runners if runner not in in_use]
+        if not idle:
+            self._runners.append(Runner(self._workspace))
+            return self._runners[-1]
+        return max(idle, key=lambda runner: runner.can_reach(batch.baseline, batch.snapshot))
 
-    def _work(self, runner: Runner, batch: Batch | None) -> None:
+    def _choose(self, is_preferred: Callable[[Batch], bool]) -> Batch | None:
+        """Return the batch that a free worker should take, or None if it isn't needed.
+
+        Workers share a batch only when no other is left, because each needs an unmutated run of its own.
+        """
+        working_on = Counter(shift.batch for shift in self._shifts if not shift.is_blocked)
+        if working_on.total() >= self._workers:
+            return None
+        unfinished = [batch for batch in self._batches if batch.left() > working_on[batch]]
+        return min(unfinished, key=lambda batch: (working_on[batch], not is_preferred(batch)), default=None)
+
+    def _start(self, runner: Runner, batch: Batch) -> None:
+        shift = _Shift(runner, batch, batch.take_turn(runner))
+        self._shifts.append(shift)
+        runner.on_blocked = partial(self._inbox.put, partial(self._replace_blocked, shift))
+        self._resume(shift, None)
+
+    def _resume(self, shift: _Shift, ended: Future[Any] | None) -> None:
+        """Let a turn go on to its next slow call. If the turn is over, give its worker another."""
+        shift.is_blocked = False
         try:
-            while batch and not self.workspace.cancelled.is_set():
-                self._take_turn(runner, batch)
-                with self.lock:
-                    batch.workers -= 1
-                    batch = self._take(lambda each: runner.can_reach(each.column, each.snapshot))
-        except BaseException as error:
-            self.error = self.error or (None if isinstance(error, CancelledError) else error)
-            self.workspace.cancelled.set()
-        with self.lock:
-            self.workers -= 1
-            self.idle.append(runner)
-            self.lock.notify_all()
+            call = shift.turn.send(ended) if ended else next(shift.turn)
+        except StopIteration:
+            self._shifts.remove(shift)
+            runner = shift.runner
+            if batch := self._choose(lambda batch: runner.can_reach(batch.baseline, batch.snapshot)):
+                self._start(runner, batch)
+            return
+        future = self._threads.submit(call)
+        future.add_done_callback(lambda ended: self._inbox.put(partial(self._resume, shift, ended)))
 
-    def _dismiss(self) -> None:
-        while self.idle:
-            self.idle.pop().close()
-
-    @contextlib.contextmanager
-    def _replaced_if_blocked(self, runner: Runner, batch: Batch) -> Iterator[None]:
-        """A worker whose trial is blocked needs no processor, so a spare one takes its place."""
-        is_blocked = False
-
-        def on_blocked() -> None:
-            nonlocal is_blocked
-            with self.lock:
-                batch.workers, is_blocked = batch.workers - (not is_blocked), True
-                self._hire()
-
-        runner.on_blocked = on_blocked
-        try:
-            yield
-        finally:
-            with self.lock:
-                batch.workers, runner.on_blocked = batch.workers + is_blocked, lambda: None
-
-    def _take_turn(self, runner: Runner, batch: Batch) -> None:
-        """A server is replaced only between turns: a new one's control couldn't show that the old one was stale."""
-        column, held = batch.column, list[Finding]()
-        if runner.is_old():
-            runner.close()
-        for _ in range(MAX_TURN):
-            with self.lock:
-                if not batch.mutants or column in self.findings.doubts or self.workspace.cancelled.is_set():
-                    break
-                mutant, began = batch.mutants.popleft(), time.monotonic()
-            with self._replaced_if_blocked(runner, batch):
-                self.findings.try_mutant(runner, column, mutant, batch.snapshot, held)
-            column.seconds[mutant.id] = column.seconds.get(mutant.id, 0) + time.monotonic() - began
-            if runner.is_old():
-                break
-        with self._replaced_if_blocked(runner, batch):
-            self.findings.confirm(runner, column, held)
+    def _replace_blocked(self, shift: _Shift) -> None:
+        shift.is_blocked = True
+        self._hire()

@@ -1,97 +1,160 @@
-"""Finds out, while nothing else runs, why a suite failed without a mutant, or failed only sometimes with one."""
+"""This module finds out why a suite failed without a mutant, or failed only sometimes with one.
 
-from collections.abc import Callable
-from itertools import pairwise
+Like the rules, `diagnose` keeps no state: it returns the next probe to run, until the probes so far allow a
+conclusion. Nothing else runs meanwhile, so no other worker can disturb a probe.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 from doubleunder.engine.execute.outcome import Outcome
-from doubleunder.engine.execute.runner import DoubtError, Runner
-from doubleunder.engine.judge.column import Column
+from doubleunder.engine.judge.case import Doubt
+from doubleunder.engine.judge.health import Health
 from doubleunder.engine.plan.planner import FRESH
-from doubleunder.errors import IncompleteError
-from doubleunder_worker.protocol import SHUTDOWN, STARTUP, Trial
+from doubleunder_worker.protocol import SHUTDOWN, STARTUP, RestOfSession
 
-RUNS = 8
-MORE_RUNS = 24
-RUNS_OF_A_HANG = 2
-MAX_PASSES_AFTER_HEALING = 4
-
-
-def diagnose(runner: Runner, column: Column, doubt: DoubtError) -> str:
-    """Changes the column so that it can go on, and says why. Raises IncompleteError if the world is spoilt."""
-    sign, suspects = doubt.outcome, list(column.suspects)
-    # A chosen list of tests may be what is at fault, so a fresh process runs them all.
-    whole = column.unmutated() if "tests" in doubt.trial else doubt.trial
-
-    def fresh() -> Outcome:
-        return runner.run_unmutated(column, FRESH, whole)
-
-    def forked() -> Outcome:
-        try:
-            return runner.run_unmutated(column, doubt.snapshot, doubt.trial)
-        except DoubtError as error:
-            return error.outcome
-
-    outcomes = _until_mixed(fresh)
-    if all(each.kind != "passed" for each in outcomes):
-        raise _spoilt(column, outcomes[-1])
-    if not (failure := _failure_after_a_pass(outcomes)):
-        is_fresh = doubt.snapshot == FRESH and "tests" not in doubt.trial
-        passes = {True} if is_fresh else {each.kind == "passed" for each in _until_mixed(forked)}
-        if any(passes) and not column.runs_alone and (column.map.external or sign.step in column.clashing):
-            column.go_on_alone()
-            return "its runs may have met outside their copies, so they now take turns"
-        if column.runs_alone and suspects and _spoils_each_time(runner, column, fresh):
-            raise _spoilt(column, sign)
-        # Only a new process can show that a test is flaky: a snapshot may just have gone stale.
-        more = (fresh() for _ in range(MORE_RUNS if len(passes) > 1 else 0))
-        failure = sign if is_fresh else next((each for each in more if each.kind != "passed"), None)
-        column.clashing.update([sign.step] if all(passes) and not failure else [])
-    if not failure:
-        column.unfaithful[sign.step] = "needs another test" if "tests" in doubt.trial else "fails in a fork"
-        column.take_back(
-            [sign.step] if "tests" in doubt.trial else []
-        )  # a control may have had that test by luck
-        return f"{sign.step} {column.unfaithful[sign.step]}"
-    if failure.kind != "failed" or failure.step in (STARTUP, SHUTDOWN):
-        return f"a run ended at {failure.step}, but others pass: {failure.detail}"
-    column.flaky.add(failure.step)
-    return f"{failure.step} is flaky"
+RUNS = 8  # of one kind, to see whether they both pass and fail
+MAX_HANGS = 2  # among those, since each takes as long as the time limit
+MORE_RUNS = 24  # in new processes, if only the runs from the snapshot have both passed and failed
+PASSES_BEFORE_SUSPECT = (2, 3, 4)  # they vary, so that a test which fails every nth time can't frame a mutant
 
 
-def _until_mixed(run: Callable[[], Outcome]) -> list[Outcome]:
-    outcomes: list[Outcome] = []
-    while len(outcomes) < RUNS and not _failure_after_a_pass(outcomes):
-        outcomes.append(run())
-        if sum(each.kind == "timeout" for each in outcomes) == RUNS_OF_A_HANG:
-            break
-    return outcomes
+class Probe(Enum):
+    """This is a run that a diagnosis asks for. Only SUSPECT has a mutant."""
+
+    NEW_PROCESS = auto()  # Does the suite pass in a new process?
+    AS_IT_FAILED = auto()  # Does the doubt's own trial pass, from its own snapshot?
+    BEFORE_SUSPECT = auto()  # These three show whether the latest suspect makes the next run fail each time.
+    SUSPECT = auto()
+    AFTER_SUSPECT = auto()
+    ONE_MORE = auto()  # Does the suite fail in a new process after all?
 
 
-def _failure_after_a_pass(outcomes: list[Outcome]) -> Outcome | None:
-    """A failure before the first pass may have been a mutant's leftovers, which that run cleared up."""
-    return next((later for one, later in pairwise(outcomes) if one.kind == "passed" != later.kind), None)
+Probes = Sequence[tuple[Probe, Outcome]]
 
 
-def _spoils_each_time(runner: Runner, column: Column, fresh: Callable[[], Outcome]) -> bool:
-    """Whether a run fails just after the latest mutant's, however many have passed before."""
-    files = column.edits.on_disk(column.suspects[-1])
-    for passes in range(2, MAX_PASSES_AFTER_HEALING + 1):
-        if any(fresh().kind != "passed" for _ in range(passes)):
-            return False
-        runner.run(column, FRESH, column.unmutated() | Trial(cleans_up=True), files)
-        if fresh().kind == "passed":
-            return False
-    return True
+@dataclass(frozen=True)
+class Spoilt:
+    """The suite now fails without a mutant, so no further result could be trusted."""
+
+    outcome: Outcome
 
 
-def _spoilt(column: Column, outcome: Outcome) -> IncompleteError:
-    if outcome.kind == "inconclusive":
-        return IncompleteError(f"Suite {column.suite} can no longer be run: {outcome.detail}.")
-    lines = [f"\n  {each.id}  {each.file}:{each.sites[0].first}  {each.name}" for each in column.suspects]
-    heading = {0: "", 1: "\nThe suspect is:"}.get(len(lines), "\nThe suspects are:")
-    return IncompleteError(
-        f"Suite {column.suite} passed its baseline, but now fails on the unmutated code, at {outcome.step}: "
-        f"{outcome.detail}.\nA mutant may have left something behind outside its copy, such as a database row or a "
-        "lock file, so no further verdict could be trusted. Clear that up, and have a fixture reset it."
-        f"{heading}{''.join(lines)}"
+@dataclass(frozen=True)
+class Conclusion:
+    """The suite can go on, with this health, once the cells that are now in doubt have been taken back."""
+
+    reason: str
+    health: Health
+    is_cured: bool = False  # the attempts that met the doubt should now go better, so they needn't fall back
+    distrusted_tests: frozenset[str] = frozenset()  # take back their catches
+    distrusts_outside: bool = False  # take back each cell whose trial dealt with the world outside the copy
+
+
+def diagnose(doubt: Doubt, probes: Probes, health: Health) -> Probe | Conclusion | Spoilt:
+    """Return the next probe to run, or what the probes so far show."""
+    fresh = _outcomes(probes, Probe.NEW_PROCESS)
+    if _needs_another_run(fresh):
+        return Probe.NEW_PROCESS
+    if not any(map(_passed, fresh)):
+        return Spoilt(fresh[-1])
+    if _fails_after_passing(fresh):
+        return _flaky(health, fresh[-1])
+
+    # New processes pass. If the doubt arose in a fork or among chosen tests, see whether that is what matters.
+    was_plain = doubt.snapshot == FRESH and isinstance(doubt.trial.tests, RestOfSession)
+    again = _outcomes(probes, Probe.AS_IT_FAILED)
+    if not was_plain and _needs_another_run(again):
+        return Probe.AS_IT_FAILED
+    passes_again = was_plain or any(map(_passed, again))
+
+    if health.runs_alone:
+        if health.suspects and (answer := _test_suspect(doubt, probes)):
+            return answer
+    elif passes_again and (health.traits.external or doubt.sign.step in health.clashing):
+        return take_turns(health)
+
+    if was_plain:
+        return _flaky(health, doubt.sign)
+    if all(map(_passed, again)):
+        return _misleading(replace(health, clashing=health.clashing | {doubt.sign.step}), doubt)
+    if passes_again:
+        # Only a new process can show that a test is flaky, since a snapshot may just have gone stale.
+        more = _outcomes(probes, Probe.ONE_MORE)
+        if not all(map(_passed, more)):
+            return _flaky(health, more[-1])
+        if len(more) < MORE_RUNS:
+            return Probe.ONE_MORE
+    return _misleading(health, doubt)
+
+
+def take_turns(health: Health) -> Conclusion:
+    """Have the suite's runs take turns from now on, and distrust whatever a clash may have decided."""
+    return Conclusion(
+        "its runs may have met outside their copies, so they now take turns",
+        replace(health, has_clashed=True),
+        is_cured=True,
+        distrusted_tests=health.clashing,
+        distrusts_outside=True,
     )
+
+
+def _test_suspect(doubt: Doubt, probes: Probes) -> Probe | Spoilt | None:
+    """Find out whether the suite fails just after the latest suspect has run, and only then. None clears it.
+
+    This finds a mutant whose leftovers the next run trips over, and then clears up.
+    """
+    script = []
+    for passes in PASSES_BEFORE_SUSPECT:
+        script += [Probe.BEFORE_SUSPECT] * passes + [Probe.SUSPECT, Probe.AFTER_SUSPECT]
+    if not all(map(_passed, _outcomes(probes, Probe.BEFORE_SUSPECT))):
+        return None
+    if any(map(_passed, _outcomes(probes, Probe.AFTER_SUSPECT))):
+        return None
+    done = sum(probe in script for probe, _ in probes)
+    return script[done] if done < len(script) else Spoilt(doubt.sign)
+
+
+def _flaky(health: Health, failure: Outcome) -> Conclusion:
+    """Name the test that both passes and fails in new processes. A crash or a hang can't be set aside like that."""
+    if failure.kind != "failed" or failure.step in (STARTUP, SHUTDOWN):
+        return Conclusion(f"a run ended at {failure.step}, but others pass: {failure.detail}", health)
+    return Conclusion(
+        f"{failure.step} is flaky",
+        replace(health, flaky=health.flaky | {failure.step}),
+        is_cured=failure.step not in health.flaky,
+        distrusted_tests=frozenset({failure.step}),
+    )
+
+
+def _misleading(health: Health, doubt: Doubt) -> Conclusion:
+    """Name the test that fails only in one of our shortcuts, so that its catches are checked without that."""
+    test = doubt.sign.step
+    if isinstance(doubt.trial.tests, RestOfSession):
+        reason, distrusted = "fails in a fork", frozenset[str]()
+    else:  # its earlier confirmations may have passed only because they happened to include the test it needs
+        reason, distrusted = "needs another test", frozenset({test})
+    health = replace(health, misleading={**health.misleading, test: reason})
+    return Conclusion(f"{test} {reason}", health, distrusted_tests=distrusted)
+
+
+def _needs_another_run(outcomes: Sequence[Outcome]) -> bool:
+    hangs = sum(outcome.kind == "timeout" for outcome in outcomes)
+    return len(outcomes) < RUNS and hangs < MAX_HANGS and not _fails_after_passing(outcomes)
+
+
+def _fails_after_passing(outcomes: Sequence[Outcome]) -> bool:
+    """Tell whether the latest run failed after an earlier one passed.
+
+    A failure before the first pass doesn't count. It may have met a mutant's leftovers, and cleared them up.
+    """
+    return any(map(_passed, outcomes)) and not _passed(outcomes[-1])
+
+
+def _outcomes(probes: Probes, kind: Probe) -> list[Outcome]:
+    return [outcome for probe, outcome in probes if probe is kind]
+
+
+def _passed(outcome: Outcome) -> bool:
+    return outcome.kind == "passed"

@@ -1,1 +1,1 @@
-"""Chooses where each mutant's trials start, and which tests they run."""
+"""This package chooses where each mutant's trials start, and which tests they run."""

@@ -1,7 +1,7 @@
-"""For one mutant and one suite: which snapshots to run it from, and which tests. Pure.
+"""This module plans one mutant's attempts against one suite: which snapshots to start from, and which tests to run.
 
-The one rule: a mutant runs in a snapshot of the unmutated session, taken before its edit can first make a
-difference, and from there every test runs, in order. Only `independent-tests` shortens the list.
+There is one rule. A mutant runs in a snapshot of the unmutated session, taken before its edit can first make a
+difference, and from there every test runs, in order. Only `independent-tests` shortens the list of tests.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
 
-FRESH = 0  # the step before which nothing has happened: its snapshot is a new process
+FRESH = 0  # the first step. Nothing has happened before it, so its snapshot is simply a new process
 
 
 @dataclass(frozen=True)
 class StepSet:
-    """Steps of a session, by their numbers."""
+    """This is a set of a session's steps, by their numbers. An empty one has -1 as its first and its last."""
 
     bits: int = 0
 
@@ -46,13 +46,13 @@ class StepSet:
         return self.bits.bit_length() - 1
 
     def up_to(self, step: int) -> "StepSet":
-        """With that step."""
+        """Return the steps up to and including `step`."""
         return StepSet(self.bits % (1 << step + 1))
 
 
 @dataclass(frozen=True)
 class Reach:
-    """What the coverage map says of the edit to one file."""
+    """This is what the coverage map says about a mutant's edit to one file."""
 
     file: str
     noticed: StepSet  # in any other step, the edit makes no difference
@@ -62,17 +62,26 @@ class Reach:
 
 @dataclass(frozen=True)
 class Attempt:
-    snapshot: int
-    swaps: tuple[str, ...] = ()  # the edited files that are loaded by then
+    """This is one way to run a mutant."""
+
+    snapshot: int  # it starts just before this step
+    swaps: tuple[str, ...] = ()  # the edited files that are loaded by then, and so need the edit in memory
     tests: StepSet | None = None  # None runs the rest of the session
     is_guess: bool = False  # only a few of `tests` run, and if they pass, the next attempt follows
 
 
-Plan = tuple[Attempt, ...]  # each is the fallback of the one before; with none, the mutant can't be noticed
+LAST_RESORT = Attempt(FRESH)  # a whole session in a new process, which is what plain pytest would run
+
+# Each attempt is the fallback of the one before it. An empty plan means that no step can notice the mutant.
+Plan = tuple[Attempt, ...]
 
 
 def plan(reaches: Sequence[Reach], snapshots: StepSet) -> Plan:
-    """`snapshots` are the steps before which a fork is safe."""
+    """Plan for tests that run in order. `snapshots` are the steps before which a fork is safe.
+
+    The attempts start from the latest snapshot at which the edit can be swapped in, from the latest one before
+    its files are imported, and from a new process.
+    """
     if not (noticed := noticed_in(reaches)):
         return ()
     swapped = unloaded = snapshots.up_to(noticed.first) | StepSet.of(FRESH)
@@ -86,13 +95,16 @@ def plan(reaches: Sequence[Reach], snapshots: StepSet) -> Plan:
 
 
 def plan_independent(reaches: Sequence[Reach], snapshots: StepSet, tests: StepSet, passed: StepSet) -> Plan:
-    """For tests that don't depend on each other. `passed` are known to pass with the mutant already."""
+    """Plan for tests that don't depend on each other. Those in `passed` have already passed with the mutant.
+
+    It first tries only the tests that may notice the edit, and falls back on the plan that runs them all in order.
+    """
     noticed, in_order = noticed_in(reaches), plan(reaches, snapshots)
     if not noticed or noticed.last > tests.last:  # it matters at shutdown, which only a whole session has
         return in_order
-    # The first test warms up what the others use. Any later, and its state would be no use to most of them.
+    # Start no later than just after the first test, which has warmed up what the others use.
     start = plan(reaches, snapshots.up_to(tests.first + 1))[0]
-    is_static = noticed.first < tests.first  # any test may rest on what the startup has done
+    is_static = noticed.first < tests.first  # then any test may depend on what the edit did at startup
     if not (wanted := (tests if is_static else noticed) - passed):
         return ()
     attempts = replace(start, tests=wanted), *in_order
@@ -100,4 +112,5 @@ def plan_independent(reaches: Sequence[Reach], snapshots: StepSet, tests: StepSe
 
 
 def noticed_in(reaches: Sequence[Reach]) -> StepSet:
+    """Return the steps that may notice the edit to any of a mutant's files."""
     return reduce(or_, (reach.noticed for reach in reaches))

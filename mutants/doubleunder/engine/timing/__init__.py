@@ -1,0 +1,1 @@
+"""This package tells the user how long a run will take, and what makes it slow. No result depends on it."""
