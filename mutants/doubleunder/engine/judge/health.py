@@ -1,6 +1,6 @@
 """This is what the judge is told about a suite: what its survey found, and what its trials have shown since."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from doubleunder.engine.judge.case import Finding
@@ -17,7 +17,7 @@ class Traits:
     external: StepSet  # the steps that deal with the world outside the copy
     unseen: StepSet  # the steps that leave part of their work to another process
     drawing: StepSet  # the steps that use a random generator which nobody has seeded
-    random_states: Sequence[object]  # the state of the global random generators at the start of each step
+    random_states: Sequence[Hashable]  # the state of the global random generators at the start of each step
     needs_one_worker: bool  # it is known to use a fixed port, file or server
     is_parallel: bool  # the run has more than one worker
 

@@ -67,9 +67,8 @@ def _rule_out_luck(case: Case, health: Health, finding: Finding) -> Finding | Ac
     """Repeat a pass if the mutant made the tests use random numbers, which they don't do without it."""
     if finding.outcome.kind != "passed" or not finding.outcome.drew:
         return finding
-    states = [health.traits.random_states[step] for step in finding.steps]
-    if states.count(states[0]) < len(states):  # the unmutated steps use them too
-        return finding
+    if len({health.traits.random_states[step] for step in finding.steps}) > 1:
+        return finding  # the unmutated steps use them too
     trials = [finding, *case.made_for(Purpose.LUCK)]
     if trials[-1].outcome.kind != "passed":
         return trials[-1]

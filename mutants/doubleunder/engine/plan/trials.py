@@ -14,10 +14,9 @@ from doubleunder_worker.protocol import (
     MutantTrial,
     ReorderedSession,
     RestOfSession,
+    Tests,
     UnmutatedTrial,
 )
-
-Tests = RestOfSession | ChosenTests | ReorderedSession
 
 
 class Trials:
