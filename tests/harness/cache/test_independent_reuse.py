@@ -111,7 +111,16 @@ def test_all_is_reused_after_a_comment_moves_the_code(root):
     assert (done.verdicts, done.reused) == (BEFORE, len(BEFORE))
 
 
-@pytest.mark.parametrize("change", NARROW_CHANGES | WIDE_CHANGES)
+MAIN_CHANGES = {"a test", "a function", "a new test", "a constant"}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(change, marks=[] if change in MAIN_CHANGES else pytest.mark.long)
+        for change in NARROW_CHANGES | WIDE_CHANGES
+    ],
+)
 def test_a_change_leaves_no_stale_verdict_and_spares_the_rest(root, change):
     file, old, new, changed = (NARROW_CHANGES | WIDE_CHANGES)[change]
     edit(root / file, old, new)

@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from doubleunder.engine.execute.scheduler import Scheduler
+from doubleunder.engine.fill import rounds
 from tests.harness.cli.support import APP, CHECKS_FEE, FEE, TESTS, entry
 
 SURVIVORS = {">= 50 → > 50", "50 → 51"}
@@ -79,14 +79,14 @@ class TestTargets:
 
 @pytest.mark.long
 def test_changed_code_and_the_last_survivors_go_first_and_an_interruption_shows_them(red, monkeypatch):
-    def only_once(scheduler, *arguments, fill=Scheduler.fill):
-        monkeypatch.setattr(Scheduler, "fill", mock.Mock(side_effect=KeyboardInterrupt))
-        return fill(scheduler, *arguments)
+    def only_once(*arguments, fill=rounds.fill):
+        monkeypatch.setattr(rounds, "fill", mock.Mock(side_effect=KeyboardInterrupt))
+        return fill(*arguments)
 
     test = "from shop.a import fee\n\ndef test_fee():\n    assert (fee(3), fee(4)) == (0, 8)\n"
     red.write({"shop/a.py": FEE + "RATE = 1\n", "tests/test_a.py": test}).expect(1, "run")
     red.edit("shop/a.py", "RATE = 1", "RATE = 7")
-    monkeypatch.setattr(Scheduler, "fill", only_once)
+    monkeypatch.setattr(rounds, "fill", only_once)
     as_found, _, summary = red.expect(130, "run").out.partition("\n\n")
     for name in (*SURVIVORS, "7 → 8"):
         assert any(line.startswith("Survived: ") and line.endswith(name) for line in as_found.splitlines())

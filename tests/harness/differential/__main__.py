@@ -36,7 +36,13 @@ from tests.harness.differential.compare import (
 @click.option(
     "--stock", is_flag=True, help="Compare with stock pytest, which is quicker than the plain engine."
 )
-def main(cells, seed, jobs, pieces, stock):
+@click.option(
+    "--independent-tests",
+    "independent",
+    is_flag=True,
+    help="Make projects whose tests are independent, and say so.",
+)
+def main(cells, seed, jobs, pieces, stock, independent):
     """Compare the two engines on random projects. Exits with 1 if they disagree, and stops at the 20th such project."""
     folder = Path(tempfile.mkdtemp(prefix="differential-"))
     seeds, running, counts, kept = itertools.count(seed), {}, Counter(), []
@@ -44,7 +50,9 @@ def main(cells, seed, jobs, pieces, stock):
         while True:
             while len(running) < jobs and counts.total() < cells and len(kept) < 20:
                 number = next(seeds)
-                running[pool.submit(try_seed, folder / str(number), number, pieces, stock)] = number
+                running[pool.submit(try_seed, folder / str(number), number, pieces, stock, independent)] = (
+                    number
+                )
             if not running:
                 break
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -67,10 +75,12 @@ def main(cells, seed, jobs, pieces, stock):
     click.echo(f"Verdicts agree on all {counts.total():,} cells.")
 
 
-def try_seed(root, seed, pieces, stock):
+def try_seed(root, seed, pieces, stock, independent):
     check = compare_with_stock_pytest if stock else compare
     try:
-        found = check(random_project(root, seed, pieces), "--jobs", str(1 + seed % 2))
+        found = check(
+            random_project(root, seed, pieces, independent=independent), "--jobs", str(1 + seed % 2)
+        )
     except AssertionError as error:  # a traceback from the command must not end an hour's run
         found = Comparison(disagreements=[str(error)])
     if not found.disagreements:

@@ -20,8 +20,8 @@ class Comparison:
     disagreements: list = field(default_factory=list)
 
 
-def random_project(root, seed, pieces=PIECES):
-    return write(root, finish(draft(seed, pieces), seed))
+def random_project(root, seed, pieces=PIECES, *, independent=False):
+    return write(root, finish(draft(seed, pieces, independent), seed))
 
 
 def compare(root, *arguments, **variables):
@@ -31,7 +31,9 @@ def compare(root, *arguments, **variables):
         done = run(root, "--engine", engine, "--fresh", *arguments, **variables)
         if done.status not in (0, 1):
             return Comparison(disagreements=[f"The {engine} engine exits with {done.status}:\n{done.output}"])
-        cells[engine] = {cell: "caught" if each == "timeout" else each for cell, each in done.cells.items()}
+        cells[engine] = {
+            cell: "caught" if result == "timeout" else result for cell, result in done.cells.items()
+        }
     fast, plain = cells["fast"], cells["plain"]
     return Comparison(
         Counter(plain.values()),

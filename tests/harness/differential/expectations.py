@@ -51,10 +51,10 @@ def observe(draft):
 def statement(expression, outcomes, chance, strength):
     """Lines that hold for all the outcomes: a check in a parametrized test has many, and in a skipped test none."""
     evaluate = f"_ = {expression}"
-    if errors := [each["error"] or "Exception" for each in outcomes if "error" in each]:
+    if errors := [outcome["error"] or "Exception" for outcome in outcomes if "error" in outcome]:
         lines = ["try:", f"    {evaluate}", f"except ({', '.join(sorted(set(errors)))}):", "    pass"]
         return lines + ["else:", "    assert False"] * (len(errors) == len(outcomes))
-    texts = sorted({each["value"] for each in outcomes})
+    texts = sorted({outcome["value"] for outcome in outcomes})
     try:
         values = [ast.literal_eval(text) for text in texts]
     except (ValueError, SyntaxError):

@@ -1,4 +1,7 @@
-"""Drafts a project from a seed, out of the pieces in pieces.toml. `expectations` then fills in its CHECK lines."""
+"""Drafts a project from a seed, out of the pieces in pieces.toml. `expectations` then fills in its CHECK lines.
+
+Its tests share state in many ways, unless it is to declare `independent-tests`. Then none depends on another.
+"""
 
 import random
 import re
@@ -42,8 +45,10 @@ class File:
 
 
 class Draft:
-    def __init__(self, seed, pieces):
-        self.random = random.Random(seed)
+    def __init__(self, seed, pieces, independent):
+        self.random, self.independent = random.Random(seed), independent
+        kinds = sorted(name for name, piece in PIECES.items() if piece.get("independent") or not independent)
+        pieces = min(pieces, len(kinds))
         self.offers, self.probes = [], []  # of (module, template)
         self.package, self.conftest = File(), File()
         self.options = []
@@ -52,7 +57,7 @@ class Draft:
         names = ["alpha", "beta"][: self.random.randint(1, 2)] + [LAZY] * self.chance(0.4)
         self.modules = {name: File(name) for name in names}
         homes = sorted(self.random.choices(names, k=pieces))
-        for module, name in zip(homes, self.random.sample(sorted(PIECES), pieces), strict=True):
+        for module, name in zip(homes, self.random.sample(kinds, pieces), strict=True):
             self.add_piece(module, PIECES[name])
 
     def chance(self, share):
@@ -68,7 +73,9 @@ class Draft:
             self.conftest.parts.append(self.expand(module, "\n" + piece["fixtures"], self.conftest))
             self.fixtures.update(re.findall(r"def (\w+)", piece["fixtures"]))
         self.offers += [(module, offer) for offer in piece.get("offers", [])]
-        self.probes.append([(module, probe) for probe in piece["probes"]])
+        # A patched value could end up in a cache, or in a module that is imported meanwhile.
+        probes = [probe for probe in piece["probes"] if not (self.independent and "monkeypatch" in probe)]
+        self.probes.append([(module, probe) for probe in probes])
 
     # Expressions
 
@@ -155,9 +162,9 @@ class Draft:
             if self.chance(0.3):
                 probes = self.pick(*self.probes)
             module, probe = self.pick(*probes)
-            if self.chance(0.015):
+            if not self.independent and self.chance(0.015):
                 probe = "importlib.reload(@@).__name__"
-            elif self.chance(0.005):
+            elif not self.independent and self.chance(0.005):
                 probe = "sys.modules.pop(@@.__name__).__name__"
             if fixtures or not self.wanted_fixtures(probe):
                 lines.append(f"CHECK ({self.expand(module, probe, file)})")
@@ -214,6 +221,10 @@ class Draft:
             for number in range(self.random.randint(3, 6)):
                 file.parts.append(self.test(f"test_{letter}{number}", file))
             files[f"tests/test_{letter}.py"] = file.text()
+        if self.independent and self.chance(
+            0.3
+        ):  # only a slow session is worth rearranging for a static mutant
+            files["tests/test_slow.py"] = "import time\n\ndef test_slow():\n    time.sleep(0.6)\n"
         if self.chance(0.25):
             self.conftest.parts.append(self.wide_fixture("everywhere", self.conftest))
         if self.chance(0.15):
@@ -241,7 +252,7 @@ class Draft:
         options += ["--assert=plain"] * self.chance(0.85) + ["--doctest-modules"] * in_docstrings
         paths = self.pick(["pkg", "tests"], ["tests", "pkg"]) if in_docstrings else ["tests"]
         return (
-            '[tool.doubleunder]\nsource = ["pkg"]\n\n'
+            f'[tool.doubleunder]\nsource = ["pkg"]\nindependent-tests = {str(self.independent).lower()}\n\n'
             f'[tool.pytest.ini_options]\npythonpath = ["."]\ntestpaths = {paths}\naddopts = {options}\n'
         )
 
@@ -250,6 +261,6 @@ def indent(text):
     return textwrap.indent(text, "    ")
 
 
-def draft(seed, pieces):
-    """The files of a project with that many pieces, by name."""
-    return Draft(seed, pieces).files()
+def draft(seed, pieces, independent):
+    """Return the files of a project with that many pieces, by name."""
+    return Draft(seed, pieces, independent).files()

@@ -63,7 +63,7 @@ def main(root):
         assert not fails(scratch / "project", scratch), "Stock pytest fails the unmutated code."
         for cache in (scratch / "project").rglob("__pycache__"):  # their paths will hold for every copy
             shutil.copytree(cache, template / cache.relative_to(scratch / "project"))
-        for mutant in filter(lambda each: each["suites"], mutants):
+        for mutant in filter(lambda mutant: mutant["suites"], mutants):
             shutil.rmtree(scratch)
             answers[mutant["id"]] = is_detected(template, mutant, scratch)
     print(json.dumps(answers))

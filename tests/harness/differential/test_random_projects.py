@@ -1,18 +1,29 @@
 """A few projects of the many that `python -m tests.harness.differential` tries."""
 
-from hypothesis import Phase, given, seed, settings
-from hypothesis import strategies as st
+import pytest
 
-from tests.harness.differential.compare import compare, random_project
+from tests.harness.differential.compare import compare, compare_with_stock_pytest, random_project
 from tests.harness.support import needs_linux
 
+pytestmark = [
+    needs_linux,
+    pytest.mark.parametrize("independent", [False, True], ids=["shared state", "independent-tests"]),
+]
 
-@needs_linux
-@seed(1)
-@settings(max_examples=3, phases=[Phase.generate], deadline=None)  # shrinking would take hours
-@given(number=st.integers(0, 2**32))
-def test_the_engines_agree_on_projects_whose_tests_share_state(tmp_path_factory, number):
-    root = random_project(tmp_path_factory.mktemp("project"), number, pieces=4)
-    found = compare(root, "--shard", "1/2")
+
+def check(root, found):
     assert not found.disagreements, "\n".join([f"In {root}:", *found.disagreements])
-    assert found.counts
+    assert found.counts["caught"]
+    assert found.counts["missed"]
+
+
+def test_the_fast_engine_agrees_with_stock_pytest(tmp_path, independent):
+    root = random_project(tmp_path, seed=1, pieces=4, independent=independent)
+    check(root, compare_with_stock_pytest(root))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("seed", [2, 3, 4])
+def test_the_engines_agree(tmp_path, seed, independent):
+    root = random_project(tmp_path, seed, pieces=4, independent=independent)
+    check(root, compare(root))

@@ -28,9 +28,9 @@ def declared(project):
 @pytest.mark.parametrize(
     ("shared", "own", "flags", "names"),
     [
-        ("", "independent-tests = true", [], ["shop"]),
+        pytest.param("", "independent-tests = true", [], ["shop"], marks=pytest.mark.long),
         ("independent-tests = true", "independent-tests = false", [], ["tax"]),
-        ("", "independent-tests = false", [FLAG], ["shop", "tax"]),
+        pytest.param("", "independent-tests = false", [FLAG], ["shop", "tax"], marks=pytest.mark.long),
     ],
 )
 def test_a_subject_s_setting_beats_the_project_s_and_the_flag_beats_both(green, shared, own, flags, names):
@@ -60,6 +60,7 @@ def test_the_audit_finds_a_false_declaration(empty):
     assert empty.verdicts() == {"higher rate": "caught"}
 
 
+@pytest.mark.long
 def test_a_merge_keeps_the_declaration(green):
     for index in (1, 2):
         green.expect(0, "run", FLAG, "--shard", f"{index}/2", "--out", f"part-{index}")

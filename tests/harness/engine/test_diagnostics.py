@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.harness.support import CONFIGURATION, log_of, needs_linux, on_both_engines, project, run, write
+from tests.harness.support import CONFIGURATION, log_of, needs_linux, project, run, write
 
 pytestmark = needs_linux
 
@@ -22,7 +22,7 @@ def engines_used(done):
     return set(re.findall(r"\d on the (fast|plain) engine", done.output))
 
 
-@on_both_engines
+@pytest.mark.parametrize("engine", ["fast", pytest.param("plain", marks=pytest.mark.long)])
 def test_an_ordinary_run_names_its_engine_and_takes_no_slow_path(tmp_path, engine):
     """The slow paths give the right verdicts too, so only this notices if the fast one stops working."""
     root = project(tmp_path, SOURCE, TESTS, MUTANTS)
@@ -42,7 +42,9 @@ def test_a_suite_that_cannot_be_mapped_says_that_it_used_the_plain_engine(tmp_pa
     ("statement", "reason"),
     [
         ("threading.Thread(target=threading.Event().wait, daemon=True).start()", "a thread is running"),
-        ("subprocess.run(['cat', 'pkg/core.py'], check=True)", "starts cat"),
+        pytest.param(
+            "subprocess.run(['cat', 'pkg/core.py'], check=True)", "starts cat", marks=pytest.mark.long
+        ),
     ],
     ids=["thread", "child"],
 )
@@ -81,7 +83,7 @@ BREAKING_HOOK = """
 """
 
 
-@on_both_engines
+@pytest.mark.parametrize("engine", ["fast", pytest.param("plain", marks=pytest.mark.long)])
 def test_the_log_holds_an_error_from_outside_the_project(tmp_path, engine):
     site = write(tmp_path / "site", {"breaking.py": BREAKING_HOOK})
     root = project(tmp_path, SOURCE, TESTS, MUTANTS, **with_options("-p breaking"))
@@ -90,6 +92,7 @@ def test_the_log_holds_an_error_from_outside_the_project(tmp_path, engine):
     assert "RuntimeError: the hook broke" in log_of(root)
 
 
+@pytest.mark.long
 def test_an_error_in_the_projects_own_hook_is_a_catch_that_names_it(tmp_path):
     root = project(tmp_path, SOURCE, TESTS, MUTANTS, **{"conftest.py": BREAKING_HOOK})
     done = run(root, "--only", "catalog")
@@ -106,7 +109,11 @@ def test_the_log_holds_an_error_in_the_baseline(tmp_path):
     assert "RuntimeError: the plugin broke" in log_of(root)
 
 
-@pytest.mark.parametrize("addopts", ["", "--cov=pkg --cov-fail-under=100 -n 2"], ids=["loaded", "in use"])
+@pytest.mark.parametrize(
+    "addopts",
+    [pytest.param("", marks=pytest.mark.long), "--cov=pkg --cov-fail-under=100 -n 2"],
+    ids=["loaded", "in use"],
+)
 def test_installed_plugins_cost_no_snapshot(tmp_path, addopts):
     conftest = """
         def pytest_sessionstart(session):

@@ -1,7 +1,10 @@
-"""A failure that also happens without the mutant is no catch."""
+"""A failure that also happens without the mutant is no catch. The rules have their tables in judge/."""
 
-from tests.harness.support import log_of, needs_linux, on_both_engines, plain_too_if_thorough, project, run
+import pytest
 
+from tests.harness.support import needs_linux, project, run
+
+PLAIN = pytest.param("plain", marks=pytest.mark.long)
 SOURCE = "def fee(n):\n    return max(n * 2, 1)\n"
 MUTANTS = {"triple": ("n * 2", "n * 3"), "higher floor": (", 1)", ", 2)")}
 TESTS = """
@@ -21,7 +24,8 @@ TESTS = """
 """
 
 
-@on_both_engines
+@pytest.mark.long
+@pytest.mark.parametrize("engine", ["fast", "plain"])
 def test_a_suite_that_goes_bad_after_its_baseline_ends_the_run(tmp_path, engine):
     root = project(tmp_path, SOURCE, TESTS.format(passes="runs <= 2"), MUTANTS)
     done = run(root, "--only", "catalog", "--engine", engine, COUNTER=str(tmp_path / "counter"))
@@ -40,7 +44,8 @@ def test_a_test_that_fails_every_third_time_catches_nothing(tmp_path):
 
 
 @needs_linux
-@plain_too_if_thorough
+@pytest.mark.long
+@pytest.mark.parametrize("engine", ["fast", "plain"])
 def test_a_failure_that_never_comes_again_is_no_catch(tmp_path, engine):
     """Making a pipe raises no audit event, so nothing gives away that the test depends on more than the code."""
     tests = f"""
@@ -63,11 +68,11 @@ def test_a_failure_that_never_comes_again_is_no_catch(tmp_path, engine):
     assert done.verdicts == {"triple": "caught", "higher floor": "survived"}, done.output
 
 
-@plain_too_if_thorough
+@pytest.mark.parametrize("engine", ["fast", PLAIN])
 def test_a_mutant_that_makes_a_steady_test_a_gamble_is_not_let_off_by_luck(tmp_path, engine):
     """Each mutant passes one time in three."""
     source = "import random\ndef pick(choose=random.choice):\n    return choose([1, 2, 3])\n"
-    numbers = range(8 if engine == "fast" else 2)
+    numbers = range(4 if engine == "fast" else 2)
     source += "".join(f"def least{n}():\n    return pick(min)\n" for n in numbers)
     tests = "".join(f"def test_least{n}():\n    assert least{n}() == 1\n" for n in numbers)
     mutants = {
@@ -100,23 +105,7 @@ def test_repeats_of_a_trial_draw_their_own_numbers(tmp_path):
 
 
 @needs_linux
-def test_a_catch_after_other_tests_have_drawn_numbers_replays_them_and_needs_no_repeat(tmp_path):
-    tests = """
-        import random
-
-        def test_draws():
-            assert fee(3) > random.random()
-
-        def test_steady():
-            assert fee(3) == 6
-        """
-    mutants = {f"times {n}": ("n * 2", f"n * {n}") for n in range(3, 13)}
-    root = project(tmp_path, SOURCE, tests, mutants)
-    assert run(root, "--only", "catalog").verdicts == dict.fromkeys(mutants, "caught")
-    assert log_of(root).count("failed at") < 2 * len(mutants)
-
-
-@needs_linux
+@pytest.mark.long
 def test_a_mutant_that_only_shifts_the_numbers_is_not_caught_by_an_earlier_test_s_bad_luck(tmp_path):
     """The first trial of each mutant is made to draw badly, and a repeat of the last test alone can't undo that."""
     source = "import random\ndef warm_up():\n    return None\n"

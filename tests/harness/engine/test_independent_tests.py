@@ -191,26 +191,21 @@ NUMBERS = {  # each mutant changes one
 
 
 @pytest.fixture(scope="module")
-def both_runs(tmp_path_factory):
+def root(tmp_path_factory):
     files = {
         "tests/conftest.py": CONFTEST,
         "tests/test_exact.py": CHECKS,
         "pkg/late.py": "from pkg.core import for_late_import\nVALUE = for_late_import()\n",
     }
     mutants = {name: (str(number), "99") for name, (number, _) in NUMBERS.items()}
-    root = project(tmp_path_factory.mktemp("verdicts"), SOURCE, USES, mutants, **INDEPENDENT, **files)
-    return [run(root, "--only", "catalog", "--fresh", "--engine", engine) for engine in ("fast", "plain")]
+    return project(tmp_path_factory.mktemp("verdicts"), SOURCE, USES, mutants, **INDEPENDENT, **files)
 
 
-@pytest.mark.parametrize("name", NUMBERS)
-def test_the_verdict_is_the_plain_engines(both_runs, name):
-    fast, plain = both_runs
-    assert plain.verdicts[name] == NUMBERS[name][1]
-    assert fast.verdicts[name] == plain.verdicts[name]
-
-
-def test_the_results_say_that_it_was_declared(both_runs):
-    assert [subject["independent_tests"] for subject in both_runs[0].results["subjects"]] == [True]
+@pytest.mark.parametrize("engine", ["fast", pytest.param("plain", marks=pytest.mark.long)])
+def test_work_that_one_test_does_for_the_others_hides_no_mutant(root, engine):
+    done = run(root, "--only", "catalog", "--fresh", "--engine", engine)
+    assert done.verdicts == {name: verdict for name, (_, verdict) in NUMBERS.items()}, done.output
+    assert [subject["independent_tests"] for subject in done.results["subjects"]] == [True]
 
 
 def test_a_mutant_meets_only_the_tests_that_may_notice_it(tmp_path):
@@ -261,6 +256,7 @@ HIDDEN_USERS = {  # the edit, and tests of which only the middle one would catch
 
 
 @pytest.mark.parametrize("case", HIDDEN_USERS)
+@pytest.mark.long
 def test_a_test_behind_a_cache_that_does_not_last_meets_the_mutant(tmp_path, case):
     find, *checks = HIDDEN_USERS[case]
     tests = "import pytest\n@pytest.fixture(scope='module')\ndef report():\n    return Report()\n"
@@ -280,6 +276,7 @@ def test_a_hook_that_judges_the_session_still_catches(tmp_path):
     assert agreed_verdicts(root) == {"leaks": "caught", "harmless": "survived"}
 
 
+@pytest.mark.long
 def test_a_new_test_meets_a_stored_survivor_with_the_cases_that_it_adds(tmp_path):
     source = "LEVELS = 2\nNAMES = 'low', 'high'\n"
     root = project(

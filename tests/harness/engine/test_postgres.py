@@ -11,14 +11,23 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness.support import COMMAND, THOROUGH, environment, plain_too_if_thorough, project, run
+from tests.harness.support import COMMAND, environment, project, run
 
 INSTALLED = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True), shutil.which("initdb")]
-BIN = next((Path(each).resolve().parent for each in INSTALLED if each), None)
+BIN = next((Path(program).resolve().parent for program in INSTALLED if program), None)
 pytestmark = pytest.mark.skipif(BIN is None or sys.platform == "win32", reason="needs PostgreSQL")
-SETUPS = [("psql", "fast", "1"), ("libpq", "fast", "2"), ("libpq", "plain", "1")]
-if THOROUGH:
-    SETUPS = list(itertools.product(["psql", "libpq"], ["fast", "plain"], ["1", "2"]))
+
+
+def mostly_long(*choices, usual):
+    """Return every combination of the choices. All but the usual one are long checks."""
+    return [
+        pytest.param(*setup, marks=[] if setup == usual else pytest.mark.long)
+        for setup in itertools.product(*choices)
+    ]
+
+
+CLIENTS, ENGINES = ["psql", "libpq"], ["fast", "plain"]
+SETUPS = mostly_long(CLIENTS, ENGINES, ["1", "2"], usual=("libpq", "fast", "2"))
 
 THROUGH_PSQL = """
     import subprocess
@@ -137,8 +146,9 @@ def test_a_mutant_that_leaves_a_row_behind_is_named_and_decides_nothing(
     assert (again.status, again.verdicts) == (1, dict.fromkeys(named, "survived")), again.output
 
 
-@plain_too_if_thorough
-@pytest.mark.parametrize("client", ["psql", "libpq"], indirect=True)
+@pytest.mark.parametrize(
+    ("client", "engine"), mostly_long(CLIENTS, ENGINES, usual=("libpq", "fast")), indirect=["client"]
+)
 def test_tests_that_would_collide_if_two_ran_at_once_get_right_verdicts(tmp_path, client, engine):
     tests = """
         import time, pytest

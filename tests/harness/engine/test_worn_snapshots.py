@@ -49,6 +49,7 @@ def test_a_class_that_removes_its_working_folder_is_not_flaky(tmp_path):
     assert flaky_tests(done) == []
 
 
+@pytest.mark.long
 def test_a_test_that_fails_only_in_an_old_snapshot_is_not_flaky(tmp_path):
     tests = """
         import time
@@ -100,6 +101,7 @@ def test_a_fixture_that_watches_the_files_dates_does_not_catch_the_edit(tmp_path
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+@pytest.mark.long
 def test_a_hook_that_compares_git_s_status_does_not_catch_the_edit(tmp_path):
     files = {"conftest.py": ASKS_GIT, ".gitignore": "reports\n__pycache__\n"}
     root = project(tmp_path, FEE, SMOKE, SMOKE_MUTANTS, **files)

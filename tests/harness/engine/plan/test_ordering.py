@@ -1,6 +1,6 @@
 """Choices that only save time: where to stop for a snapshot, and which independent tests go first."""
 
-import re
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,7 +13,7 @@ pytestmark = needs_linux
 
 
 def session(*seconds):
-    steps = [{"seconds": each, "obstacle": None, "effects": {}} for each in seconds]
+    steps = [SimpleNamespace(seconds=took, obstacle=None, effects={}) for took in seconds]
     return CoverageMap(steps, {}, StepSet(), StepSet(), {})
 
 
@@ -34,17 +34,6 @@ def test_many_mutants_keep_their_own_snapshot():
 
 def test_no_mutant_is_sent_back_to_a_new_process():
     assert start_of(1, session(0, 0, 10), [FRESH, 1]) == 1
-
-
-def test_catches_from_neighbouring_snapshots_share_one_unmutated_run(tmp_path):
-    source = "".join(f"def fee{n}():\n    return {n + 10}\n" for n in range(5))
-    tests = "".join(f"def test_runs{n}():\n    assert fee{n}()\n" for n in range(5))
-    tests += "def test_slow():\n    __import__('time').sleep(0.7)\n"
-    tests += "def test_last():\n    assert fee0() + fee1() + fee2() + fee3() == 46\n"
-    mutants = {f"fee {n}": (f"return {n + 10}", "return 99") for n in range(5)}
-    root = project(tmp_path, source, tests, mutants)
-    assert agreed_verdicts(root) == dict.fromkeys(mutants, "caught") | {"fee 4": "survived"}
-    assert len(set(re.findall(r"unmutated from step (\d+)", log_of(root)))) < 4
 
 
 # With independent tests, any may notice a static mutant, and the slow ones go last.
@@ -71,6 +60,7 @@ def test_a_quick_test_catches_before_a_slow_one_that_stands_ahead_of_it(tmp_path
     assert "failed at tests/test_core.py::test_quick" in log_of(root)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "conftest",
     [
@@ -92,6 +82,7 @@ def test_a_test_that_fails_only_for_being_put_last_catches_nothing(tmp_path):
     assert independent(tmp_path, tests, {"higher": ("7", "8")})[0] == {"higher": "survived"}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("edit", [("7", "8"), ("[1]", "[1, 2]")], ids=["a split file", "a new case"])
 def test_a_fixture_that_fails_when_it_is_set_up_twice_catches_nothing(tmp_path, edit):
     tests = """

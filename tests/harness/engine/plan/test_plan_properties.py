@@ -51,7 +51,7 @@ def test_step_sets_are_sets(one, other, step):
     assert set(ours | theirs) == set(one) | set(other)
     assert set(ours & theirs) == set(one) & set(other)
     assert set(ours - theirs) == set(one) - set(other)
-    assert set(ours.up_to(step)) == {each for each in one if each <= step}
+    assert set(ours.up_to(step)) == {number for number in one if number <= step}
     assert (len(ours), ours == StepSet()) == (len(set(one)), not one)
     assert (ours.first, ours.last) == (min(one, default=-1), max(one, default=-1))
 
@@ -81,7 +81,7 @@ def test_a_plan_goes_back_from_the_latest_start_by_one_with_no_swap_to_a_new_pro
 @given(edits.filter(noticing), most_steps, any_steps)
 def test_with_independent_tests_none_that_may_notice_is_left_out(reaches, snapshots, passed):
     noticed, passed = noticing(reaches), passed & TESTS
-    sets = [StepSet.of(*each) for each in (snapshots, TESTS, passed)]
+    sets = [StepSet.of(*numbers) for numbers in (snapshots, TESTS, passed)]
     attempts, in_order = plan_independent(reaches, *sets), plan(reaches, sets[0])
     owed = (TESTS if noticed & STARTUP else noticed) - passed
     if SHUTDOWN in noticed:
@@ -89,7 +89,7 @@ def test_with_independent_tests_none_that_may_notice_is_left_out(reaches, snapsh
     elif not owed:
         assert attempts == ()
     else:
-        first, *fallbacks = (each for each in attempts if not each.is_guess)
+        first, *fallbacks = (attempt for attempt in attempts if not attempt.is_guess)
         assert (first.snapshot, first.swaps) in sound_starts(reaches, snapshots).items()
         assert set(first.tests) == owed
         assert tuple(fallbacks) == in_order

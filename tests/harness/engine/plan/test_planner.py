@@ -50,7 +50,7 @@ class TestInOrder:
         assert plan([cart(6, swappable=NONE)], EVERY) == (BEFORE_IMPORT, NEW_PROCESS)
 
     def test_edits_to_two_files_start_before_either_is_noticed_and_swap_only_what_is_loaded(self):
-        tax, swappable_tax = (Reach("tax.py", steps(7), loaded=6, swappable=each) for each in (NONE, EVERY))
+        tax, swappable_tax = (Reach("tax.py", steps(7), loaded=6, swappable=when) for when in (NONE, EVERY))
         assert plan([cart(5), tax], EVERY) == plan([tax, cart(5)], EVERY) == plan([cart(5)], EVERY)
         assert plan([cart(8), tax], EVERY)[0] == swap(6)
         assert plan([cart(8), swappable_tax], EVERY)[0] == Attempt(7, ("cart.py", "tax.py"))
@@ -91,6 +91,9 @@ def test_nothing_can_rewrite_a_plan_or_what_it_was_made_from():
 
 
 def test_a_plan_s_attempts_can_be_remembered_in_a_set():
-    """That is how the scheduler crosses off those that could not decide."""
+    """That is how the engine crosses off those that could not decide."""
     spent = set(independent(cart(6))[:2])
-    assert [each for each in independent(cart(6)) if each not in spent] == [BEFORE_IMPORT, NEW_PROCESS]
+    assert [attempt for attempt in independent(cart(6)) if attempt not in spent] == [
+        BEFORE_IMPORT,
+        NEW_PROCESS,
+    ]
