@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from doubleunder.engine.plan.planner import FRESH, StepSet
 from doubleunder.engine.survey.coverage_map import CoverageMap
-from doubleunder.model.mutant import Footprint, Mutant
+from doubleunder.model.mutant import Mutant
+from doubleunder_worker.source.places import Footprint
 
 CATCHERS_REMEMBERED = 3  # for each place in the source
 NEARBY_LINES = 8  # a guess takes its tests from this many mutated lines
