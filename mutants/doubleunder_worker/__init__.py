@@ -1,4 +1,5 @@
-"""The worker side: the only code that imports pytest or the subject.
+"""Runs in the tests' Python, and is the only code that imports pytest or the project.
 
-It is loaded under another name and imports nothing from the rest of doubleunder, so that doubleunder can be a subject.
+It needs nothing but Python 3.10 and pytest, so nothing has to be installed beside the tests. A worker loads it under
+another name (see `main.py`), which lets doubleunder test itself.
 """

@@ -1,57 +1,70 @@
-"""Run as a script: `main.py SPEC_FILE [FD]` runs one pytest session in a copy of the project."""
+"""Starts a worker. It is run as a script, by whichever Python runs the tests.
 
-import importlib
-import importlib.util
-import json
+    main.py answer                 calls functions of this package for the controller
+    main.py session FILE [FD]      runs the pytest session that FILE describes
+
+The Pythons that tests start run this file too, for its `load`, so it imports next to nothing.
+"""
+
+import builtins
 import os
 import sys
-import traceback
-from typing import Any
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import ModuleType
 
 ALIAS = "_doubleunder_worker"
-PLUGINS = {"baseline": "survey.baseline", "map": "survey.tracer", "server": "fork.server"}
+FOLDER = os.path.dirname(os.path.abspath(__file__))
+ORIGINAL_BUILTINS = dict(vars(builtins))
 
 
-def load(name: str) -> Any:
-    return importlib.import_module(f"{ALIAS}.{name}")
+class MockProofLoader(SourceFileLoader):
+    """Finds and loads this package's modules, each with built-in functions that no test can patch."""
+
+    @classmethod
+    def find_spec(cls, name: str, path: list[str] | None = None, target: object = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if name.startswith(f"{ALIAS}.") else None
+        if spec and spec.origin:
+            spec.loader = cls(name, spec.origin)
+        return spec
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module)["__builtins__"] = ORIGINAL_BUILTINS
+        super().exec_module(module)
 
 
-def main(spec_file: str) -> None:
-    if not getattr(sys.flags, "safe_path", False):
-        del sys.path[0]
-    package = importlib.util.spec_from_file_location(
-        ALIAS, os.path.join(os.path.dirname(__file__), "__init__.py")
-    )
-    assert package
-    sys.modules[ALIAS] = importlib.util.module_from_spec(package)
-    if spec_file == "answer":
-        load("answer").serve()
-        return
-    with open(spec_file, "rb") as file:
-        spec = json.load(file)
-    log = load("protocol").Log(spec["log"])
-    if hasattr(os, "fork"):
-        load("system.supervisor").supervise(
-            log, load("system.opens").Opens() if spec["mode"] == "baseline" else None
-        )
-    for fd in sys.argv[2:]:
-        os.set_inheritable(int(fd), False)
+def load(name: str) -> ModuleType:
+    """Import a module of this package, under an alias, since the project may be doubleunder itself.
+
+    Meanwhile only the standard library is on the path, so that no module of the project can stand in for one of it.
+    """
+    if ALIAS not in sys.modules:
+        sys.modules[ALIAS] = ModuleType(ALIAS)
+        sys.modules[ALIAS].__path__ = [FOLDER]
+    whole_path = sys.path
+    homes = (sys.base_prefix, sys.base_exec_prefix)
+    standard = os.path.dirname(os.__file__)
+    extensions = [
+        path for path in whole_path if path.startswith(homes) and path.endswith(("lib-dynload", "DLLs"))
+    ]
+    sys.path = [standard, *extensions]
+    sys.meta_path.insert(0, MockProofLoader)  # type: ignore[arg-type]
     try:
-        load("session.import_paths").enter(
-            spec
-        )  # before pytest loads, which may itself depend on the subject
-        if spec["mode"] == "map":
-            load("survey.instrument").lay_traps(spec)
-        session = load("session.run")
-        make_plugin = load(PLUGINS[spec["mode"]]).Plugin if spec["mode"] in PLUGINS else None
-        # Libraries that fake the clock or the disk reach into every module that they find here.
-        for name in [name for name in sys.modules if name.startswith(ALIAS)]:
-            del sys.modules[name]
-        session.run(spec, log, make_plugin)
-    except Exception:
-        log.emit("error", traceback.format_exc())
-        raise
+        __import__(f"{ALIAS}.{name}")
+    finally:
+        sys.meta_path.remove(MockProofLoader)  # type: ignore[arg-type]
+        sys.path = whole_path
+    return sys.modules[f"{ALIAS}.{name}"]
+
+
+def main(command: str, *arguments: str) -> None:
+    if not getattr(sys.flags, "safe_path", False):
+        del sys.path[0]  # Python has put this script's folder there
+    if command == "answer":
+        load("answer").serve()
+    else:
+        loaded_by_python = set(sys.modules)
+        load("start").run_session(load, loaded_by_python, *arguments)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -1,27 +1,37 @@
-"""What the controller and a worker say to each other. Plain data only, as each side has its own copy of this."""
+"""Defines the messages that the controller and a worker exchange. `wire.py` has the format that they travel in."""
 
-import marshal
-import os
 import re
-from json import dumps
-from os import getpid, read, write  # bound now, as a test may replace them
-from typing import Any, Literal, NamedTuple, TypedDict
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal, NamedTuple
 
 from .wire import message
 
 LOG_FAILED = 86  # a worker's exit status when it can't record what happened
-STARTUP = "(collection)"
+STARTUP = "(collection)"  # the name of any step before the first test
 SHUTDOWN = "(shutdown)"
-COLLECTING = "the collection of "  # and a file's name, for a step
-BYTECODE = re.compile(r"__pycache__/([^./]+)\.[^/]*\bpyc\b[^/]*$")  # with the module's name
+COLLECTING = "the collection of "  # with a file's name, this names a step
+BYTECODE = re.compile(r"__pycache__/([^./]+)\.[^/]*\bpyc\b[^/]*$")  # its group is the module's name
 
-Mode = Literal["plain", "whole", "baseline", "map", "server"]  # "whole" is plain, but goes on after a failure
 StepKind = Literal["startup", "test", "shutdown"]
+Failure = Literal["assertion", "exception", "import", "crash"]
+RandomStates = tuple[int, ...]  # a digest of each global random generator
+# What the supervisor hears of: only the calls that change files, or also those that open one for reading.
+Listening = Literal["changes", "opens"]
+
+
+def function_of(test: str) -> str:
+    """Return a test's name without its parameters."""
+    return test.partition("[")[0]
+
+
+# Edits
 
 
 @message
 class Trap(NamedTuple):
-    """A place in a source file that tells when it is reached. `node` numbers the nodes as `ast.walk` gives them.
+    """Marks a place in a source file, to tell when it is reached.
+
+    `node` is an index into `ast.walk`, whose order differs between Pythons, so the tests' Python chooses it.
 
     | kind       | fires when                                               | detail                      |
     | module     | the file begins to run                                   |                             |
@@ -37,8 +47,10 @@ class Trap(NamedTuple):
     detail: tuple[str, ...] = ()
 
 
-class Swap(TypedDict):
-    """How to make an edit in a module that is already loaded."""
+@message
+@dataclass(frozen=True)
+class Swap:
+    """Says how to make an edit in a module that is already loaded."""
 
     file: str
     kind: Literal["code", "default"]
@@ -47,107 +59,350 @@ class Swap(TypedDict):
     number: int  # compiler flags; for a default, the first line of its function
 
 
-class Trial(TypedDict, total=False):
-    """One run of the tests that are left. The edit, if any, is already on disk."""
+# Trials
+
+
+@message
+@dataclass(frozen=True)
+class RestOfSession:
+    """Runs every test that is left, in order."""
+
+    stop_after: int | None = None  # end once this many of the suite's tests have run
+    # Once the first number of tests have run, don't end before the second have: a later one may clear up.
+    span: tuple[int, int] = (0, 0)
+
+
+@message
+@dataclass(frozen=True)
+class ChosenTests:
+    """Runs these tests in this order, and then any that the map lacks. Other files are not collected.
+
+    A test function's name stands for all its cases.
+    """
+
+    names: tuple[str, ...]
+
+
+@message
+@dataclass(frozen=True)
+class ReorderedSession:
+    """Collects every file and shuts down as usual, but runs the tests as `ChosenTests` does."""
+
+    names: tuple[str, ...]
+
+
+Tests = RestOfSession | ChosenTests | ReorderedSession
+
+
+@message
+@dataclass(frozen=True)
+class MutantTrial:
+    """Runs tests with a mutant, whose edit is already on disk."""
 
     mutant: str  # its id
-    edited: list[str]
-    swaps: list[Swap]
-    forgiven: list[str]  # tests whose failures don't count
-    tests: list[str]  # run these in this order, then any that the map lacks; a function stands for its cases
-    keeps_rest: bool  # collect every file all the same, and shut down as usual
-    until: int  # end once this many of the suite's tests have run
-    repeats: bool  # run a test that fails again, to see whether it fails alike
-    shuffles_memory: bool
-    replays: bool  # draw the numbers that the fork server would, and report the generators' states
-    span: tuple[int, int]  # once the first number of tests have run, don't end before the second have
-    guard: tuple[list[str], bool]  # what the suite changes outside the copy, and whether that is nothing
-    guards_children: bool
-    cleans_up: bool  # end the session in full, even after a failure
+    tests: Tests = RestOfSession()
+    edited: tuple[str, ...] = ()
+    swaps: tuple[Swap, ...] = ()  # for the edited files that are loaded already
+    forgiven: tuple[str, ...] = ()  # tests whose failures don't count
+    cleans_up: bool = False  # end the session in full, even after a failure
+    repeats: bool = False  # run a test that fails again at once, to see whether it fails alike
+    shuffles_memory: bool = False  # put new objects at other addresses, as another process might
 
 
-class Spec(TypedDict):
-    """One pytest session."""
+@message
+@dataclass(frozen=True)
+class UnmutatedTrial:
+    """Runs tests with no mutant, to show that they pass without it.
 
-    mode: Mode
-    arguments: list[str]
-    only: list[str]  # if not empty, the tests to keep of the suite
-    without: list[str]  # tests to leave out
-    root: str  # the copy that it runs in
+    A test may notice that any edit has been made. So the `edited` files get a comment, and the functions of the
+    `swaps` get new code that does what the old did.
+    """
+
+    tests: Tests = RestOfSession()
+    edited: tuple[str, ...] = ()
+    swaps: tuple[Swap, ...] = ()
+    forgiven: tuple[str, ...] = ()
+    cleans_up: bool = False
+
+
+Trial = MutantTrial | UnmutatedTrial
+
+
+# Sessions
+
+
+@dataclass(frozen=True)
+class Job:
+    """Is what a session is for, if it is more than one trial.
+
+    `PLUGIN` names a module of this package. Its `make_plugin(context)` gives the pytest plugin that does the job.
+    """
+
+    PLUGIN: ClassVar[str]
+
+
+@message
+@dataclass(frozen=True)
+class MeasureBaseline(Job):
+    """Measures the unmutated suite's coverage, pace and size."""
+
+    PLUGIN = "survey.baseline"
+    lent_coverage: str | None  # the folder that holds the controller's coverage.py, if this Python can run it
+
+
+@message
+@dataclass(frozen=True)
+class DrawMap(Job):
+    """Notes which traps each step of the unmutated suite fires, and what else it does."""
+
+    PLUGIN = "survey.tracer"
+    traps: tuple[Trap, ...]
+
+
+@message
+@dataclass(frozen=True)
+class ServeForks(Job):
+    """Runs the unmutated suite as far as it is told to, and forks trials from there."""
+
+    PLUGIN = "fork.server"
+    steps: tuple[
+        tuple[str, RandomStates], ...
+    ]  # each step's name, and the generators at its start, in the map
+
+
+@message
+class Places(NamedTuple):
+    """Says where a session's files are."""
+
+    root: str  # the copy of the project that it runs in
     top: str  # that, or the copy of the repository around it
-    pristine: str  # a copy that nothing edits
+    pristine: str  # a copy of the project that nothing edits
     original: str  # the user's own folder, of which `top` is a copy
-    scratch: str  # holds all the copies
+    scratch: str  # the folder that holds every worker's copy
     tmp: str
     log: str
-    import_roots: list[str]
-    packages: list[str]  # the sources' top-level names
-    modules: list[str]  # the project's, by the names that they are imported under
-    sources: list[str]
+    private: tuple[str, ...]  # the folders that it may change at will: everything else is "outside"
+
+
+@message
+@dataclass(frozen=True)
+class Session:
+    """Describes one run of pytest in a new process."""
+
+    places: Places
+    arguments: tuple[str, ...]
+    only: tuple[str, ...]  # if not empty, the tests to keep of the suite
+    without: tuple[str, ...]  # tests to leave out
+    sources: tuple[str, ...]  # the files that mutants edit
+    modules: tuple[str, ...]  # all the project's, by the names that they are imported under
+    packages: dict[str, str]  # the file of each outermost package or module of the source, by its name
+    namesakes: frozenset[str]  # every name under which an import might find a file or folder of the project
     variables: dict[str, str]  # to put back into the environment once Python has started
     independent: bool  # the project declares that no test depends on another
-    trial: Trial  # for a plain run
-    channel: int | None  # a server's socket, or the pipe by which the map's run lets the baseline take a step
-    traps: list[Trap]  # for the map
-    steps: list[tuple[str, tuple[int, ...]]]  # for a server: each step's name and `random_states` in the map
+    trial: Trial = UnmutatedTrial()
+    job: Job | None = None
+    stops_at_failure: bool = True
+    listening: Listening | None = None
+    channel: int | None = None  # an open socket or pipe, for the job's own use
 
 
-class Step(TypedDict):
-    """What the map's run saw between one possible snapshot and the next."""
+# What a fork server is told, and what it answers
+
+
+@message
+class Advance(NamedTuple):
+    """Tells the server to run on, and wait before this step."""
+
+    step: int
+
+
+@message
+class AtSnapshot(NamedTuple):
+    """Says that the server is waiting. It can now be sent a trial, or told to advance."""
+
+    pid: int
+    obstacle: str | None  # why a fork would be no true copy
+
+
+@message
+class SwapRefused(NamedTuple):
+    """Says that the trial's edit can't be made in this snapshot."""
+
+    reason: str
+
+
+@message
+class Forked(NamedTuple):
+    """Says that the trial has started, in this process."""
+
+    pid: int
+
+
+@message
+class ForkEnded(NamedTuple):
+    """Says that the trial's process has ended."""
+
+    status: int
+    seconds: float  # of processor time
+    left_processes: bool
+
+
+# What a session writes to its log. Outcomes come from these, and never from an exit status alone.
+
+
+@message
+@dataclass(frozen=True)
+class Lookups:
+    """Lists what a run asked the system for, whether or not it was there."""
+
+    paths: frozenset[str] = frozenset()  # opened, or asked about
+    listed: frozenset[str] = frozenset()  # folders
+    variables: frozenset[str] = frozenset()
+    lists_variables: bool = False  # it went through the whole environment
+
+
+@message
+class TrialBegan(NamedTuple):
+    """Says that whatever happens from here on is the trial's doing."""
+
+    pid: int
+
+
+@message
+class StepBegan(NamedTuple):
+    """Says that a test, or the shutdown, has begun."""
+
+    step: str
+
+
+@message
+class StepFailed(NamedTuple):
+    """Says that a step has failed."""
+
+    step: str
+    detail: str
+    how: Failure
+    collector: str  # the file that could not be collected, if that is the failure
+
+
+@message
+class StepSkipped(NamedTuple):
+    """Says that a test was skipped."""
+
+    step: str
+
+
+@message
+class FailureRepeated(NamedTuple):
+    """Says that the failing test was run again at once."""
+
+    failed_alike: bool
+
+
+@message
+class DiskFull(NamedTuple):
+    """Says that a test found no room on the disk."""
+
+    step: str
+
+
+@message
+class WorkerError(NamedTuple):
+    """Reports an exception that came out of pytest or the worker, and not out of the project."""
+
+    traceback: str
+
+
+@message
+class TrialEnded(NamedTuple):
+    """Says that the trial came to an orderly end."""
+
+    drew: bool  # it used a global random generator
+    spawned: bool  # it ran a child process
+    calls: frozenset[str] | None  # the project's functions that ran, as `file:name`; None if unknown
+    lookups: Lookups
+
+
+@message
+class GuardRules(NamedTuple):
+    """Says what a trial may change outside its copy. The controller puts it first in the trial's log."""
+
+    allowed: frozenset[str] = frozenset()  # the paths that the unmutated suite changes
+    folders: frozenset[str] = frozenset()  # where the trial may also make new files, which are then removed
+
+
+@message
+class Made(NamedTuple):
+    """Says that the trial is about to make this path outside its copy."""
+
+    path: str
+    with_contents: bool  # it moves a file or folder of its own there
+
+
+@message
+class Refused(NamedTuple):
+    """Says that the guard has kept the trial from changing a path, so its outcome means nothing."""
+
+    reason: str
+    folder: str | None  # if it only wanted to make a new file, the folder that it would need
+
+
+@message
+class Heard(NamedTuple):
+    """Reports what the supervisor's listener heard during a session that had no guard rules."""
+
+    opened: frozenset[str] | None  # every path that any code opened; None if some were not heard
+    changed: frozenset[str]  # outside the copy
+    has_landlock: bool
+    lost_privileges: bool  # it ran a program such as sudo, which can't do its work under the listener
+
+
+# What the survey finds
+
+
+@message
+@dataclass
+class Step:
+    """Holds what was seen between one possible snapshot and the next."""
 
     name: str
     kind: StepKind
-    definition: str  # of a test function, as `file:qualified name`
-    seconds: float
-    random_states: tuple[int, ...]  # at its start
-    obstacle: str | None  # why a fork just before it would be no true copy
-    running: list[str]  # source files with a frame on the stack at its start
-    loaded: list[str]  # source files that began to run in this process
-    fired: list[int]  # traps; reported apart, as a set of steps for each
-    read: list[str]  # source files that something looked at, rather than ran with their traps
-    effects: dict[str, str]  # by kind, an example of what it did beyond computing
+    random_states: RandomStates = ()  # at its start
+    seconds: float = 0
+    obstacle: str | None = None  # why a fork just before it would be no true copy
+    definition: str = ""  # of a test function, as `file:qualified name`
+    running: list[str] = field(default_factory=list)  # source files with a frame on the stack at its start
+    loaded: list[str] = field(default_factory=list)  # source files that began to run in this process
+    read: list[str] = field(default_factory=list)  # source files that were looked at, or run without traps
+    effects: dict[str, str] = field(
+        default_factory=dict
+    )  # by kind, an example of what it did beyond computing
 
 
-def function_of(test: str) -> str:
-    """A test's name without its parameters."""
-    return test.partition("[")[0]
+@message
+@dataclass(frozen=True)
+class BaselineFacts:
+    """Holds the answer to `MeasureBaseline`."""
+
+    steps: list[Step]
+    arcs: dict[str, tuple[tuple[int, int], ...]]  # by source file, each move from a line to another
+    deselected: int
+    deselectors: frozenset[str]  # the plugins that deselected them, other than pytest's own
+    skipped_files: int
+    failed: list[str]  # tests, as --deselect takes them
+    uncollected: list[str]  # files, as --ignore takes them
+    modules: dict[str, str]  # the file of each loaded module
+    memory: int  # at its peak, in bytes
+    written: int  # bytes
 
 
-class Log:
-    """Events, one JSON list a line. The controller takes outcomes from these, and never from a status alone."""
+@message
+@dataclass(frozen=True)
+class MapFacts:
+    """Holds the answer to `DrawMap`."""
 
-    def __init__(self, path: str) -> None:
-        self.fd = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-        self.owner = getpid()
-
-    def emit(self, *event: object) -> None:
-        if getpid() != self.owner:  # a test's own fork
-            return
-        line = (dumps(event) + "\n").encode()
-        try:
-            whole = write(self.fd, line) == len(line)
-        except OSError:
-            whole = False
-        if not whole:
-            os._exit(LOG_FAILED)
-
-
-def send(fd: int, message: Any) -> None:
-    data = marshal.dumps(message)
-    data = len(data).to_bytes(4) + data
-    while data:
-        data = data[write(fd, data) :]
-
-
-def receive(fd: int) -> Any:
-    """Raises EOFError when the other side has gone."""
-    return marshal.loads(_exactly(fd, int.from_bytes(_exactly(fd, 4))))
-
-
-def _exactly(fd: int, size: int) -> bytes:
-    data = b""
-    while len(data) < size:
-        if not (chunk := read(fd, size - len(data))):
-            raise EOFError
-        data += chunk
-    return data
+    steps: list[Step]
+    hits: list[str]  # for each trap, the steps that fired it, as bits in hexadecimal
+    lookups: Lookups
+    opened: frozenset[str]  # every file that Python opened for reading, for pytest too
+    changed: frozenset[str]  # outside the copy

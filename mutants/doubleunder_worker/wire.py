@@ -22,13 +22,8 @@ _to_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 _from_json = json.JSONDecoder().decode
 
 _field_names: dict[type, tuple[str, ...]] = {}
-_builders: dict[str, Callable[..., Any]] = {
-    "list": lambda *items: list(items),
-    "set": lambda *items: set(items),
-    "frozenset": lambda *items: frozenset(items),
-    "dict": lambda *pairs: dict(pairs),  # type: ignore[misc]
-    "bytes": lambda text: text.encode("latin-1"),
-}
+_builders: dict[str, Callable[..., Any]] = {"bytes": lambda text: text.encode("latin-1")}
+_CONTAINERS = {kind.__name__: kind for kind in (list, set, frozenset, dict)}
 
 
 def message(kind: type[T]) -> type[T]:
@@ -58,6 +53,12 @@ def decode_all(lines: bytes) -> tuple[Any, ...]:
     return tuple(decode(b"[" + b",".join(whole) + b"]"))
 
 
+def select_lines(lines: bytes, *kinds: type) -> bytes:
+    """Return the whole lines that hold these kinds of message. That is far quicker than decoding them all."""
+    starts = tuple(b'{"%s":' % kind.__name__.encode() for kind in kinds)
+    return b"".join(line + b"\n" for line in lines.split(b"\n")[:-1] if line.startswith(starts))
+
+
 def _flattened(value: Any) -> Any:
     kind = type(value)
     if kind in SCALARS:
@@ -82,6 +83,8 @@ def _restored(data: Any) -> Any:
         return tuple([item if type(item) in SCALARS else _restored(item) for item in data])
     if type(data) is dict:
         [(name, parts)] = data.items()
+        if name in _CONTAINERS:
+            return _CONTAINERS[name](_restored(parts))
         return _builders[name](*_restored(parts))
     return data
 

@@ -1,227 +1,144 @@
-"""Digests of what a result can depend on: whole files, or with independent tests, single functions and tests."""
+"""Makes digests of all that a suite's stored results can depend on.
 
-import ast
+What every result of the suite depends on goes into one `key`. What only some depend on has a fingerprint of its own,
+which is a name and a digest:
+
+| Name                  | Changes with                                                           |
+| file F                | any byte of that file                                                  |
+| file names            | any file or folder that is added to the project, or removed            |
+| variables             | any environment variable                                               |
+| test T, function F, … | one part of a Python file, if tests are independent: see `outlines.py` |
+"""
+
 import os
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
-from functools import cache, cached_property
-from pathlib import Path
 from uuid import uuid4
 
 from doubleunder.cache.environment import environment_digest
+from doubleunder.cache.outlines import Outlines
 from doubleunder.engine import Baseline, Finding, StepSet, Workspace
 from doubleunder.model.ids import digest
-from doubleunder.project.layout import is_around
-from doubleunder_worker.source.syntax import UNCOMPILABLE, Function, statements_in
 
-# They differ from shell to shell, or are set anew for each copy.
-PASSING = frozenset(
+# These differ from shell to shell, or are set anew for each copy.
+PASSING_VARIABLES = frozenset(
     {"_", "PWD", "OLDPWD", "SHLVL", "MAKEFLAGS", "MAKELEVEL", "MFLAGS", "PYTEST_CURRENT_TEST"}
 )
-# Python and the C library read these where nothing can see it.
-UNSEEN = re.compile(r"TZ|TZDIR|LANG|LANGUAGE|LC_\w+|PYTHON\w+|LD_\w+|\w+_NUM_THREADS")
-WORD = re.compile(rb"\w+")
+# Python, pytest or a C library reads these, where we don't hear it.
+UNHEARD_VARIABLES = re.compile(
+    r"TZ|TZDIR|LANG|LANGUAGE|COLUMNS|CI|(LC|LD|SSL|OPENSSL|SQLITE|PYTEST|HYPOTHESIS)_\w+|PYTHON\w+"
+)
+TIME_ZONE = "/etc/localtime"
+FILE_NAMES, VARIABLES = "file names", "variables"
 
 
 class Fingerprints:
-    """For one suite. All its results rest on `key`, and each on some of `digests`."""
+    """Holds one suite's `key` and `digests`, and says which of the latter each result depends on."""
 
     def __init__(
         self, workspace: Workspace, hashes: Mapping[str, str], baseline: Baseline, engine: str
     ) -> None:
-        self.root, self.hashes, self.baseline = workspace.pristine.root, hashes, baseline
+        """`hashes` has a digest of each file of the project."""
+        self.workspace, self.hashes, self.baseline = workspace, hashes, baseline
         self.map = baseline.coverage_map
+        self.read = self._files_among(baseline.opened)
+        self.variables = sorted(
+            item for item in workspace.variables.items() if item[0] not in PASSING_VARIABLES
+        )
+        # Only then can a result depend on single functions and tests, in place of whole files.
         self.is_fine = baseline.target.independent and engine == "fast" and not self.map.opaque
-        self.read = self._known(baseline.opened)
-        self.test_files = {name.partition("::")[0] for name in baseline.tests} if self.is_fine else set()
-        self.digests = {f"file {file}": own for file, own in hashes.items()}
-        whole = self.read
-        if self.is_fine:
-            self.digests |= self._fine_digests()
-            whole = self.read - self._parts.keys() - self.test_files | self.map.reads.keys()
-        words = {
-            word.decode().upper()
-            for file in self.read
-            if file.endswith(".py")
-            for word in _words(self.root / file)
+        self.outlines = (
+            Outlines(workspace.pristine.root, hashes, baseline, self.read) if self.is_fine else None
+        )
+        project = workspace.pristine
+        self.digests = {
+            **{f"file {file}": own for file, own in hashes.items()},
+            FILE_NAMES: digest(ascii((sorted(hashes), project.folders))),
+            VARIABLES: digest(ascii(self.variables)),
+            **(self.outlines.digests if self.outlines else {}),
         }
-        variables = [
-            (name, value)
-            for name, value in sorted(workspace.variables.items())
-            if name not in PASSING
-            and (name in baseline.variables or name.upper() in words or UNSEEN.fullmatch(name))
-        ]
         self.key = digest(
             environment_digest(workspace.config.python),
             baseline.target.suite.arguments,
             workspace.config.timeout,
-            ascii((variables, workspace.pristine.links, sorted(self.read - self.test_files))),
-            baseline.inputs.is_complete or uuid4(),
-            ascii(sorted((file, hashes[file]) for file in whole)),
-            ascii([(path, self._state(path)) for path in sorted({*baseline.inputs.paths, "/etc/localtime"})]),
-            ascii(
-                self.is_fine or (sorted(map(self._outcome, self.map.tests)), sorted(baseline.fails_any_edit))
-            ),
+            ascii((project.links, self._files_of_key(), self._paths_of_key(), self._variables_of_key())),
+            ascii(self._tests_of_key()),
+            baseline.inputs.is_complete or uuid4(),  # a new key each time, so that nothing is reused
         )
-
-    def of_tests(self, steps: StepSet) -> frozenset[str]:
-        return (
-            frozenset(map(self._test_names.__getitem__, steps & self.map.tests))
-            if self.is_fine
-            else frozenset()
-        )
-
-    def steps_of(self, tests: Collection[str]) -> StepSet:
-        return StepSet.of(*(step for step, name in self._test_names.items() if name in tests))
 
     def of_finding(self, finding: Finding) -> frozenset[str]:
-        """Beyond the key, and beyond any tests that passed."""
-        outcome = finding.outcome
-        also_read = {f"file {file}" for file in self._known(outcome.opened) - self.read}
-        if not self.is_fine:
-            return frozenset(also_read)
-        if outcome.kind != "passed" and outcome.step not in self.baseline.tests and not outcome.collector:
-            return frozenset(f"file {file}" for file in self.read) | also_read
-        calls = [call for call in self._functions if outcome.calls is None or call in outcome.calls]
-        ran = {f"function {call}" for call in calls}
-        helpers = {f"outline {call.rpartition(':')[0]}" for call in calls}
-        if outcome.collector:
-            ran.add(f"headings {outcome.collector}" if outcome.collector in self._parts else "all tests")
-        elif outcome.kind != "passed":
-            ran |= self.of_tests(self.map.with_all_cases(StepSet.of(self.map.position(outcome.step))))
-        return frozenset(ran | helpers | also_read | self._shared_outlines)
+        """Return what a trial's result depends on, beyond the key, and beyond any tests that passed in it."""
+        outcome, lookups = finding.outcome, finding.outcome.lookups
+        files = (self._files_among(outcome.opened) - self.read) | (lookups.paths & self.hashes.keys())
+        names = {f"file {file}" for file in files}
+        if lookups.listed or lookups.paths - self.hashes.keys():
+            names.add(FILE_NAMES)
+        if lookups.variables or lookups.lists_variables:
+            names.add(VARIABLES)
+        return frozenset(names | (self.outlines.of_finding(finding) if self.outlines else set()))
 
-    def _fine_digests(self) -> dict[str, str]:
-        found = {"all tests": digest(*(self.hashes.get(file) for file in sorted(self.test_files)))}
-        tests = {self.map.steps[step]["definition"] for step in self.map.tests}
-        bodies: dict[str, str] = {}
-        for file, (tree, functions) in self._parts.items():
-            own = {
-                name
-                for name in functions
-                if f"{file}:{name}" in tests and name.rpartition(".")[2] not in self._named
-            }
-            for name, nodes in functions.items():
-                code = digest(*map(ast.dump, nodes))
-                bodies[f"{file}:{name}"] = code
-                if name not in own:
-                    found[f"function {file}:{name}"] = code
-            found[f"headings {file}"] = digest(*_outline(tree, "", ()))
-            found[f"outline {file}"] = digest(*_outline(tree, "", own))
-        for step, name in self._test_names.items():
-            definition, file = self.map.steps[step]["definition"], self.map.name(step).partition("::")[0]
-            files = (file, definition.rpartition(":")[0])
-            parts = (
-                (bodies[definition], *(found.get(f"outline {each}") for each in files))
-                if definition in bodies
-                else self.hashes.get(file)
-            )
-            found[name] = digest(found.get(name), parts, self._outcome(step))
-        return found
+    def of_tests(self, steps: StepSet) -> frozenset[str]:
+        """Return the fingerprints of these steps' tests, if tests have any."""
+        return self.outlines.of_tests(steps) if self.outlines else frozenset()
 
-    @cached_property
-    def _parts(self) -> dict[str, tuple[ast.Module, dict[str, list[ast.stmt]]]]:
-        """Each Python file that the suite opened, with its outermost functions by their qualified names."""
-        parts = {}
-        for file in self.read:
-            with suppress(*UNCOMPILABLE):
-                if file.endswith(".py") and not is_around(file):
-                    tree, functions = (
-                        ast.parse((self.root / file).read_bytes(), "<mutant>"),
-                        defaultdict(list),
-                    )
-                    for name, node in _functions(tree, ""):
-                        functions[name].append(node)
-                    parts[file] = tree, dict(functions)
-        return parts
+    def steps_of(self, tests: Collection[str]) -> StepSet:
+        """Return the steps of the tests that have these fingerprints."""
+        names = self.outlines.test_names if self.outlines else {}
+        return StepSet.of(*(step for step, name in names.items() if name in tests))
 
-    @cached_property
-    def _functions(self) -> list[str]:
-        """All that a test may call, as `file:name`."""
-        return [name.removeprefix("function ") for name in self.digests if name.startswith("function ")]
+    def _files_of_key(self) -> object:
+        """Return which project files the suite opened, with the digests of those that count as a whole."""
+        opened, whole = self.read, self.read
+        if self.outlines:
+            opened = self.read - self.outlines.test_files
+            whole = (opened - self.outlines.parsed.keys()) | self.map.reads.keys()
+        # With a mutant, compiled code may look for any file, and we wouldn't hear of it.
+        may_be_sought = self.hashes if self.baseline.inputs.has_extensions else ()
+        data_files = sorted(file for file in may_be_sought if not file.endswith(".py"))
+        return sorted(opened), sorted((file, self.hashes[file]) for file in whole), data_files
 
-    @cached_property
-    def _named(self) -> set[str]:
-        """A test or test file that other code names may be used by other tests, so they all depend on it."""
-        nodes = (node for tree, _ in self._parts.values() for node in ast.walk(tree))
-        kinds = ast.Name | ast.Attribute | ast.alias | ast.ImportFrom
-        names = (
-            vars(node).get(field)
-            for node in nodes
-            if isinstance(node, kinds)
-            for field in ("id", "attr", "name", "module")
+    def _paths_of_key(self) -> object:
+        """Return the state of each other path that the suite looked for and found.
+
+        One that it didn't find needs no entry: if it appears, the next baseline will find it, and add one.
+        """
+        paths = sorted({*self.baseline.inputs.paths, TIME_ZONE} - self.read)
+        states = ((path, self._state(path)) for path in paths)
+        return [(path, state) for path, state in states if state is not None]
+
+    def _variables_of_key(self) -> object:
+        inputs = self.baseline.inputs
+        if inputs.lists_variables or inputs.has_extensions:
+            return self.variables
+        return [
+            item
+            for item in self.variables
+            if item[0] in inputs.variables or UNHEARD_VARIABLES.fullmatch(item[0])
+        ]
+
+    def _tests_of_key(self) -> object:
+        """Return which tests ran, unless each has a fingerprint of its own that says so."""
+        if self.is_fine:
+            return None
+        ran = (
+            (self.map.name(step), self.baseline.tests.get(self.map.steps[step].name))
+            for step in self.map.tests
         )
-        return {part for name in names if name for part in name.split(".")}
+        return sorted(ran, key=repr), sorted(self.baseline.fails_any_edit)
 
-    @cached_property
-    def _shared_outlines(self) -> set[str]:
-        own = {
-            file
-            for file in self.test_files
-            if Path(file).stem not in self._named and file not in self.baseline.target.files
-        }
-        return {f"outline {file}" for file in self._parts.keys() - own}
-
-    @cached_property
-    def _test_names(self) -> dict[int, str]:
-        return {step: f"test {self.map.name(step)}" for step in self.map.tests}
-
-    def _outcome(self, step: int) -> tuple[str, bool | None, bool]:
-        name = self.map.steps[step]["name"]
-        return self.map.name(step), self.baseline.tests.get(name, True), name in self.baseline.fails_any_edit
-
-    def _known(self, opened: frozenset[str] | None) -> frozenset[str]:
+    def _files_among(self, opened: frozenset[str] | None) -> frozenset[str]:
         return frozenset(self.hashes if opened is None else opened & self.hashes.keys())
 
     def _state(self, path: str) -> object:
-        """What can be learnt of a path without opening it. A copy's dates say nothing."""
-        place = self.root / path
+        """Return what can be learnt of a path without reading it, or None if it isn't there."""
+        place = self.workspace.pristine.root / path
         with suppress(OSError, ValueError):
             status = place.stat()
             if place.is_dir():
-                return os.path.isabs(path) or sorted(os.listdir(place))
-            return (
-                (status.st_mtime_ns, status.st_size)
-                if os.path.isabs(path)
-                else path.endswith(".py") or status.st_size
-            )
+                is_listed = path in self.baseline.inputs.listed
+                return sorted(set(os.listdir(place)) - {"__pycache__"}) if is_listed else "a folder"
+            if os.path.isabs(path):
+                return status.st_mtime_ns, status.st_size, status.st_mode
+            return status.st_size, status.st_mode  # a checkout's dates say nothing
         return None
-
-
-def _functions(node: ast.AST, prefix: str) -> Iterator[tuple[str, ast.stmt]]:
-    for statement in statements_in(node):
-        if isinstance(statement, Function):
-            yield prefix + statement.name, statement
-        else:
-            yield from _functions(
-                statement, f"{prefix}{statement.name}." if isinstance(statement, ast.ClassDef) else prefix
-            )
-
-
-def _outline(node: ast.AST, prefix: str, without: Collection[str]) -> Iterator[str]:
-    """All but the bodies of functions. A docstring stays, as it can be read without a call."""
-    if isinstance(node, Function):
-        if prefix + node.name not in without:
-            parts = (node.args, *node.decorator_list, *filter(None, [node.returns]))
-            yield from (
-                type(node).__name__,
-                node.name,
-                str(ast.get_docstring(node, False)),
-                *map(ast.dump, parts),
-            )
-    elif any(statements_in(node)):
-        inner = f"{prefix}{node.name}." if isinstance(node, ast.ClassDef) else prefix
-        for field, value in ast.iter_fields(node):
-            yield f"{type(node).__name__}.{field}"
-            for each in value if isinstance(value, list) else [value]:
-                yield from _outline(each, inner, without) if isinstance(each, ast.AST) else [ascii(each)]
-        yield "end"
-    else:
-        yield ast.dump(node)
-
-
-@cache
-def _words(path: Path) -> set[bytes]:
-    return set(WORD.findall(path.read_bytes()))

@@ -61,7 +61,7 @@ def runs(root: Path) -> list[Path]:
 
 def keep_reach(root: Path, surveyed: SurveyedSuite) -> None:
     """Keep which tests reach each mutant, for `show`. An earlier run's list stays if it has other mutants."""
-    names = tuple(STARTUP if step["kind"] == "startup" else step["name"] for step in surveyed.map.steps)
+    names = tuple(STARTUP if step.kind == "startup" else step.name for step in surveyed.map.steps)
     steps = {mutant.id: f"{surveyed.steps_reaching(mutant).bits:x}" for mutant in surveyed.mutants}
     store, name = Store(root, StepsReaching), digest(surveyed.suite)
     earlier = [run for run in store.read(name, "") if run.steps.keys() - steps.keys()]

@@ -144,7 +144,7 @@ class Journal:
 
     def _are_inputs_known(self, finding: Finding | None) -> bool:
         """Tell whether all that led to a result was seen. What a child process or a server reads is not."""
-        if finding and finding.outcome.spawned:
+        if finding and not finding.outcome.is_reusable:
             return False
         coverage_map = self._surveyed.map
         ran = finding.steps if finding else coverage_map.everything
@@ -156,7 +156,7 @@ class Journal:
         """Return the fingerprints of the tests that passed in a trial. A forgiven test may have failed."""
         if finding is None:
             return frozenset()
-        forgiven = StepSet.of(*map(self._surveyed.map.position, finding.trial["forgiven"]))
+        forgiven = StepSet.of(*map(self._surveyed.map.position, finding.trial.forgiven))
         return self._fingerprints.of_tests(finding.steps - forgiven)
 
     def _line(self, edit: str, record: Record) -> JournalLine:

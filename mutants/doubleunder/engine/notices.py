@@ -14,11 +14,12 @@ def about_suite(baseline: Baseline, engine: EngineName) -> Iterator[Notice]:
     suite = baseline.target.suite
     for test in sorted(baseline.fails_any_edit):
         yield Notice(f"{test} fails after an edit that changes nothing, so it catches nothing.")
+    yield from map(Notice, baseline.notices)
     if baseline.unmapped and engine == "fast":
         yield Notice(f"Suite {suite} needs the plain engine: {baseline.unmapped}.")
     if sharing := baseline.coverage_map.having("shares"):
         step = baseline.coverage_map.steps[sharing.first]
-        yield Notice(f"Suite {suite} gets one worker: {step['name']} {step['effects']['shares']}.")
+        yield Notice(f"Suite {suite} gets one worker: {step.name} {step.effects['shares']}.")
 
 
 def about_engines(decided: Counter[EngineName]) -> Iterator[Notice]:
@@ -38,13 +39,13 @@ def log_steps(log: logging.Logger, baseline: Baseline) -> None:
     drawing, opaque = set(coverage_map.drawing), set(coverage_map.opaque)
     log.info("%s: the first test is step %d", suite, coverage_map.tests.first)
     for number, step in enumerate(coverage_map.steps):
-        notes = [text for kind, text in step["effects"].items() if kind != "waits"]
-        notes += [f"reads {file}" for file in sorted(step["read"])]
+        notes = [text for kind, text in step.effects.items() if kind != "waits"]
+        notes += [f"reads {file}" for file in sorted(step.read)]
         if number in drawing:
             notes.append("draws random numbers")
         if number in opaque:
             notes.append("behaves differently when the source is instrumented")
-        if step["obstacle"]:
-            notes.append(f"no snapshot, as {step['obstacle']}")
+        if step.obstacle:
+            notes.append(f"no snapshot, as {step.obstacle}")
         if notes:
-            log.info("%s: step %d, %s: %s", suite, number, step["name"], "; ".join(dict.fromkeys(notes)))
+            log.info("%s: step %d, %s: %s", suite, number, step.name, "; ".join(dict.fromkeys(notes)))

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from doubleunder.engine.execute.process import CancelledError
+from doubleunder.engine.execute.limits import CancelledError
 from doubleunder.engine.execute.workspace import Workspace
 from doubleunder.explain.budget import Budget
 from doubleunder.explain.causes import SuiteCalls, UndecidedError

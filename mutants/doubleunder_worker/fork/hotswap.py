@@ -1,94 +1,137 @@
-"""Makes an edit in a module that is already loaded: in a function's code or defaults."""
+"""Makes an edit in a module that is already loaded, by replacing a function's code or defaults."""
 
 import ast
 import functools
 import gc
 import itertools
-import os
+import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
-from typing import Any
+from collections.abc import Iterator
+from types import AsyncGeneratorType, CodeType, CoroutineType, FrameType, FunctionType, GeneratorType
+from typing import Any, NamedTuple
 
 from ..protocol import Swap
-from ..source.bytecode import changed_functions
+from ..source.bytecode import changed_functions, walk
+from ..system.originals import os
 
-HOLD_CODE: dict[type, str] = {
-    FunctionType: "__code__",
-    GeneratorType: "gi_code",
-    CoroutineType: "cr_code",
-    AsyncGeneratorType: "ag_code",
+# For each kind of object that can hold a call that has not ended, the attribute with its frame.
+FRAME_ATTRIBUTES: dict[type, str] = {
+    GeneratorType: "gi_frame",
+    CoroutineType: "cr_frame",
+    AsyncGeneratorType: "ag_frame",
 }
-Change = Callable[[], None]
-Key = tuple[str, int]  # a real path, and a first line
+Place = tuple[str, int]  # a function's real path, and its first line
 
 
-class RefusedError(Exception):
+class Replacement(NamedTuple):
+    """Is an assignment that a fork must make."""
+
+    function: FunctionType
+    attribute: str
+    value: object
+
+
+class UnswappableError(Exception):
     """The edit can't be made here as a fresh process would have it."""
 
 
 class LiveCode:
-    """Every function and unfinished generator of the project, as of one moment."""
+    """Knows every function of the project, and each call of one that has not ended, as of one moment."""
 
     def __init__(self, root: str, frozen: int) -> None:
         """`frozen` counts the objects that were put out of the collector's sight before the project loaded."""
         self.root = root
-        self.is_whole = gc.get_freeze_count() <= frozen
-        self.functions: dict[Key, list[FunctionType]] = defaultdict(list)
-        self.suspended: set[Key] = set()
+        self.sees_all = gc.get_freeze_count() <= frozen
+        self.functions: dict[Place, list[FunctionType]] = defaultdict(list)
+        self.unfinished: set[Place] = set()
+        frame_attributes = FRAME_ATTRIBUTES | dict.fromkeys(_greenlet_classes(), "gr_frame")
+        wanted = {FunctionType, *frame_attributes}
         things = gc.get_objects()
-        for thing in itertools.compress(things, map(HOLD_CODE.__contains__, map(type, things))):
-            code = getattr(thing, HOLD_CODE[type(thing)])
-            if (path := _real(code.co_filename)).startswith(root):
-                if type(thing) is FunctionType:
-                    self.functions[path, code.co_firstlineno].append(thing)
-                elif getattr(thing, HOLD_CODE[type(thing)].replace("code", "frame")):
-                    self.suspended.add((path, code.co_firstlineno))
+        for thing in itertools.compress(things, map(wanted.__contains__, map(type, things))):
+            if type(thing) is not FunctionType:
+                self._note_unfinished(getattr(thing, frame_attributes[type(thing)]))
+            elif (place := _place_of(thing.__code__))[0].startswith(root):
+                self.functions[place].append(thing)
 
-    def changes(self, swap: Swap) -> list[Change]:
-        """What a fork must call. Raises RefusedError."""
-        path = os.path.join(self.root, swap["file"])
-        if not self.is_whole:
-            raise RefusedError("the project has frozen the garbage collector")
-        return list((self._code if swap["kind"] == "code" else self._default)(path, swap))
+    def replacements(self, swap: Swap) -> list[Replacement]:
+        """Return what makes the edit. Raises UnswappableError."""
+        if not self.sees_all:
+            raise UnswappableError("the project has frozen the garbage collector")
+        path = os.path.join(self.root, swap.file)
+        return list(self._of_code(path, swap) if swap.kind == "code" else self._of_default(path, swap))
 
-    def _at(self, path: str, line: int) -> list[FunctionType]:
-        if (path, line) in self.suspended:
-            raise RefusedError("a generator or coroutine of the edited function is unfinished")
+    def neutral_replacements(self, swap: Swap) -> list[Replacement]:
+        """Return what gives the functions around the edit other code that does the same.
+
+        A test that fails just because its function has new code, as under a cache that is keyed by code objects, then
+        fails without the mutant too.
+        """
+        if swap.kind != "code":
+            return []
+        path = os.path.join(self.root, swap.file)
+        places = {(path, code.co_firstlineno) for code in walk(_compiled(swap.old, path, swap.number))}
+        functions = [function for place in places for function in self.functions.get(place, ())]
+        return [Replacement(function, "__code__", _unequal_copy(function.__code__)) for function in functions]
+
+    def _note_unfinished(self, frame: FrameType | None) -> None:
+        """Note a paused frame, and in a greenlet, the frames that called it."""
+        while frame:
+            self.unfinished.add(_place_of(frame.f_code))
+            frame = frame.f_back
+
+    def _functions_at(self, path: str, line: int) -> list[FunctionType]:
+        if (path, line) in self.unfinished:
+            raise UnswappableError("a generator, coroutine or greenlet is paused in the edited function")
         return self.functions.get((path, line), [])
 
-    def _code(self, path: str, swap: Swap) -> Iterator[Change]:
-        pairs = changed_functions(*(_compiled(swap[side], path, swap["number"]) for side in ("old", "new")))
+    def _of_code(self, path: str, swap: Swap) -> Iterator[Replacement]:
+        pairs = changed_functions(
+            _compiled(swap.old, path, swap.number), _compiled(swap.new, path, swap.number)
+        )
         if pairs is None:
-            raise RefusedError("the edit changes more than a function's body")
+            raise UnswappableError("the edit changes more than a function's body")
         for old, new in pairs:
-            namesakes = [
-                each for each in self._at(path, old.co_firstlineno) if each.__code__.co_name == old.co_name
-            ]
+            on_that_line = self._functions_at(path, old.co_firstlineno)
+            namesakes = [function for function in on_that_line if function.__code__.co_name == old.co_name]
             matching = [function for function in namesakes if function.__code__ == old]
-            is_other = len(matching) < len(namesakes) and old.co_name != "<lambda>"
-            if is_other or (not matching and old is pairs[0][0]):
-                raise RefusedError("the loaded function isn't what its file compiles to")
+            has_other_code = len(matching) < len(namesakes) and old.co_name != "<lambda>"
+            is_outermost = old is pairs[0][0]  # an inner function need not have been made yet
+            if has_other_code or (is_outermost and not matching):
+                raise UnswappableError("the loaded function isn't what its file compiles to")
             for function in matching:
-                yield functools.partial(
-                    setattr, function, "__code__", _in_file(new, function.__code__.co_filename)
-                )
+                yield Replacement(function, "__code__", _in_file(new, function.__code__.co_filename))
 
-    def _default(self, path: str, swap: Swap) -> Iterator[Change]:
-        made_there = self._at(path, swap["number"])
+    def _of_default(self, path: str, swap: Swap) -> Iterator[Replacement]:
+        parameter, line = swap.old, swap.number
         functions = [
-            each for each in made_there if not each.__code__.co_name.startswith(("<", "__annotate__"))
+            function
+            for function in self._functions_at(path, line)
+            if not function.__code__.co_name.startswith(("<", "__annotate__"))
         ]
         if not functions:
-            raise RefusedError("the edited function isn't loaded")
+            raise UnswappableError("the edited function isn't loaded")
         for function in functions:
-            code, value = function.__code__, ast.literal_eval(swap["new"])
-            if swap["old"] in (keywords := function.__kwdefaults__ or {}):
-                yield functools.partial(setattr, function, "__kwdefaults__", keywords | {swap["old"]: value})
+            code, value = function.__code__, ast.literal_eval(swap.new)
+            keyword_defaults = function.__kwdefaults__ or {}
+            if parameter in keyword_defaults:
+                yield Replacement(function, "__kwdefaults__", keyword_defaults | {parameter: value})
             else:
                 defaults = list(function.__defaults__ or ())
-                defaults[code.co_varnames.index(swap["old"]) - code.co_argcount] = value
-                yield functools.partial(setattr, function, "__defaults__", tuple(defaults))
+                defaults[code.co_varnames.index(parameter) - code.co_argcount] = value  # counted from the end
+                yield Replacement(function, "__defaults__", tuple(defaults))
+
+
+def _greenlet_classes() -> list[type]:
+    """Return greenlet's class and all its subclasses, if the tests have imported it."""
+    base = getattr(sys.modules.get("greenlet"), "greenlet", None)
+    classes = [base] if isinstance(base, type) else []
+    for kind in classes:
+        classes += kind.__subclasses__()
+    return classes
+
+
+def _place_of(code: CodeType) -> Place:
+    return _real(code.co_filename), code.co_firstlineno
 
 
 @functools.cache
@@ -102,7 +145,16 @@ def _compiled(text: str, path: str, flags: int) -> Any:
 
 
 def _in_file(code: CodeType, filename: str) -> CodeType:
+    """Return the code as it would be if its file had been imported by this path."""
     if code.co_filename == filename:
         return code
-    constants = (_in_file(each, filename) if isinstance(each, CodeType) else each for each in code.co_consts)
+    constants = (
+        _in_file(value, filename) if isinstance(value, CodeType) else value for value in code.co_consts
+    )
     return code.replace(co_filename=filename, co_consts=tuple(constants))
+
+
+def _unequal_copy(code: CodeType) -> CodeType:
+    """Return code that does the same, but has one more constant, so that it doesn't compare equal."""
+    constants = (_unequal_copy(value) if isinstance(value, CodeType) else value for value in code.co_consts)
+    return code.replace(co_consts=(*constants, None))

@@ -1,76 +1,82 @@
-"""Whether a fork would be a true copy of this process, sharing nothing with it that a test could change."""
+"""Tells whether a fork would be a true copy of this process, sharing nothing with it that a test could change."""
 
 import contextlib
-import os
+import ctypes
 import re
-import signal
-import socket
 import stat
 import sys
 import threading
 import warnings
-from collections.abc import Callable
+from _socket import (  # the C class, which a mock of `socket.socket` leaves alone
+    SO_ACCEPTCONN,
+    SOL_SOCKET,
+    socket,
+)
 from fcntl import F_GETFL, fcntl
-from os import chdir, fstat, listdir, readlink  # bound now, as a test may replace them
-from time import sleep
-from typing import Any
+from os import stat_result
 
 import pytest
 
 from ..system import stack
-from ..system.outside import absolute
+from ..system.originals import os, signal, time
+from .restore import open_files
 
 THREAD_EXIT_MS = 200
-SHARED_MEMORY = re.compile(rb" rw.s ")
+SHARED_MEMORY = re.compile(rb" rw.s ")  # a line of /proc/self/maps that is writable and shared
+ANY_CHILD, CHILD_STATUS_BYTES = 0, 256
+
+Identity = tuple[int, int]  # of an open file
 
 
 class ForkSafety:
+    """Knows what this process had open or running before the project did anything, which does no harm."""
+
     def __init__(self, scratch: str) -> None:
         self.scratch = scratch + os.sep
-        self.inherited = {_identity(status) for status in _open_files().values()}
-        self.is_configuring = True
-        self.configured: set[tuple[int, int]] = set()
+        self.inherited = _open_identities()
+        self.configured: set[Identity] | None = None  # open once pytest was configured; None until then
         self.plugin_threads: set[int] = set()
-        self.lasting_threads = 0  # native ones that a fork is known not to stop
+        self.lasting_threads = 0  # native threads that a fork is known not to stop
 
     def end_configuration(self, config: pytest.Config) -> None:
-        """What plugins have opened and started by now is theirs, and waits idly for the end of the session."""
-        self.is_configuring = False
-        self.configured = {_identity(status) for status in _open_files().values()}
+        """Note what plugins have opened and started by now. It is theirs, and waits idly for the session's end."""
+        self.configured = _open_identities()
         plugins = {
             getattr(plugin, "__file__", "") for plugin, _ in config.pluginmanager.list_plugin_distinfo()
         }
         frames = sys._current_frames()
         for thread in threading.enumerate():
-            own = {file for file in stack.files(frames.get(thread.ident or 0)) if not stack.is_stdlib(file)}
-            if thread.daemon and thread.ident and own and own <= plugins:
+            files = {file for file in stack.files(frames.get(thread.ident or 0)) if not stack.is_stdlib(file)}
+            if thread.daemon and thread.ident and files and files <= plugins:
                 self.plugin_threads.add(thread.ident)
 
     def obstacle(self) -> str | None:
+        """Return why a fork would be no true copy now, if it wouldn't."""
         if has_children():
             return "a child process is running"
         if self._has_threads():
             return "a thread is running"
         if any(signal.getitimer(timer)[0] for timer in (signal.ITIMER_REAL, signal.ITIMER_VIRTUAL)):
             return "an alarm is set"
-        if not all(self._is_harmless(fd, status) for fd, status in _open_files().items()):
+        if not all(self._is_harmless(descriptor, status) for descriptor, status in open_files().items()):
             return "a file, pipe or socket is open"
         return None
 
-    def _is_harmless(self, fd: int, status: os.stat_result) -> bool:
-        """A regular file is, if `keep_files` or the copy's rewinding undoes all that a fork can do to it."""
-        mode, is_configured = status.st_mode, self.is_configuring or _identity(status) in self.configured
-        if stat.S_ISREG(mode):
-            return is_configured or not fcntl(fd, F_GETFL) & (os.O_WRONLY | os.O_RDWR) or self._is_log(fd)
-        if stat.S_ISSOCK(mode) and is_configured and self.plugin_threads and _is_listening(fd):
+    def _is_harmless(self, descriptor: int, status: stat_result) -> bool:
+        """Say whether all that a fork can do through an open file is undone after it."""
+        is_plugins = self.configured is None or _identity(status) in self.configured
+        if stat.S_ISREG(status.st_mode):
+            only_reads = not fcntl(descriptor, F_GETFL) & (os.O_WRONLY | os.O_RDWR)
+            return is_plugins or only_reads or self._is_log(descriptor)
+        if stat.S_ISSOCK(status.st_mode) and is_plugins and self.plugin_threads and _is_listening(descriptor):
             return True
-        return stat.S_ISCHR(mode) or _identity(status) in self.inherited
+        return stat.S_ISCHR(status.st_mode) or _identity(status) in self.inherited
 
-    def _is_log(self, fd: int, _open: Any = open) -> bool:
-        """Open only for appending, in the copy, and with no lock that a fork could release."""
-        with contextlib.suppress(OSError), _open(f"/proc/self/fdinfo/{fd}") as details:
-            only_appends = fcntl(fd, F_GETFL) & (os.O_APPEND | os.O_RDWR) == os.O_APPEND
-            is_ours = readlink(f"/proc/self/fd/{fd}").startswith(self.scratch)
+    def _is_log(self, descriptor: int) -> bool:
+        """Say whether a file is open only for appending, in the copy, and with no lock that a fork could release."""
+        with contextlib.suppress(OSError), open(f"/proc/self/fdinfo/{descriptor}") as details:
+            only_appends = fcntl(descriptor, F_GETFL) & (os.O_APPEND | os.O_RDWR) == os.O_APPEND
+            is_ours = os.readlink(f"/proc/self/fd/{descriptor}").startswith(self.scratch)
             return only_appends and is_ours and "lock:" not in details.read()
         return False
 
@@ -78,103 +84,70 @@ class ForkSafety:
         pythons = {thread.ident for thread in threading.enumerate()}
         if len(pythons - self.plugin_threads) > 1:
             return True
-        if sys.platform != "linux" or not (native := _thread_count() - len(pythons)):
+        if sys.platform != "linux" or _thread_count() == len(pythons):
             return False
-        if native != self.lasting_threads:
-            # BLAS stops its threads for a fork, and a thread outlives its `join` by a moment.
-            if not (child := fork()):
-                os._exit(0)
-            os.waitpid(child, 0)
-            patience = THREAD_EXIT_MS
-            while (native := _thread_count() - len(pythons)) and (patience := patience - 1):
-                sleep(0.001)
-            self.lasting_threads = native
-        return native > 0
+        if _thread_count() - len(pythons) != self.lasting_threads:
+            _stop_passing_threads(len(pythons))
+            self.lasting_threads = _thread_count() - len(pythons)
+        return self.lasting_threads > 0
 
 
-def fork(_fork: Callable[[], int] = os.fork) -> int:
-    """Without Python's warning about threads, which the session would record."""
+def fork() -> int:
+    """Fork, without Python's warning about threads, which pytest would record as the session's."""
     if threading.active_count() == 1 and (sys.platform != "linux" or _thread_count() == 1):
-        return _fork()
-    with warnings.catch_warnings(action="ignore"):
-        return _fork()
+        return os.fork()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return os.fork()
 
 
 def has_children() -> bool:
+    """Say whether this process has any child, without collecting one that has ended."""
+    only_look = os.WEXITED | os.WNOHANG | os.WNOWAIT
+    if not hasattr(os, "waitid"):  # macOS has the call, but its Python lacks it before 3.13
+        status = ctypes.create_string_buffer(CHILD_STATUS_BYTES)
+        return bool(ctypes.CDLL(None).waitid(ANY_CHILD, 0, status, only_look) == 0)
     try:
-        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        os.waitid(os.P_ALL, 0, only_look)
     except ChildProcessError:
         return False
-    except AttributeError:  # macOS, before Python 3.13
-        import psutil
-
-        return bool(psutil.Process().children())
     return True
 
 
-def shares_memory(_open: Any = open) -> bool:
-    """Such as a lock or a counter of `multiprocessing`. Too slow to ask before every test."""
-    with contextlib.suppress(OSError), _open("/proc/self/maps", "rb") as maps:
+def shares_memory() -> bool:
+    """Say whether any memory is shared, as a lock of `multiprocessing` is. It is too slow to ask at every test."""
+    with contextlib.suppress(OSError), open("/proc/self/maps", "rb") as maps:
         return bool(SHARED_MEMORY.search(maps.read()))
     return False
 
 
-def keep_process() -> Callable[[], None]:
-    """Returns what to call in a fork, which forgets asyncio's loop, and whose folder may have been made anew."""
-    policy = getattr(sys.modules.get("asyncio.events"), "_event_loop_policy", None)
-    settings, folder = dict(vars(policy)) if policy else {}, absolute(".")
-
-    def restore() -> None:
-        if policy:
-            vars(policy).update(settings)
-        with contextlib.suppress(OSError):
-            chdir(folder or ".")
-
-    return restore
-
-
-def named_files() -> int:
-    """How many open files still have a name. Putting back one that a trial has removed doesn't reopen it."""
-    return sum(stat.S_ISREG(status.st_mode) and status.st_nlink > 0 for status in _open_files().values())
-
-
-def keep_files() -> Callable[[], None]:
-    """Returns what puts back the offsets that forks share with us, and the nameless files of pytest's capture."""
-    files = {fd: status for fd, status in _open_files().items() if stat.S_ISREG(status.st_mode)}
-    offsets = {fd: os.lseek(fd, 0, os.SEEK_CUR) for fd in files}
-    contents = {
-        fd: os.pread(fd, status.st_size, 0)
-        for fd, status in files.items()
-        if not status.st_nlink and fcntl(fd, F_GETFL) & os.O_RDWR
-    }
-
-    def restore() -> None:
-        for fd, content in contents.items():
-            if content or fstat(fd).st_size:
-                os.ftruncate(fd, 0)
-                os.pwrite(fd, content, 0)
-        for fd, offset in offsets.items():
-            os.lseek(fd, offset, os.SEEK_SET)
-
-    return restore
+def _stop_passing_threads(python_threads: int) -> None:
+    """Give native threads a chance to end. BLAS stops its own at a fork, and a thread outlives `join` by a moment."""
+    child = fork()
+    if not child:
+        os._exit(0)
+    os.waitpid(child, 0)
+    for _ in range(THREAD_EXIT_MS):
+        if _thread_count() <= python_threads:
+            break
+        time.sleep(0.001)
 
 
 def _thread_count() -> int:
-    return len(listdir("/proc/self/task"))
+    return len(os.listdir("/proc/self/task"))
 
 
-def _open_files() -> dict[int, os.stat_result]:
-    files = {}
-    for fd in map(int, listdir("/dev/fd")):
-        with contextlib.suppress(OSError):  # the listing's own
-            files[fd] = fstat(fd)
-    return files
-
-
-def _identity(status: os.stat_result) -> tuple[int, int]:
+def _identity(status: stat_result) -> Identity:
     return status.st_dev, status.st_ino
 
 
-def _is_listening(fd: int) -> bool:
-    with socket.socket(fileno=os.dup(fd)) as borrowed:
-        return bool(borrowed.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN))
+def _open_identities() -> set[Identity]:
+    return {_identity(status) for status in open_files().values()}
+
+
+def _is_listening(descriptor: int) -> bool:
+    borrowed = socket(fileno=descriptor)
+    try:
+        return bool(borrowed.getsockopt(SOL_SOCKET, SO_ACCEPTCONN))
+    finally:
+        borrowed.detach()

@@ -1,126 +1,161 @@
 """Runs the unmutated session, waits before the step that it is told to, and forks trials from that snapshot.
 
-Until an edit first makes a difference, its session is the same as the unmutated one. So a fork taken before that
-moment, with the edit made, goes on exactly as a fresh process would have.
+Until an edit first makes a difference, its session is the same as the unmutated one. So a fork that is taken before
+that moment, and given the edit, goes on exactly as a fresh process would have.
 """
 
 import gc
-import os
 import sys
 from collections import Counter
 from collections.abc import Callable
+from types import ModuleType
 
 import pytest
 
-from ..protocol import Spec, StepKind, Trial, function_of, receive, send
-from ..session.determinism import keep_seeded_states
-from ..session.recorder import Recorder
-from ..session.steps import Steps
+from ..protocol import (
+    Advance,
+    AtSnapshot,
+    Forked,
+    ForkEnded,
+    MutantTrial,
+    RandomStates,
+    ServeForks,
+    StepKind,
+    SwapRefused,
+    Trial,
+    function_of,
+)
+from ..session.chance import keep_seeded_states
+from ..session.run import SessionContext
+from ..session.steps import StepPlugin
 from ..system import supervisor
-from . import safety as fork_safety
-from .hotswap import Change, LiveCode, RefusedError
+from ..system.originals import os
+from ..wire import Channel
+from . import restore, safety
+from .hotswap import LiveCode, Replacement, UnswappableError
 
 
-class Plugin(Steps):
-    def __init__(self, spec: Spec, recorder: Recorder) -> None:
-        super().__init__(spec, recorder)
-        assert spec["channel"] is not None
-        self.channel = spec["channel"]
+class ServerPlugin(StepPlugin):
+    """Counts the session's steps, and serves forks when it comes to the one that the controller wants."""
+
+    def __init__(self, context: SessionContext) -> None:
+        super().__init__(context)
+        assert self.session.channel is not None and isinstance(self.session.job, ServeForks)
+        self.context = context
+        self.mapped_steps = self.session.job.steps
+        self.channel = Channel(self.session.channel)
         supervisor.adopt_orphans()
-        self.safety = fork_safety.ForkSafety(spec["scratch"])
-        self.step = self.frozen = 0
+        self.safety = safety.ForkSafety(self.places.scratch)
+        self.step = 0
+        self.frozen = 0  # how many objects were put out of the garbage collector's sight
         self.is_trial = False
-        self.strays = Counter[str]()  # steps that this session has had and the map's hadn't, or the reverse
+        self.unmatched: Counter[str] = (
+            Counter()
+        )  # steps that this session has had and the map's hadn't, or the reverse
         self.live: LiveCode | None = None
-        self.target: int = receive(self.channel)[1]
+        self.wanted_step: int = self.channel.receive().step
 
     def begin(self, kind: StepKind, name: str, item: pytest.Item | None = None) -> None:
         if self.is_trial:
             return
         self.step += 1
-        expected, random_states = self.spec["steps"][min(self.step, len(self.spec["steps"]) - 1)]
+        mapped_name, random_states = self.mapped_steps[min(self.step, len(self.mapped_steps) - 1)]
         if self.step == 1 or (self.step == 2 and not self._has_loaded_source()):
-            # Collections that walked pytest's own objects would copy them in every fork.
+            # A garbage collection that walked pytest's own objects would copy them in every fork.
             gc.collect()
             gc.freeze()
             self.frozen = gc.get_freeze_count()
-        if self.step == self.target:
-            self._serve(keep_seeded_states(random_states))
-        if not self.is_trial and expected not in (name, function_of(name)):
-            # A case that is named after the time of day has not moved.
-            is_renamed = (
-                item and function_of(expected) == function_of(name) and expected not in self.recorder.by_name
-            )
-            self.strays.update({} if is_renamed else {name: 1, expected: -1})
+        if self.step == self.wanted_step:
+            self._serve(random_states)
+        if not self.is_trial and not self._is_as_mapped(name, mapped_name, is_test=item is not None):
+            self.unmatched[name] += 1
+            self.unmatched[mapped_name] -= 1
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
         if not self.is_trial:
             self.safety.end_configuration(session.config)
 
+    def _is_as_mapped(self, name: str, mapped_name: str, *, is_test: bool) -> bool:
+        """Say whether this is the step that the map has here. A case may be named anew, say after the time of day."""
+        if mapped_name in (name, function_of(name)):
+            return True
+        is_same_function = is_test and function_of(mapped_name) == function_of(name)
+        return is_same_function and mapped_name not in self.recorder.items_by_name
+
     def _has_loaded_source(self) -> bool:
-        files = (
-            vars(module).get("__file__") for module in list(sys.modules.values()) if type(module) is type(sys)
-        )
-        return any(str(file).startswith(self.spec["root"]) for file in files)
+        modules = [module for module in list(sys.modules.values()) if type(module) is ModuleType]
+        return any(str(vars(module).get("__file__")).startswith(self.places.root) for module in modules)
 
     def _obstacle(self) -> str | None:
-        if any(self.strays.values()):
+        if any(self.unmatched.values()):
             return "the tests come in another order each time"
-        return self.safety.obstacle() or ("memory is shared" if fork_safety.shares_memory() else None)
+        return self.safety.obstacle() or ("memory is shared" if safety.shares_memory() else None)
 
-    def _serve(self, restore_random: Callable[[bool], None]) -> None:
-        """Returns in a fork that is to run a trial, or in the server when it is to move on."""
-        send(self.channel, (os.getpid(), self._obstacle()))
-        restore_files = fork_safety.keep_files()
-        restore_process, named_files = fork_safety.keep_process(), fork_safety.named_files()
-        while True:
+    def _serve(self, random_states: RandomStates) -> None:
+        """Fork each trial that comes. Return in a fork, to run its trial, or in the server when it is to advance."""
+        self.channel.send(AtSnapshot(os.getpid(), self._obstacle()))
+        restorers = keep_seeded_states(random_states), restore.keep_process()
+        restore_files, named_files = restore.keep_files(), restore.count_named_files()
+        while not self.is_trial:
             try:
-                command, argument = receive(self.channel)
+                request: Advance | Trial = self.channel.receive()
             except (EOFError, OSError):
                 os._exit(0)
-            if fork_safety.named_files() < named_files:
-                os._exit(0)  # the controller starts another
-            if command == "advance":
-                self.target, self.live = argument, None
+            if restore.count_named_files() < named_files:
+                os._exit(0)  # the controller starts another server
+            if isinstance(request, Advance):
+                self.wanted_step, self.live = request.step, None
                 return
-            try:
-                changes = self._changes(argument)
-            except Exception as error:
-                send(
-                    self.channel,
-                    str(error) if isinstance(error, RefusedError) else f"the swap raised {error!r}",
-                )
-                continue
-            supervisor.reap()
-            if not (child := fork_safety.fork()):
-                restore_random(argument.get("replays", False))
-                restore_process()
-                self._become(argument, changes)
-                return
-            send(self.channel, child)
-            _, status, usage = os.wait4(child, 0)
-            supervisor.end_group(child)
-            restore_files()
-            seconds = usage.ru_utime + usage.ru_stime
-            send(self.channel, (os.waitstatus_to_exitcode(status), seconds, fork_safety.has_children()))
+            self._fork(request, restorers, restore_files)
 
-    def _changes(self, trial: Trial) -> list[Change]:
-        if not trial.get("swaps"):
+    def _fork(
+        self, trial: Trial, restorers: tuple[Callable[[], None], ...], restore_files: Callable[[], None]
+    ) -> None:
+        """Run a trial in a fork. The fork returns at once, and the server when the fork has ended."""
+        try:
+            replacements = self._replacements(trial)
+        except Exception as error:
+            reason = str(error) if isinstance(error, UnswappableError) else f"the swap raised {error!r}"
+            self.channel.send(SwapRefused(reason))
+            return
+        supervisor.reap()
+        child = safety.fork()
+        if not child:
+            for restore_state in restorers:
+                restore_state()
+            self._become(trial, replacements)
+            return
+        self.channel.send(Forked(child))
+        _, status, usage = os.wait4(child, 0)
+        supervisor.end_group(child)
+        restore_files()
+        seconds = usage.ru_utime + usage.ru_stime
+        self.channel.send(ForkEnded(os.waitstatus_to_exitcode(status), seconds, safety.has_children()))
+
+    def _replacements(self, trial: Trial) -> list[Replacement]:
+        if not trial.swaps:
             return []
-        self.live = self.live or LiveCode(self.spec["root"], self.frozen)
-        return [change for swap in trial["swaps"] for change in self.live.changes(swap)]
+        self.live = self.live or LiveCode(self.places.root, self.frozen)
+        find = self.live.replacements if isinstance(trial, MutantTrial) else self.live.neutral_replacements
+        return [replacement for swap in trial.swaps for replacement in find(swap)]
 
-    def _become(self, trial: Trial, changes: list[Change]) -> None:
+    def _become(self, trial: Trial, replacements: list[Replacement]) -> None:
+        """Turn this new fork from a copy of the server into the trial."""
         os.setsid()
         supervisor.die_with_parent()
-        os.close(self.channel)
+        self.channel.close()
         self.is_trial = True
-        self.stop_finding()
-        if self.recorder.session:
-            self.recorder.session.config.pluginmanager.unregister(self)
-        for change in changes:
-            change()
-        changes.clear()
-        self.live = None  # or functions would outlive their last use
-        self.recorder.start(trial)
+        self.stop_hearing_imports()
+        if self.recorder.pytest_session:
+            self.recorder.pytest_session.config.pluginmanager.unregister(self)
+        for function, attribute, value in replacements:
+            setattr(function, attribute, value)
+        # Our references would keep functions alive beyond their last use.
+        replacements.clear()
+        self.live = None
+        self.context.begin_trial(trial)
+        self.recorder.leave_snapshot()
+
+
+make_plugin = ServerPlugin

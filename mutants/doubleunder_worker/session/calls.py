@@ -1,20 +1,24 @@
 """Notes which of the project's functions run, so that a stored result can depend on just those."""
 
 import math
-import os
 import sys
 import threading
 from types import CodeType, FrameType
 
+from ..system.originals import os
+
+CAN_NAME_FUNCTIONS = sys.version_info >= (3, 11)  # before that, code doesn't know its qualified name
 TOOL_ID = 4  # one that Python reserves for nobody
 MAX_TRACED_CALLS = 200_000  # in a trial; one that makes more has called most functions anyway
 
 
-class Calls:
+class CallLog:
+    """Collects the functions that run from the moment that it is made."""
+
     def __init__(self, root: str) -> None:
         self.root = root + os.sep
         self.names: set[str] = set()
-        self.allowance = math.inf
+        self.calls_left = math.inf  # before the slow kind of listening gives up
         if sys.version_info >= (3, 12):
             sys.monitoring.use_tool_id(TOOL_ID, "doubleunder")
             sys.monitoring.register_callback(TOOL_ID, sys.monitoring.events.PY_START, self._started)
@@ -24,30 +28,38 @@ class Calls:
             sys.settrace(self._called)
 
     def stop_if_slow(self) -> None:
-        """Before Python 3.12, listening more than doubles a test's time."""
+        """Stop listening before Python 3.12, where it more than doubles a test's time."""
         if sys.gettrace() == self._called:
             threading.settrace(None)
             sys.settrace(None)
 
-    def so_far(self) -> list[str] | None:
-        """None if our tracer has gone, so that any function may have run."""
-        is_heard = sys.version_info >= (3, 12) or (sys.gettrace() == self._called and self.allowance >= 0)
-        return sorted(self.names) if is_heard else None
+    def so_far(self) -> frozenset[str] | None:
+        """Return the functions that have run, or None if we have stopped listening, so that any may have."""
+        is_listening = sys.version_info >= (3, 12) or (
+            sys.gettrace() == self._called and self.calls_left >= 0
+        )
+        return frozenset(self.names) if is_listening else None
 
     def _started(self, code: CodeType, offset: int) -> object:
-        if code.co_filename.startswith(self.root):
-            self.names.add(definition(code, self.root))
+        self._note(code)
         return sys.monitoring.DISABLE  # type: ignore[attr-defined, unused-ignore]
 
     def _called(self, frame: FrameType, event: str, argument: object) -> None:
-        self.allowance -= 1
-        if self.allowance < 0:
+        self.calls_left -= 1
+        if self.calls_left < 0:
             self.stop_if_slow()
-        elif frame.f_code.co_filename.startswith(self.root):
-            self.names.add(definition(frame.f_code, self.root))
+        else:
+            self._note(frame.f_code)
+
+    def _note(self, code: CodeType) -> None:
+        if code.co_filename.startswith(self.root):
+            self.names.add(definition(code, self.root))
 
 
 def definition(code: CodeType, root: str) -> str:
-    """`file:name` of the outermost function around the code. `root` ends with a separator."""
-    file = code.co_filename.removeprefix(root).replace(os.sep, "/")
+    """Return `file:name` for the outermost function around the code. `root` ends with a separator."""
+    file = code.co_filename
+    if ".." in file:
+        file = os.path.normpath(file)
+    file = file.removeprefix(root).replace(os.sep, "/")
     return f"{file}:{code.co_qualname.partition('.<locals>')[0]}"

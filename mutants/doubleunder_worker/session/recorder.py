@@ -3,300 +3,358 @@
 import errno
 import functools
 import linecache
-import math
-import os
 import traceback
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from itertools import zip_longest
-from os.path import join, relpath
-from time import perf_counter
 from typing import Any, NoReturn
 
 import pytest
 
-from ..protocol import SHUTDOWN, STARTUP, Log, Spec, Trial, function_of
-from ..survey.side_effects import children_time
-from ..system.outside import guard
-from .calls import MAX_TRACED_CALLS, Calls
-from .determinism import random_states, shuffle_memory
-from .import_paths import tell_children
+from ..protocol import (
+    SHUTDOWN,
+    STARTUP,
+    ChosenTests,
+    DiskFull,
+    Failure,
+    FailureRepeated,
+    MutantTrial,
+    ReorderedSession,
+    RestOfSession,
+    ServeForks,
+    Session,
+    StepBegan,
+    StepFailed,
+    StepSkipped,
+    Trial,
+    TrialBegan,
+    TrialEnded,
+    WorkerError,
+    function_of,
+)
+from ..system.log import Log
+from ..system.originals import os, time
+from ..system.usage import children_mark
+from .calls import CAN_NAME_FUNCTIONS, MAX_TRACED_CALLS, CallLog
+from .chance import random_states, shuffle_memory
+from .hooks import wrapper
+from .lookups import LookupLog
+from .names import NodeNames, is_test_file, nothing_collected
 
 DETAIL_WIDTH = 200
 GREEN = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)  # skipping every test is not a failure
 MAX_REPEATS = 3
 REPEAT_WITHIN_SECONDS = 0.01  # the first repeat is made however long it takes
 
+Raised = tuple[str, int]  # an exception's type, and the depth of the stack where it was raised
+NOTHING_RAISED: Raised = ("failed", 0)
+
 
 class Recorder:
-    def __init__(self, spec: Spec, log: Log) -> None:
-        self.spec, self.root = spec, spec["root"]
+    """Is the pytest plugin that runs a trial's tests and logs what they do."""
+
+    def __init__(self, session: Session, log: Log, lookups: LookupLog) -> None:
+        self.places = session.places
+        self.stops_at_failure = session.stops_at_failure
         self.log = log
-        self.stops_at_failure = spec["mode"] in ("plain", "server")
-        self.calls = Calls(self.root) if spec["independent"] and spec["mode"] == "server" else None
-        self.trial = spec["trial"]
-        self.session: pytest.Session | None = None
+        self.lookups = lookups
+        self.names = NodeNames(session.places.root)
+        self.trial = session.trial
+        mapped_steps = session.job.steps if isinstance(session.job, ServeForks) else ()
+        self.mapped = {name for name, _ in mapped_steps}
+        self.chooses_tests = session.independent and bool(
+            mapped_steps
+        )  # its forks may be given tests by name
+        self.calls = CallLog(session.places.root) if self.chooses_tests and CAN_NAME_FUNCTIONS else None
+        self.calls_at_failure: frozenset[str] | None = None
+
+        self.pytest_session: pytest.Session | None = None
         self.step = STARTUP
         self.tests_run = 0
-        self.cause: tuple[str, int] = ("failed", 0)  # the latest exception's type, and how deep it was raised
+        self.raised = NOTHING_RAISED  # in the current test
         self.is_assertion = True
-        self.failures: list[tuple[str, int]] = []
-        self.is_driving = self.forgave = self.is_complete = self.has_left = False
+        self.failures: list[Raised] = []
+        self.is_driving = False  # we, and not pytest's own loop, are running the tests
+        self.has_forgiven = self.has_warned = False
+        self.is_complete = False  # every test that the trial wanted has run
+        self.is_cut_short = False
 
-    def start(self, trial: Trial) -> None:
-        """Everything from here on belongs to the trial."""
-        self.trial, self.log.owner = trial, os.getpid()
-        self.began_with = random_states(), children_time()
-        for file in trial.get("edited", ()):
-            linecache.cache.pop(os.path.join(self.root, file), None)
-        if "guard" in trial:
-            arguments = self.spec["log"], self.spec["scratch"], self.spec["original"], *trial["guard"]
-            guard(*arguments)
-            if trial["guards_children"]:
-                tell_children(self.spec, guard, *arguments)
-        if trial.get("shuffles_memory"):
+    # The trial as a whole
+
+    def begin_trial(self, trial: Trial) -> None:
+        """Count everything from here on as the trial's doing."""
+        self.trial = trial
+        self.log.owner = os.getpid()
+        self.random_states_at_start = random_states()
+        self.children_at_start = children_mark()
+        self.has_warned = False
+        for file in trial.edited:
+            linecache.cache.pop(os.path.join(self.places.root, file), None)
+        if not isinstance(trial, MutantTrial) or trial.shuffles_memory:
             shuffle_memory()
-        self.called: list[str] | None = None
-        is_narrow = "mutant" in trial and "tests" in trial and not trial.get("keeps_rest")
-        if self.calls and "guard" in trial and not is_narrow:
-            self.calls.stop_if_slow()  # a control isn't stored, and a whole session calls most functions anyway
-        elif self.calls and is_narrow:
-            self.calls.allowance = MAX_TRACED_CALLS
-        self.log.emit("ready")
+        self.log.emit(TrialBegan(os.getpid()))
+
+    def leave_snapshot(self) -> None:
+        """Forget, in a new fork, what was noted of the session that it was forked from."""
+        self.lookups.clear()
+        if self.calls and isinstance(self.trial, MutantTrial) and isinstance(self.trial.tests, ChosenTests):
+            self.calls.calls_left = MAX_TRACED_CALLS
+        elif self.calls:  # an unmutated run isn't stored, and a whole session calls most functions anyway
+            self.calls.stop_if_slow()
 
     def finish(self, status: int) -> None:
-        expected = (*GREEN, pytest.ExitCode.TESTS_FAILED) if self.forgave else GREEN
+        """End the trial, now that pytest has returned this status."""
+        expected = (*GREEN, pytest.ExitCode.TESTS_FAILED) if self.has_forgiven else GREEN
         if not self.failures and not self.is_complete:
             self._fail(f"pytest stopped early, with status {int(status)}", "crash")
-        elif not self.failures and not self.has_left and status not in expected:
+        elif not self.failures and not self.is_cut_short and status not in expected:
             self._fail(f"pytest ended with status {int(status)}", "crash")
-        self._sum_up()
+        self._log_end()
 
     def crash(self, error: Exception) -> NoReturn:
-        """pytest has let an exception out."""
+        """End the trial, now that pytest has let an exception out."""
         self._blame(error)
         traceback.print_exception(error)
-        self._sum_up()
+        self._log_end()
         raise SystemExit(1)
 
     def _blame(self, error: BaseException) -> None:
-        """It is the suite's failure if it came out of the project's code. Otherwise it may be our doing."""
+        """Log an exception as the suite's failure if it came through the project's code, or else as our error."""
         frames = traceback.walk_tb(error.__traceback__)
-        if any(frame.f_code.co_filename.startswith(self.spec["top"]) for frame, _ in frames):
+        if any(frame.f_code.co_filename.startswith(self.places.top) for frame, _ in frames):
             self._fail(type(error).__name__, "exception")
         else:
-            self.log.emit("error", "".join(traceback.format_exception(error)))
+            self.log.emit(WorkerError("".join(traceback.format_exception(error))))
 
-    def name(self, node: pytest.Item | pytest.Collector | pytest.CollectReport) -> str:
-        """From the project's root, wherever pytest's own is."""
-        file, separator, rest = node.nodeid.replace(self.root, ".").partition("::")
-        if self.session and (base := str(self.session.config.rootpath)) != self.root:
-            file = _moved(file, base, self.root)
-        return file + separator + rest
-
-    def _fail(self, detail: str, how: str, collector: str = "") -> None:
+    def _fail(self, detail: str, how: Failure, collector: str = "") -> None:
         if not self.failures or not self.stops_at_failure:
-            detail = detail.replace(self.root, ".")[:DETAIL_WIDTH]
-            self.log.emit("failed", self.step, detail, "import" if self.step == STARTUP else how, collector)
-            self._note_luck()
-        self.failures.append(self.cause)
+            detail = detail.replace(self.places.root, ".")[:DETAIL_WIDTH]
+            self.log.emit(StepFailed(self.step, detail, "import" if self.step == STARTUP else how, collector))
+        self.failures.append(self.raised)
 
-    def _note_luck(self) -> None:
-        if self.trial.get("replays"):
-            self.log.emit("luck", self.step, hash(random_states()))
+    def _log_end(self) -> None:
+        self.log.emit(
+            TrialEnded(
+                drew=random_states() != self.random_states_at_start,
+                spawned=children_mark() != self.children_at_start,
+                calls=self.calls_at_failure or (self.calls.so_far() if self.calls else None),
+                lookups=self.lookups.so_far(),
+            )
+        )
 
-    def _sum_up(self) -> None:
-        drew, spawned = random_states() != self.began_with[0], children_time() != self.began_with[1]
-        self.log.emit("finished", drew, spawned, self.called or (self.calls and self.calls.so_far()))
-
-    def _leave(self) -> NoReturn:
-        """The outcome is settled. Fixtures still clean up after themselves."""
-        self.is_complete = self.has_left = True
-        if self.trial.get("cleans_up"):
+    def _cut_short(self) -> NoReturn:
+        """End the session now that its outcome is settled. Fixtures still clean up after themselves."""
+        self.is_complete = self.is_cut_short = True
+        if self.trial.cleans_up:
             pytest.exit("the trial is decided", returncode=0)
         try:
             self._tear_down(None)
         finally:
-            self._sum_up()
+            self._log_end()
             os._exit(0)
 
-    def _tear_down(self, next_item: pytest.Item | None) -> None:
-        """Ends the fixtures that the next test doesn't share. pytest has no public way to."""
-        if self.session:
-            self.session._setupstate.teardown_exact(next_item)
+    def _begin_shutdown(self) -> None:
+        self.is_complete = True
+        self.step = SHUTDOWN
+        self.log.emit(StepBegan(SHUTDOWN))
+
+    # Running tests
+
+    @functools.cached_property
+    def items_by_name(self) -> dict[str, list[pytest.Item]]:
+        """Return the session's tests, each under its own name and under its function's."""
+        items = defaultdict(list)
+        for item in self._items:
+            name = self.names.of(item)
+            for key in {name, function_of(name)}:
+                items[key].append(item)
+        return items
+
+    @functools.cached_property
+    def unmapped(self) -> list[str]:
+        """Return the tests that a fork server's map lacks, such as cases that a mutant has added."""
+        names = map(self.names.of, self._items if self.mapped else ())
+        return [name for name in names if name not in self.mapped and function_of(name) not in self.mapped]
+
+    @property
+    def _items(self) -> list[pytest.Item]:
+        return self.pytest_session.items if self.pytest_session else []
+
+    def run_all_in_reverse(self) -> None:
+        """Run every test again, in reverse order."""
+        items = self._items[::-1]
+        for item, next_item in zip_longest(items, items[1:]):
+            self._run(item, next_item)
+
+    def _named(self, names: Sequence[str]) -> list[pytest.Item]:
+        """Return these tests, and then the unmapped ones. A case that isn't found stands for its function."""
+        items: list[pytest.Item] = []
+        for name in (*names, *self.unmapped):
+            items += self.items_by_name.get(name) or self.items_by_name.get(function_of(name), [])
+        return list(dict.fromkeys(items))
 
     def _run(self, item: pytest.Item, next_item: pytest.Item | None) -> None:
         self.is_driving = True
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
 
-    def _after(self, item: pytest.Item, next_item: pytest.Item | None) -> None:
+    def _tear_down(self, next_item: pytest.Item | None) -> None:
+        """End the fixtures that the next test doesn't share. pytest has no public way to do that."""
+        if self.pytest_session:
+            self.pytest_session._setupstate.teardown_exact(next_item)
+
+    def _run_chosen(self, chosen: list[pytest.Item], config: pytest.Config) -> NoReturn:
+        """Run these tests in place of the rest of pytest's loop."""
+        self._tear_down(chosen[0] if chosen else None)
+        for item, next_item in zip_longest(chosen, chosen[1:]):
+            self._run(item, next_item)
+            self._end_if_decided(item, next_item)
+        if not isinstance(self.trial, MutantTrial):
+            self._cut_short()
+        # pytest, a plugin or a conftest.py may yet fail the session for what the tests have left.
+        self._begin_shutdown()
+        if self.has_warned and _limits_warnings(
+            config
+        ):  # only the whole session can say if they are too many
+            self._fail("it gave a warning, and pytest limits their number", "crash")
+        pytest.exit("the chosen tests have passed", returncode=0)
+
+    def _end_if_decided(self, item: pytest.Item, next_item: pytest.Item | None) -> None:
+        """End the session if the test that has just run was the first to fail, or the last that was wanted."""
         self.tests_run += 1
-        first, last = self.trial.get("span", (0, 0))
+        tests = self.trial.tests if isinstance(self.trial.tests, RestOfSession) else RestOfSession()
+        first, last = tests.span
         if first <= self.tests_run < last:  # a later test may clear up after this one
             return
         if self.failures and self.stops_at_failure:
-            if self.tests_run != last:
+            if self.tests_run != last:  # or the failure may have been an earlier test's
                 self._repeat(item, next_item)
-            self._leave()
-        if self.tests_run >= self.trial.get("until", math.inf):
-            self._leave()
+            self._cut_short()
+        if tests.stop_after is not None and self.tests_run >= tests.stop_after:
+            self._cut_short()
 
     def _repeat(self, item: pytest.Item, next_item: pytest.Item | None) -> None:
-        """Far cheaper than another trial. It decides nothing: a test that fails otherwise gets more trials."""
+        """Run a failed test again at once, which is far cheaper than another trial, and log if it fails alike."""
         if self.calls:
-            self.called = self.calls.so_far()
+            self.calls_at_failure = self.calls.so_far()
             self.calls.stop_if_slow()
-        first, deadline = list(self.failures), perf_counter() + REPEAT_WITHIN_SECONDS
-        for _ in range(MAX_REPEATS if self.trial.get("repeats") else 0):
+        if not (isinstance(self.trial, MutantTrial) and self.trial.repeats):
+            return
+        first_failures = list(self.failures)
+        deadline = time.perf_counter() + REPEAT_WITHIN_SECONDS
+        for _ in range(MAX_REPEATS):
             shuffle_memory()
             self._run(item, next_item)
-            again, self.failures = self.failures[len(first) :], list(first)
-            self.log.emit("repeated", again == first)
-            if again != first or perf_counter() > deadline:
+            failed_alike = self.failures[len(first_failures) :] == first_failures
+            self.failures = list(first_failures)
+            self.log.emit(FailureRepeated(failed_alike))
+            if not failed_alike or time.perf_counter() > deadline:
                 break
 
-    def run_all_again(self) -> None:
-        """Backwards."""
-        items = self.session.items[::-1] if self.session else []
-        for item, next_item in zip_longest(items, items[1:]):
-            self._run(item, next_item)
-
-    @functools.cached_property
-    def by_name(self) -> dict[str, list[pytest.Item]]:
-        """The session's tests, each by its own name and by its function's."""
-        items = defaultdict(list)
-        for item in self.session.items if self.session else ():
-            for name in {self.name(item), function_of(self.name(item))}:
-                items[name].append(item)
-        return items
-
-    @functools.cached_property
-    def unmapped(self) -> list[str]:
-        """Such as the cases that a mutant has added."""
-        known = {name for name, _ in self.spec["steps"]}
-        names = map(self.name, self.session.items if self.session else ())
-        return [name for name in names if name not in known and function_of(name) not in known]
-
-    def _choose(self, names: list[str]) -> list[pytest.Item]:
-        self.trial.pop("span", None)  # it counts tests in their own order
-        names = [*names, *self.unmapped]
-        found = (self.by_name.get(name) or self.by_name.get(function_of(name), []) for name in names)
-        return list(dict.fromkeys(item for items in found for item in items))
-
-    def _run_chosen(self, chosen: list[pytest.Item]) -> NoReturn:
-        self._tear_down(next(iter(chosen), None))
-        for item, next_item in zip_longest(chosen, chosen[1:]):
-            self._run(item, next_item)
-            self._after(item, next_item)
-        hook = self.session.config.hook.pytest_sessionfinish if self.session else None
-        if "mutant" in self.trial and _is_in_conftest(hook):  # it may judge what the tests have left
-            self._shut_down()
-            pytest.exit("the chosen tests have passed", returncode=0)
-        self._leave()
-
-    def _shut_down(self) -> None:
-        self.is_complete, self.step = True, SHUTDOWN
-        self.log.emit("began", SHUTDOWN)
+    # pytest's hooks
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
-        self.session = session
+        self.pytest_session = session
+        self.names.pytests_root = str(session.config.rootpath)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
-        """Leaves a file unread if none of the chosen tests is in it."""
-        if "tests" in self.trial and not self.trial.get("keeps_rest") and isinstance(collector, pytest.File):
-            prefix = self.name(collector) + "::"
-            if not any(f"{name}::".startswith(prefix) for name in self.trial["tests"]):
-                return pytest.CollectReport(collector.nodeid, "passed", None, [])
+        """Leave a file unread if none of the chosen tests is in it."""
+        if isinstance(self.trial.tests, ChosenTests) and is_test_file(collector):
+            file = self.names.of(collector) + "::"
+            if not any(f"{name}::".startswith(file) for name in self.trial.tests.names):
+                return nothing_collected(collector)
         return None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
-            self._fail(f"{report.nodeid} can't be collected", "import", self.name(report))
+            self._fail(f"{report.nodeid} can't be collected", "import", self.names.of(report))
             if self.stops_at_failure:
-                self._leave()
+                self._cut_short()
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    @wrapper(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
-        # The children until now were plugins', or are in the map.
-        self.began_with = self.began_with[0], children_time()
-        if self.calls:
-            _ = self.by_name, self.unmapped  # once, rather than in every fork
-        if self.trial.get("keeps_rest"):
-            session.items[:] = self._choose(self.trial.pop("tests"))
-        if self.trial.get("until") == 0:
-            self._leave()
+        self.children_at_start = children_mark()  # any until now were plugins', or are in the map
+        if self.chooses_tests:
+            _ = self.items_by_name, self.unmapped  # once, rather than in every fork
+        match self.trial.tests:
+            case ReorderedSession(names):
+                session.items[:] = self._named(names)
+            case RestOfSession(stop_after=0):
+                self._cut_short()
         result = yield
-        self._shut_down()
+        self._begin_shutdown()
         return result
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    @wrapper(tryfirst=True)
     def pytest_runtest_protocol(
         self, item: pytest.Item, nextitem: pytest.Item | None
     ) -> Generator[None, object, object]:
-        if "tests" in self.trial and not self.is_driving:
-            self._run_chosen(self._choose(self.trial["tests"]))
-        self.step, self.cause, self.is_assertion = self.name(item), ("failed", 0), True
-        self.log.emit("began", self.step)
-        self._note_luck()
-        names = item.dtest.globs if isinstance(item, pytest.DoctestItem) else {}
-        kept = dict(names)
+        if isinstance(self.trial.tests, ChosenTests) and not self.is_driving:
+            self._run_chosen(self._named(self.trial.tests.names), item.config)
+        self.step = self.names.of(item)
+        self.raised, self.is_assertion = NOTHING_RAISED, True
+        self.log.emit(StepBegan(self.step))
+        namespace = item.dtest.globs if isinstance(item, pytest.DoctestItem) else {}
+        kept = dict(namespace)
         result = yield
-        names.update(kept)  # a doctest empties its namespace, and couldn't be run again
+        namespace.update(kept)  # a doctest empties its namespace, and couldn't be run again
         if not self.is_driving:
-            self._after(item, nextitem)
+            self._end_if_decided(item, nextitem)
         return result
 
-    @pytest.hookimpl(wrapper=True)
+    @wrapper()
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[Any]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         options = item.config.option
         style = getattr(options, "tbstyle", None)
-        if self.stops_at_failure and not (
-            call.excinfo and _is_in_conftest(item.ihook.pytest_runtest_makereport)
-        ):
+        may_be_read = call.excinfo and _is_in_conftest(item.ihook.pytest_runtest_makereport)
+        if self.stops_at_failure and not may_be_read:
             options.tbstyle = "no"  # quoting the source takes longer than most tests
         try:
             report = yield  # a unittest case's exception is only filled in here
         finally:
             options.tbstyle = style
         if call.excinfo:
-            self.cause, error = (call.excinfo.typename, len(call.excinfo.traceback)), call.excinfo.value
+            error = call.excinfo.value
+            self.raised = call.excinfo.typename, len(call.excinfo.traceback)
             self.is_assertion = _is_assertion(error)
             if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-                self.log.emit("disk-full")
+                self.log.emit(DiskFull(self.step))
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        """A subtest's report comes here too, apart from its test's."""
-        if report.failed and self.step in self.trial.get("forgiven", ()):
-            self.forgave = True
+        """Log a failure or a skip. A subtest's report comes here too, but its skip is not its test's."""
+        is_expected_failure = hasattr(report, "wasxfail") and report.when == "call"
+        if report.failed and self.step in self.trial.forgiven:
+            self.has_forgiven = True
         elif report.failed:
-            self._fail(self.cause[0], "assertion" if self.is_assertion else "exception")
-        elif report.skipped and type(report) is pytest.TestReport:
-            is_expected_failure = hasattr(report, "wasxfail") and report.when == "call"
-            self.log.emit("xfailed" if is_expected_failure else "skipped", self.step)
+            self._fail(self.raised[0], "assertion" if self.is_assertion else "exception")
+        elif report.skipped and type(report) is pytest.TestReport and not is_expected_failure:
+            self.log.emit(StepSkipped(self.step))
+
+    def pytest_warning_recorded(self) -> None:
+        self.has_warned = True
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self._blame(excinfo.value)
 
 
-@functools.cache
-def _moved(file: str, base: str, root: str) -> str:
-    return relpath(join(base, file), root).replace(os.sep, "/")
-
-
 def _is_assertion(error: BaseException) -> bool:
-    """Whether a test looked and objected, rather than the code raising under it."""
-    if inner := getattr(
-        error, "failures" if type(error).__name__ == "MultipleDoctestFailures" else "exceptions", None
-    ):
+    """Say whether a test looked at a result and objected, rather than the code raising under it."""
+    kind = type(error).__name__
+    inner = getattr(error, "failures" if kind == "MultipleDoctestFailures" else "exceptions", None)
+    if inner:
         return isinstance(inner, list | tuple) and any(map(_is_assertion, inner))
-    return (
-        isinstance(error, AssertionError | pytest.fail.Exception) or type(error).__name__ == "DocTestFailure"
-    )
+    return isinstance(error, AssertionError | pytest.fail.Exception) or kind == "DocTestFailure"
 
 
 def _is_in_conftest(hook: Any) -> bool:
-    return any(each.plugin_name.endswith("conftest.py") for each in hook.get_hookimpls())
+    return any(implementation.plugin_name.endswith("conftest.py") for implementation in hook.get_hookimpls())
+
+
+def _limits_warnings(config: pytest.Config) -> bool:
+    """Say whether --max-warnings, or the setting of that name, applies. Older pytests have neither."""
+    if not hasattr(config.option, "max_warnings"):
+        return False
+    return config.option.max_warnings is not None or config.getini("max_warnings") not in (None, "")

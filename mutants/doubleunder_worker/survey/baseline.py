@@ -2,111 +2,94 @@
 
 import contextlib
 import gc
-import os
 import sys
-from os import read  # bound now, as a test may replace it
-from time import perf_counter
-from typing import Any
 
-import coverage
 import pytest
 
-from ..protocol import Spec, StepKind, function_of
-from ..session.determinism import random_states
-from ..session.recorder import Recorder
-from ..session.steps import Steps
+from ..protocol import BaselineFacts, MeasureBaseline, Step, StepKind, function_of
+from ..session.chance import random_states
+from ..session.run import SessionContext
+from ..session.steps import StepPlugin
+from ..system import landlock, stack, usage
+from ..system.originals import os, time
+from .arcs import start_tracing
 
-QUIET = ["no-data-collected", "trace-changed", "no-ctracer", "module-not-measured"]
 
+class BaselinePlugin(StepPlugin):
+    """Times each step, and notes what a user would need to know if the suite fails."""
 
-class Plugin(Steps):
-    def __init__(self, spec: Spec, recorder: Recorder) -> None:
-        super().__init__(spec, recorder)
-        self.steps: list[list[Any]] = [["", "startup", (), perf_counter()]]  # the time becomes its seconds
+    def __init__(self, context: SessionContext) -> None:
+        super().__init__(context)
+        assert isinstance(self.session.job, MeasureBaseline)
+        self.steps = [Step("Python's start", "startup")]
+        self.began = time.perf_counter()
         self.deselected = self.skipped_files = 0
-        self.uncollected: dict[str, None] = {}  # as --ignore takes them
-        self.failed: dict[str, None] = {}  # by the names that --deselect takes
-        self.paths = {file: os.path.join(spec["root"], *file.split("/")) for file in spec["sources"]}
-        # Deaf to the project's own settings.
-        self.coverage = coverage.Coverage(
-            data_file=None, config_file=False, branch=True, source_dirs=[spec["root"]]
-        )
-        self.coverage.set_option("run:disable_warnings", QUIET)
-        self.coverage.set_option("run:core", "ctrace")
+        self.deselectors: set[str] = set()
+        self.uncollected: list[str] = []
+        self.failed: list[str] = []
+        if context.is_listened_to:
+            # Landlock forbids a few things besides writing, such as mounting. If those matter, this run shows it.
+            landlock.restrict_to(["/"])
+        self.paths = {os.path.join(self.places.root, *file.split("/")): file for file in self.session.sources}
         gc.freeze()  # pytest ends with several collections, and none need walk pytest itself
-        self.coverage.start()
+        self.tracer = start_tracing(self.places.root, self.paths, self.session.job.lent_coverage)
 
     def begin(self, kind: StepKind, name: str, item: pytest.Item | None = None) -> None:
         self._end_step()
-        if self.spec["channel"] is not None:
-            read(self.spec["channel"], 1)
-        self.steps.append([name, kind, random_states(), perf_counter()])
+        if self.session.channel is not None:
+            os.read(
+                self.session.channel, 1
+            )  # wait until the map's run has shown that this step is safe beside it
+        self.steps.append(Step(name, kind, random_states()))
+        self.began = time.perf_counter()
+
+    def finish(self) -> None:
+        self._end_step()
+        arcs = self.tracer.stop(self.paths)
+        files = {name: _file_of(module) for name, module in list(sys.modules.items())}
+        self.recorder.log.emit(
+            BaselineFacts(
+                steps=self.steps,
+                arcs={file: arcs[path] for path, file in self.paths.items()},
+                deselected=self.deselected,
+                deselectors=frozenset(self.deselectors),
+                skipped_files=self.skipped_files,
+                failed=list(dict.fromkeys(self.failed)),
+                uncollected=list(dict.fromkeys(self.uncollected)),
+                modules={name: file for name, file in files.items() if isinstance(file, str)},
+                memory=usage.peak_memory(),
+                written=usage.bytes_written(),
+            )
+        )
+
+    def _end_step(self) -> None:
+        self.steps[-1].seconds = time.perf_counter() - self.began
 
     def pytest_deselected(self, items: list[pytest.Item]) -> None:
         self.deselected += len(items)
+        frame = sys._getframe().f_back
+        while frame and "pluggy" in frame.f_code.co_filename:
+            frame = frame.f_back
+        if items and frame and not stack.is_tool(frame.f_code.co_filename):
+            self.deselectors.add(str(frame.f_globals.get("__name__")).partition(".")[0])
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self.skipped_files += report.skipped
         if report.failed:
-            self.uncollected[self.recorder.name(report).partition("::")[0]] = None
+            self.uncollected.append(self.recorder.names.of(report).partition("::")[0])
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.failed:  # a case that is named after a path has another name in each copy
-            names_copy = self.spec["scratch"] in report.nodeid
-            self.failed[function_of(report.nodeid) + "[" if names_copy else report.nodeid] = None
-
-    def _end_step(self) -> None:
-        self.steps[-1][-1] = perf_counter() - self.steps[-1][-1]
-
-    def finish(self) -> None:
-        self._end_step()
-        self.coverage.stop()
-        files = {name: _file_of(module) for name, module in list(sys.modules.items())}
-        facts = {
-            "steps": self.steps,
-            "deselected": self.deselected,
-            "skipped_files": self.skipped_files,
-            "failed": list(self.failed),
-            "uncollected": list(self.uncollected),
-            "modules": {name: file for name, file in files.items() if isinstance(file, str)},
-            "memory": _peak_memory(),
-            "written": _bytes_written(),
-            "files": {file: self._measure(path) for file, path in self.paths.items()},
-        }
-        self.recorder.log.emit("facts", facts)
-
-    def _measure(self, path: str) -> dict[str, Any]:
-        analysis = self.coverage._analyze(path)  # once, where the public calls would parse the file twice
-        branches = analysis.branch_stats().values()
-        return {
-            "run": sorted(self.coverage.get_data().lines(path) or ()),
-            "counts": [
-                len(analysis.statements),
-                len(analysis.statements) - len(analysis.missing),
-                sum(exits for exits, _ in branches),
-                sum(taken for _, taken in branches),
-            ],
-        }
+        if report.failed:
+            # A case that is named after a path has another name in each copy, so all its function's cases must go.
+            names_copy = self.places.scratch in report.nodeid
+            self.failed.append(function_of(report.nodeid) + "[" if names_copy else report.nodeid)
 
 
 def _file_of(module: object) -> object:
-    """Without waking a lazy module."""
+    """Return a module's `__file__`, without waking a module that loads lazily."""
     with contextlib.suppress(AttributeError):
         return object.__getattribute__(module, "__dict__").get("__file__")
     return None
 
 
-def _bytes_written() -> int:
-    with contextlib.suppress(OSError), open("/proc/self/io") as counters:
-        return sum(int(line.split()[1]) for line in counters if line.startswith("wchar"))
-    return 0
-
-
-def _peak_memory() -> int:
-    try:
-        import resource
-    except ImportError:  # Windows
-        return 0
-
-    peak = sum(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return peak if sys.platform == "darwin" else peak * 1024
+make_plugin = BaselinePlugin

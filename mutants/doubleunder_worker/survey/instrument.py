@@ -4,97 +4,150 @@ The source itself stays as it is. Whatever opens it instead is seen doing so.
 """
 
 import ast
+import contextlib
 import importlib.util
 import marshal
 import os
 import warnings
 from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from types import CodeType
 from typing import Any
 
-from ..protocol import Spec, Trap
-from . import traps as runtime
-from .traps import NAME
+from ..protocol import Session, Trap
+from ..session.children import Children, code_to_make
+from .traps import NAME, Traps
 
-Laid = list[tuple[int, Trap]]  # each with its number
-lines: dict[str, list[tuple[int, int, str]]] = {}  # by path: the number, line and kind of each trap
-
-
-def lay_traps(spec: Spec) -> None:
-    path = spec["log"] + ".traps"
-    with open(path, "wb") as file:
-        file.write(bytes(len(spec["traps"]) + 1))
-    runtime.Traps(path, every_time=spec["independent"])
-    with open(runtime.__file__, encoding="utf-8") as file:
-        start = f"{file.read()}\nTraps({path!r}, every_time={spec['independent']})"
-    by_file: dict[str, Laid] = defaultdict(list)
-    for number, trap in enumerate(spec["traps"]):
-        by_file[trap[0]].append((number, Trap(*trap)))
-    for name, laid in by_file.items():
-        _write_bytecode(os.path.join(spec["root"], *name.split("/")), name, laid, start)
+Numbered = list[tuple[int, Trap]]
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
-def _write_bytecode(path: str, name: str, laid: Laid, start: str) -> None:
-    with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):
+def lay_traps(session: Session, traps: Sequence[Trap], children: Children) -> None:
+    """Instrument each file that has traps, and set this process and its children up to fire them."""
+    shared_file = session.places.log + ".traps"
+    with open(shared_file, "wb") as file:
+        file.write(bytes(len(traps) + 1))  # an empty file can't be mapped
+    arguments = (shared_file, session.independent)
+    Traps(*arguments)
+    children.will_call(Traps, *arguments)
+    # A child that ignores PYTHONPATH sets itself up when it first imports an instrumented file.
+    setting_up = f"try: {NAME}\nexcept NameError: exec({code_to_make([(Traps, arguments)])!r}, {{}})\n"
+
+    by_file: dict[str, Numbered] = defaultdict(list)
+    for number, trap in enumerate(traps):
+        by_file[trap.file].append((number, trap))
+    for name, numbered in by_file.items():
+        path = os.path.join(session.places.root, *name.split("/"))
+        # A file that is too deep to compile from a tree is imported from its source, which fires all its traps.
+        with contextlib.suppress(RecursionError):
+            _write_bytecode(path, _instrumented(path, name, numbered, setting_up))
+
+
+def _instrumented(path: str, name: str, numbered: Numbered, setting_up: str) -> CodeType:
+    with open(path, "rb") as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         tree = ast.parse(file.read(), path)
         nodes: list[Any] = list(ast.walk(tree))
-        lines[path] = [(number, getattr(nodes[trap.node], "lineno", 0), trap.kind) for number, trap in laid]
-        try:
-            _instrument(nodes, laid)
-            prologue = f"try: {NAME}\nexcept NameError: exec({start!r}, {{'__name__': 'traps'}})\n"
-            _prepend(tree, f"{prologue}{NAME}.loaded.append({name!r})")
-            code = compile(tree, path, "exec", dont_inherit=True)
-        except RecursionError:
-            return  # so the source is opened, which counts as reaching all of it
+        placed = tuple(
+            (number, getattr(nodes[trap.node], "lineno", 0), trap.kind == "default")
+            for number, trap in numbered
+        )
+        _insert_probes(nodes, numbered)
+        _prepend(tree, f"{setting_up}{NAME}.load({name!r}, {placed!r})")
+        return compile(tree, path, "exec", dont_inherit=True)
+
+
+def _write_bytecode(path: str, code: CodeType) -> None:
+    """Write the code where Python will take it for that of the source file, as it is now."""
     status, cache = os.stat(path), importlib.util.cache_from_source(path)
-    stamp = (number.to_bytes(4, "little") for number in (0, int(status.st_mtime) % 2**32, status.st_size))
+    flags_date_and_size = (0, int(status.st_mtime) % 2**32, status.st_size)
+    header = b"".join(number.to_bytes(4, "little") for number in flags_date_and_size)
     os.makedirs(os.path.dirname(cache), exist_ok=True)
     with open(cache, "wb") as file:
-        file.write(importlib.util.MAGIC_NUMBER + b"".join(stamp) + marshal.dumps(code))
+        file.write(importlib.util.MAGIC_NUMBER + header + marshal.dumps(code))
 
 
-def _instrument(nodes: list[Any], laid: Laid) -> None:
-    by_node: dict[Any, Laid] = defaultdict(list)
-    for number, trap in laid:
+def _insert_probes(nodes: list[Any], numbered: Numbered) -> None:
+    """Change the tree so that each trap has a probe: the code that fires it."""
+    by_node: dict[Any, Numbered] = defaultdict(list)
+    for number, trap in numbered:
         by_node[nodes[trap.node]].append((number, trap))
+    growing = set(_uses_of_growing_text(nodes))
     # Every replacement is worked out before any is made, as an infection quotes the unedited expression.
-    replacements = {node: _replacement(node, own) for node, own in by_node.items()}
+    replacements = {
+        node: [_probed_expression(node, own, growing)] if isinstance(node, ast.expr) else _probed(node, own)
+        for node, own in by_node.items()
+    }
     for parent in nodes:
         for field, value in ast.iter_fields(parent):
             if isinstance(value, list):
                 value[:] = [new for old in value for new in replacements.get(old, [old])]
             elif isinstance(value, ast.AST) and value in replacements:
                 setattr(parent, field, replacements[value][0])
-    for node, own in by_node.items():
-        for number, trap in own:
-            if trap.kind == "module":
-                _prepend(node, f"{NAME}.fired[{number}] = 1")
-            elif trap.kind == "default":
-                parameter, default = trap.detail
-                _prepend(node, f"if {NAME}.is_same({parameter}, {default}): {NAME}.fired[{number}] = 1")
+    for number, trap in numbered:
+        if trap.kind == "module":
+            _prepend(nodes[trap.node], f"{NAME}.fired[{number}] = 1")
+        elif trap.kind == "default":
+            parameter, default = trap.detail
+            _prepend(
+                nodes[trap.node], f"if {NAME}.is_same({parameter}, {default}): {NAME}.fired[{number}] = 1"
+            )
 
 
-def _replacement(node: Any, own: Laid) -> list[Any]:
-    def of_kind(kind: str) -> Laid:
-        return [(number, trap) for number, trap in own if trap.kind == kind]
+def _probed(statement: Any, own: Numbered) -> list[Any]:
+    """Return the statement with its probes before it."""
+    lines = (f"{NAME}.fired[{number}] = 1" for number, trap in own if trap.kind == "statement")
+    probes = _parsed("\n".join(lines), statement)
+    return [statement, *probes] if _must_come_first(statement) else [*probes, statement]
 
-    if isinstance(node, ast.expr):
-        probes = [f"{NAME}.fire({number}, 1)" for number, _ in of_kind("expression")]
-        if infections := of_kind("infection"):
-            key, edits = infections[0][0], tuple((number, *trap.detail) for number, trap in infections)
-            names = "".join(sorted({f"{each.id}," for each in ast.walk(node) if isinstance(each, ast.Name)}))
-            arguments = f"{key}, {names!r}, {ast.unparse(node)!r}, {edits!r}, lambda: ({names})"
-            probes.append(f"{key} not in {NAME}.settled and {NAME}.compare({arguments})")
-        probing: list[Any] = _parsed("\n".join(probes), node)
-        return [ast.copy_location(ast.BoolOp(ast.Or(), [*(each.value for each in probing), node]), node)]
-    before = _parsed("\n".join(f"{NAME}.fired[{number}] = 1" for number, _ in of_kind("statement")), node)
-    return [node, *before] if _must_come_first(node) else [*before, node]
+
+def _probed_expression(node: ast.expr, own: Numbered, growing: Collection[ast.Name]) -> ast.expr:
+    """Return `probe or probe or node`, which gives the node's value, as no probe gives a true one."""
+    used = [name for name in ast.walk(node) if isinstance(name, ast.Name)]
+    can_compare = not any(name in growing for name in used)
+    compared = {number: trap.detail for number, trap in own if trap.kind == "infection" and can_compare}
+    lines = [f"{NAME}.fire({number}, 1)" for number, _ in own if number not in compared]
+    if compared:
+        key = min(compared)
+        infections = tuple((number, *detail) for number, detail in compared.items())
+        names = "".join(sorted({f"{name.id}," for name in used}))
+        # The values come from a lambda, as a name may be unbound where the expression itself wouldn't reach it.
+        arguments = f"{key}, {names!r}, {ast.unparse(node)!r}, {infections!r}, lambda: ({names})"
+        lines.append(f"{key} not in {NAME}.settled and {NAME}.compare({arguments})")
+    probes: list[Any] = _parsed("\n".join(lines), node)
+    return ast.copy_location(ast.BoolOp(ast.Or(), [*(probe.value for probe in probes), node]), node)
+
+
+def _uses_of_growing_text(nodes: list[Any]) -> Iterator[ast.Name]:
+    """Yield each use of a variable that its function adds to, unless the function also sets it to a number.
+
+    Python extends a string in place only if it is in a plain local variable. A probe's lambda would make that a
+    closure variable, and then `text += row` in a loop would copy the whole text each time. So these variables are
+    never compared, and their traps fire as soon as they are reached.
+    """
+    for function in (node for node in nodes if isinstance(node, FUNCTIONS)):
+        inside = list(ast.walk(function))
+        added_to, numbers = set(), set()
+        for node in inside:
+            match node:
+                case ast.AugAssign(ast.Name(name), ast.Add()) | ast.Assign(
+                    [ast.Name(name)], ast.BinOp(op=ast.Add())
+                ):
+                    added_to.add(name)
+                case ast.Assign([ast.Name(name)], ast.Constant(int() | float())):
+                    numbers.add(name)
+        growing = added_to - numbers
+        yield from (node for node in inside if isinstance(node, ast.Name) and node.id in growing)
 
 
 def _prepend(scope: Any, text: str) -> None:
-    place = next((n for n, each in enumerate(scope.body) if not _must_come_first(each)), len(scope.body))
-    scope.body[place:place] = _parsed(
-        text, scope.body[min(place, len(scope.body) - 1)] if scope.body else scope
+    """Put statements at the start of a module or function, after whatever must come first."""
+    body = scope.body
+    place = next(
+        (index for index, statement in enumerate(body) if not _must_come_first(statement)), len(body)
     )
+    neighbour = body[min(place, len(body) - 1)] if body else scope
+    body[place:place] = _parsed(text, neighbour)
 
 
 def _must_come_first(node: ast.AST) -> bool:
@@ -103,7 +156,7 @@ def _must_come_first(node: ast.AST) -> bool:
 
 
 def _parsed(text: str, like: ast.AST) -> list[ast.stmt]:
-    """On the line of the code that it belongs to."""
+    """Parse statements, and give them the line number of the code that they belong to."""
     tree, line = ast.parse(text), getattr(like, "lineno", 1)
     for node in ast.walk(tree):
         if hasattr(node, "lineno"):

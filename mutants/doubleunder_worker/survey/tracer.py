@@ -1,212 +1,236 @@
-"""The map's run: an unmutated session with traps laid, which notes for each step all that a planner needs."""
+"""Draws the map: runs the unmutated session with traps laid, and notes for each step all that a planner needs."""
 
 import builtins
 import contextlib
 import functools
 import gc
 import linecache
-import os
-import signal
 import sys
 from collections.abc import Generator
+from dataclasses import dataclass, replace
 from itertools import zip_longest
-from os import write  # bound now, as a test may replace it
-from select import select
-from time import perf_counter
 from types import FunctionType
 from typing import Any
 
 import pytest
 
-from ..protocol import Spec, Step, StepKind, receive, send
-from ..session.calls import definition
-from ..session.determinism import random_states
-from ..session.recorder import Recorder
-from ..session.steps import Steps
+from ..protocol import MapFacts, Step, StepKind
+from ..session.calls import CAN_NAME_FUNCTIONS, definition
+from ..session.chance import random_states
+from ..session.hooks import wrapper
+from ..session.run import SessionContext
+from ..session.steps import StepPlugin
 from ..system import stack
+from ..system.events import ReadsFile, classify
+from ..system.originals import os, signal, time
 from ..system.watch import Watch
-from . import instrument, side_effects
+from ..wire import Channel
+from .process_id import ProcessIdUse
+from .side_effects import SideEffects
 from .traps import NAME, Traps
 
-if hasattr(os, "fork"):
+CAN_FORK = hasattr(os, "fork")
+if CAN_FORK:
+    from _socket import socketpair  # written in C, so it doesn't use a mocked `socket.socket`
+
     from ..fork.safety import ForkSafety, fork, has_children
 
-CAN_FORK = hasattr(os, "fork")
-EVENTS = side_effects.EVENTS | {"object.__getattr__", "object.__setattr__"}
-FUNCTION_PARTS = {"__code__", "__defaults__", "__kwdefaults__"}
+FunctoolsCache = type(functools.cache(len))
 
 
-class Plugin(Steps):
-    def __init__(self, spec: Spec, recorder: Recorder) -> None:
-        super().__init__(spec, recorder)
+@dataclass(frozen=True)
+class SharedFixture:
+    """Describes a live fixture that several tests may use."""
+
+    node: Any  # the class, module or session that it serves
+    step: int  # in which it was set up
+    fired: list[int]  # by its setup
+    has_child: bool
+
+
+class MapPlugin(StepPlugin):
+    """Ends one step's record and starts the next, at each boundary between steps."""
+
+    def __init__(self, context: SessionContext) -> None:
+        super().__init__(context)
         self.traps: Traps = getattr(builtins, NAME)
-        self.sources = {os.path.join(spec["root"], *file.split("/")): file for file in spec["sources"]}
-        self.watch = Watch(spec["root"])
-        for folder in {file.rpartition("/")[0] for file in spec["sources"]}:
+        root = self.places.root
+        self.sources = {os.path.join(root, *file.split("/")): file for file in self.session.sources}
+        self.watch = Watch(root)
+        for folder in {file.rpartition("/")[0] for file in self.session.sources}:
             self.watch.add(folder)
-        self.effects = side_effects.SideEffects(spec)
-        self.safety = ForkSafety(spec["scratch"]) if CAN_FORK else None
-        self.steps = [_step("startup", "Python's start", "pytest isn't loaded")]
-        self.quoted: set[str] = set()  # source files that pytest read in this step, only to show them
-        self.fixtures: dict[object, tuple[Any, Step, list[int], bool]] = {}  # the live ones that span tests
-        self.pace = spec["channel"]
-        self.caches: list[Any] = []  # to empty before each step
-        self.began, self.is_listening = perf_counter(), True
+        self.effects = SideEffects(self.places, context.children)
+        self.process_id = ProcessIdUse(self.places.top)
+        self.safety = ForkSafety(self.places.scratch) if CAN_FORK else None
+        self.pace = self.session.channel  # each byte written to this pipe lets the baseline take a step
+
+        self.steps = [Step("Python's start", "startup", random_states(), obstacle="pytest isn't loaded")]
+        self.fired: list[list[int]] = [[]]  # by step
+        self.quoted: set[str] = set()  # source files that pytest has read in this step, only to show them
+        self.fixtures: dict[object, SharedFixture] = {}
+        self.caches_to_empty: list[Any] = []  # before each step
+        self.began = time.perf_counter()
+        self.is_listening = True
         gc.freeze()  # as a fork server does
-        gc.callbacks.append(self._collecting)
+        gc.callbacks.append(self._collecting_garbage)
         sys.addaudithook(self._hear)
 
     def begin(self, kind: StepKind, name: str, item: pytest.Item | None = None) -> None:
         self._end_step()
-        for cache in self.caches:
+        for cache in self.caches_to_empty:
             cache.cache_clear()
-        if kind == "shutdown" and self.spec["independent"] and CAN_FORK:
+        if kind == "shutdown" and self.session.independent and CAN_FORK:
             self._see_behind_caches()
-        obstacle = self.safety.obstacle() if self.safety else "this system has no fork"
-        step = _step(
-            kind, name, "it has asked for its process id" if self.effects.has_asked_pid else obstacle
-        )
+        step = Step(name, kind, random_states(), obstacle=self._obstacle())
+        fired = []
         if kind == "startup":
-            step["running"] = [
-                self.sources[path] for path in {*stack.files(sys._getframe())} & self.sources.keys()
+            on_stack = set(stack.files(sys._getframe()))
+            step.running = [
+                file for path, file in (self.sources | self.traps.files).items() if path in on_stack
             ]
-        if item and self.spec["independent"]:
-            self._keep_apart(item, step)
+        if item and self.session.independent:
+            step.definition = self._definition_of(item)
+            # If the test ran alone, it would set up the shared fixtures itself.
+            shared = (fixture for fixture in self.fixtures.values() if fixture.node in item.listchain())
+            fired = [trap for fixture in shared for trap in fixture.fired]
         self.steps.append(step)
-        self.effects.take(has_children=False)  # our own
-        self.effects.kind, self.is_listening, self.began = kind, True, perf_counter()
+        self.fired.append(fired)
+        self.effects.begin_step(kind)
+        self.is_listening = True
+        self.began = time.perf_counter()
 
     def finish(self) -> None:
         self._end_step()
         hits = [0] * len(self.traps.fired)
-        for number, step in enumerate(self.steps):
+        for number, traps in enumerate(self.fired):
             bit = 1 << number
-            for trap in step["fired"]:
+            for trap in traps:
                 hits[trap] |= bit
-            step["fired"] = []
-        facts = {"steps": self.steps, "hits": list(map(hex, hits))}
-        facts |= {
-            name: list(getattr(self.effects, name))
-            for name in ("opened", "paths", "listed", "changed", "variables")
-        }
-        self.recorder.log.emit("facts", facts)
+        lookups = self.recorder.lookups.so_far()
+        self.recorder.log.emit(
+            MapFacts(
+                self.steps,
+                [hex(bits) for bits in hits],
+                replace(lookups, listed=lookups.listed | self.effects.listed_by_children),
+                frozenset(self.effects.opened),
+                frozenset(self.effects.changed),
+            )
+        )
+
+    def _obstacle(self) -> str | None:
+        if self.process_id.is_relied_on():
+            return "it has asked for its process id"
+        return self.safety.obstacle() if self.safety else "this system has no fork"
+
+    def _definition_of(self, item: pytest.Item) -> str:
+        code = getattr(getattr(item, "function", None), "__code__", None)
+        return definition(code, self.places.root + os.sep) if code and CAN_NAME_FUNCTIONS else ""
 
     def _end_step(self) -> None:
-        step, self.is_listening = self.steps[-1], False
-        step["seconds"] = perf_counter() - self.began
-        is_excused = self.effects.is_excused
-        step["effects"] = self.effects.take(has_children=CAN_FORK and has_children()) | step["effects"]
-        step["fired"] += self._take_fired()
-        step["loaded"], self.traps.loaded = self.traps.loaded, []
-        opened, has_child = self.watch.drain().opened, "child" in step["effects"]
-        if has_child or (opened and not is_excused):  # by a child or by C code, where no audit hook hears
-            unheard = {file for file in self.sources.values() if opened is None or file in opened}
-            step["read"] += unheard if has_child else unheard - self.quoted
-        for path in self.sources.keys() & linecache.cache.keys():  # or the next reader would go unseen
-            del linecache.cache[path]
+        self.is_listening = False
+        step = self.steps[-1]
+        step.seconds = time.perf_counter() - self.began
+        step.effects = self.effects.end_step(has_children=CAN_FORK and has_children()) | step.effects
+        self._gather_fired()
+        step.loaded, self.traps.loaded = self.traps.loaded, []
+        step.read += self._read_unheard(has_child="child" in step.effects)
+        for path in (*self.sources, *self.traps.files):  # or the next reader would go unseen
+            linecache.cache.pop(path, None)
         self.quoted = set()
         self._let_baseline_follow(step)
 
+    def _gather_fired(self) -> None:
+        """Put the traps that have fired down to the current step."""
+        self.fired[-1] += self.traps.take_fired()
+
+    def _read_unheard(self, *, has_child: bool) -> set[str]:
+        """Return the source files that a child or C code may have opened, where no audit hook hears it."""
+        opened = self.watch.drain().opened
+        sources = set(self.sources.values())
+        if has_child:
+            return sources if opened is None else sources & opened
+        return set() if self.effects.is_excused or not opened else (sources & opened) - self.quoted
+
     def _let_baseline_follow(self, step: Step) -> None:
-        """The two run at once only as far as they can't clash. From there, the baseline waits for our end."""
-        if self.pace is None or step["effects"].keys() & {"child", "shares"}:
+        """Let the baseline take this step too, unless the two runs could clash. Then it waits for our end."""
+        if self.pace is None or step.effects.keys() & {"child", "shares"}:
             self.pace = None
         elif len(self.steps) > 1:
             with contextlib.suppress(BrokenPipeError):
-                write(self.pace, b".")
+                os.write(self.pace, b".")
 
-    def _take_fired(self) -> list[int]:
-        fired, found, number = self.traps.fired, [], -1
-        while (number := fired.find(b"\1", number + 1)) >= 0:
-            fired[number] = 0
-            found.append(number)
-        return found
-
-    def _collecting(self, phase: str, details: object) -> None:
-        """Another run may collect the same garbage sooner, so what a finalizer runs counts from the start."""
-        self.steps[-1 if phase == "start" else min(1, len(self.steps) - 1)]["fired"] += self._take_fired()
+    def _collecting_garbage(self, phase: str, details: object) -> None:
+        """Put what finalizers run down to pytest's start, since another run may collect the same garbage sooner."""
+        if phase == "start":
+            self._gather_fired()
+        else:
+            self.fired[min(1, len(self.fired) - 1)] += self.traps.take_fired()
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in EVENTS or not self.is_listening:
+        action = classify(event, arguments) if self.is_listening else None
+        if action is None:
             return
-        if event in side_effects.EVENTS:
-            self.effects.hear(event, arguments)
-            if event == "open" and isinstance(arguments[0], str | os.PathLike):
-                self._opened(os.path.abspath(arguments[0]))
-        elif arguments[1] in FUNCTION_PARTS and type(arguments[0]) is FunctionType:
-            self._looked_into(arguments[0], arguments[1], sys._getframe(1).f_code.co_filename)
+        self.effects.hear(event, action)
+        if isinstance(action, ReadsFile) and (file := self.sources.get(os.path.normpath(action.path))):
+            self._source_opened(file)
 
-    def _opened(self, path: str) -> None:
-        if file := self.sources.get(path):
-            frame = sys._getframe()
-            reader, is_quoting = stack.caller(frame), linecache.__file__ in stack.files(frame)
-            is_ours = "hypothesis" in reader or not stack.is_projects(frame, self.spec["top"])
-            if is_quoting and stack.is_tool(reader) and is_ours:
-                self.quoted.add(file)
-            else:
-                self.steps[-1]["read"].append(file)
-                if not reader.startswith(stack.IMPORTLIB) and not stack.is_tool(reader):
-                    self.steps[-1]["effects"]["inspects"] = f"reads {file}"
-
-    def _looked_into(self, function: FunctionType, part: str, asker: str) -> None:
-        """Whoever looks at a function's defaults or bytecode can see an edit without calling it."""
-        is_routine = stack.is_tool(asker) or (stack.is_stdlib(asker) and not asker.endswith("dis.py"))
-        if asker.startswith(stack.WORKER) or (part == "__code__" and is_routine):
+    def _source_opened(self, file: str) -> None:
+        frame = sys._getframe()
+        reader = next((path for path in stack.files(frame) if not _works_for_others(path)), "")
+        is_quoting = linecache.__file__ in stack.files(frame) and stack.is_tool(reader)
+        if is_quoting and ("hypothesis" in reader or not stack.is_projects(frame, self.places.top)):
+            self.quoted.add(file)
             return
-        code = function.__code__
-        if traps := instrument.lines.get(code.co_filename):
-            last = max(line or 0 for _, line, _, _ in code.co_positions())
-            for number, line, kind in traps:
-                if code.co_firstlineno <= line <= last and (kind == "default") == (part != "__code__"):
-                    self.traps.fired[number] = 1
-
-    def _keep_apart(self, item: pytest.Item, step: Step) -> None:
-        """Gives a test the traps that it would fire in shared fixtures, if it ran alone."""
-        step["fired"] += [
-            trap for node, _, fired, _ in self.fixtures.values() if node in item.listchain() for trap in fired
-        ]
-        if code := getattr(getattr(item, "function", None), "__code__", None):
-            step["definition"] = definition(code, self.spec["root"] + os.sep)
+        self.steps[-1].read.append(file)
+        if not reader.startswith(stack.IMPORTLIB) and not stack.is_tool(reader):
+            self.steps[-1].effects["inspects"] = f"reads {file}"
 
     def _see_behind_caches(self) -> None:
-        """A trap that a test doesn't fire a second time has left a result that any later test may be given.
+        """Run the tests twice. Code that runs only the first time is cached, so any later test may depend on it.
 
-        The second time is backwards, or a cache that is made anew would be filled by the same test again. A test
-        that empties a cache and then uses it still would, so those of `functools` get a pass of their own.
+        The second run is in reverse order, or a cache that is made anew would be filled by the same test again. A
+        test that empties a cache and then uses it would still hide it, so if the source has `functools` caches, a
+        third run empties them before each test.
         """
-        tests, cached = [step for step in self.steps if step["kind"] == "test"], set[int]()
-        seconds, kind = sum(step["seconds"] for step in tests), type(functools.cache(len))
+        tests = [number for number, step in enumerate(self.steps) if step.kind == "test"]
+        seconds = sum(self.steps[number].seconds for number in tests)
         caches = [
-            each for each in gc.get_objects() if type(each) is kind and self._is_source(each.__wrapped__)
+            thing for thing in gc.get_objects() if type(thing) is FunctoolsCache and self._is_ours(thing)
         ]
-        passes = self._fired_again(seconds, []), self._fired_again(seconds, caches) if caches else []
-        for step, again, uncached in zip_longest(tests, *passes):
-            cached |= {*step["fired"]}.difference(again or ())
-            step["fired"] += [*cached, *(again or ()), *(uncached or ())]
-        self._take_fired()
+        second_run = self._fired_in_another_run(seconds, [])
+        third_run = self._fired_in_another_run(seconds, caches) if caches else []
+        cached: set[int] = set()
+        for number, again, uncached in zip_longest(tests, second_run, third_run):
+            cached |= set(self.fired[number]).difference(again or ())
+            self.fired[number] += [*cached, *(again or ()), *(uncached or ())]
+        self.traps.take_fired()
         self.watch.drain()
 
-    def _is_source(self, function: object) -> bool:
-        return type(function) is FunctionType and function.__code__.co_filename in self.sources
+    def _is_ours(self, cache: Any) -> bool:
+        function = cache.__wrapped__
+        return type(function) is FunctionType and function.__code__.co_filename in self.traps.files
 
-    def _fired_again(self, seconds: float, caches: list[Any]) -> list[list[int]]:
-        """Runs every test once more, in a fork, with these caches empty. Gives nothing if that hangs or dies."""
-        ours, theirs = os.pipe()
-        if not (child := fork()):
+    def _fired_in_another_run(self, seconds: float, caches_to_empty: list[Any]) -> list[list[int]]:
+        """Run every test again in a fork, and return what each fires. Return nothing if that hangs or dies."""
+        ours, theirs = (Channel(end.detach()) for end in socketpair())
+        child = fork()
+        if not child:
             try:
-                earlier, self.pace, self.safety, self.caches = len(self.steps), None, None, caches
+                earlier_steps = len(self.steps)
+                self.pace, self.safety, self.caches_to_empty = None, None, caches_to_empty
                 self.traps.comparisons.clear()
-                self.recorder.run_all_again()
+                self.recorder.run_all_in_reverse()
                 self._end_step()
-                send(theirs, [step["fired"] for step in reversed(self.steps[earlier:])])
+                theirs.send(self.fired[earlier_steps:][::-1])
             finally:
                 os._exit(0)
-        os.close(theirs)
+        theirs.close()
         try:
-            return list(receive(ours)) if select([ours], [], [], 10 + 10 * seconds)[0] else []
+            return list(ours.receive()) if ours.has_message(10 + 10 * seconds) else []
         except EOFError:
             return []
         finally:
+            ours.close()
             os.kill(child, signal.SIGKILL)
             os.waitpid(child, 0)
 
@@ -215,42 +239,36 @@ class Plugin(Steps):
         if self.safety:
             self.safety.end_configuration(session.config)
 
-    @pytest.hookimpl(wrapper=True)
+    @wrapper()
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, object, object]:
         if fixturedef.scope == "function":
             return (yield)
-        step = self.steps[-1]
-        step["fired"] += self._take_fired()
-        earlier = len(step["fired"])
+        self._gather_fired()
+        step, fired_before = len(self.steps) - 1, len(self.fired[-1])
         try:
             return (yield)
         finally:
-            step["fired"] += self._take_fired()
+            self._gather_fired()
             has_child = "child" in self.effects.effects
-            self.fixtures[fixturedef] = request.node, step, step["fired"][earlier:], has_child
+            self.fixtures[fixturedef] = SharedFixture(
+                request.node, step, self.fired[step][fired_before:], has_child
+            )
 
     def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
-        """A fixture's teardown belongs to a test that uses it. What its child made may last until now."""
-        if fixturedef in self.fixtures:
-            _, first, _, has_child = self.fixtures.pop(fixturedef)
-            self.steps[-1]["fired"] += self._take_fired()
-            if self.spec["independent"] and first is not self.steps[-1]:
-                first["fired"] += self.steps[-1]["fired"]
-            for step in (first, self.steps[-1]) if has_child else ():
-                step["effects"]["lasting"] = f"starts a process for the fixture {fixturedef.argname}"
+        """Note the end of a shared fixture. What its child process made may have lasted until now."""
+        fixture = self.fixtures.pop(fixturedef, None)
+        if fixture is None:
+            return
+        self._gather_fired()
+        if self.session.independent and fixture.step != len(self.steps) - 1:
+            self.fired[fixture.step] += self.fired[-1]  # run alone, its first user would tear it down
+        if fixture.has_child:
+            for step in (self.steps[fixture.step], self.steps[-1]):
+                step.effects["lasting"] = f"starts a process for the fixture {fixturedef.argname}"
 
 
-def _step(kind: StepKind, name: str, obstacle: str | None) -> Step:
-    return Step(
-        name=name,
-        kind=kind,
-        definition="",
-        seconds=0,
-        random_states=random_states(),
-        obstacle=obstacle,
-        running=[],
-        loaded=[],
-        fired=[],
-        read=[],
-        effects={},
-    )
+def _works_for_others(file: str) -> bool:
+    return stack.is_stdlib(file) and not file.startswith(stack.IMPORTLIB)
+
+
+make_plugin = MapPlugin

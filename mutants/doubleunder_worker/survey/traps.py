@@ -1,68 +1,92 @@
-"""What instrumented code calls. A trap fires by setting its byte in a file that every process maps.
+"""Is what instrumented code calls. A trap fires by setting its byte in a file that every process has mapped.
 
-Unlike a tracer, that can't lose its place in a thread, a greenlet or a child process. A child runs this file's
-text before it runs any instrumented module, so it stands alone and imports next to nothing.
+Unlike a tracer, that can't lose its place in a thread, a greenlet or a child process.
 """
 
 import builtins
 import mmap
-import os
 import sys
+from collections.abc import Callable
+from types import CodeType, FunctionType
+from typing import Any
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+from ..system import stack
+from ..system.originals import os
+from .sealed import PLAIN, Seen, stand_in
 
-NAME = "__doubleunder__"
+NAME = "__doubleunder__"  # the built-in name under which instrumented code finds the process's `Traps`
 MAX_COMPARISONS = 300  # of one expression; after that, reaching it counts as a difference
-PLAIN = frozenset({type(None), bool, int, float, str, bytes})
-SIZED = frozenset({list, tuple, dict, set, frozenset})
-Module = type(sys)
+ATTRIBUTE_EVENTS = frozenset({"object.__getattr__", "object.__setattr__"})
+FUNCTION_PARTS = frozenset({"__code__", "__defaults__", "__kwdefaults__"})
+
+Placed = tuple[int, int, bool]  # a trap's number, its line, and whether it is on a default
+Infection = tuple[int, str, str]  # a trap's number, the edited expression, and the role of its value
 
 
 class Traps:
-    def __init__(self, path: str, *, every_time: bool) -> None:
-        """With `every_time`, an infection fires in each step that has one, and not just in the first."""
-        fd = os.open(path, os.O_RDWR)
-        self.fired = mmap.mmap(fd, 0)
-        os.close(fd)
-        self.fire = self.fired.__setitem__  # no frame of ours for the subject to see
-        self.every_time = every_time
-        self.loaded: list[str] = []
-        self.settled: set[int] = set()
-        self.comparisons: dict[int, int] = {}
-        self.functions: dict[tuple[str, str], Any] = {}
+    """Holds one process's end of the traps."""
+
+    def __init__(self, file: str, fires_every_time: bool) -> None:
+        """With `fires_every_time`, an infection fires in each step that has one, and not just in the first."""
+        descriptor = os.open(file, os.O_RDWR)
+        self.fired = mmap.mmap(descriptor, 0)
+        os.close(descriptor)
+        self.fire = self.fired.__setitem__  # written in C, so the project sees no frame of ours
+        self.fires_every_time = fires_every_time
+        self.loaded: list[str] = []  # the source files that have begun to run
+        self.files: dict[str, str] = {}  # each of those, by the path that it was imported from
+        self.placed: dict[str, tuple[Placed, ...]] = {}  # its traps, by the same path
+        self.spent: set[int] = set()  # infections that need not fire again
+        self.settled: set[int] = set()  # expressions whose infections are all spent
+        self.comparisons: dict[int, int] = {}  # how often each expression has been compared
+        self.compiled: dict[tuple[str, str], Callable[..., object]] = {}
         setattr(builtins, NAME, self)
+        sys.addaudithook(self._hear)
+
+    def load(self, file: str, placed: tuple[Placed, ...]) -> None:
+        """Note that a source file has begun to run. Its first statement calls this."""
+        path = sys._getframe(1).f_code.co_filename
+        self.loaded.append(file)
+        self.files[path], self.placed[path] = file, placed
+
+    def take_fired(self) -> list[int]:
+        """Return the traps that any process has fired, and set them again."""
+        found = []
+        number = self.fired.find(b"\1", 0)
+        while number >= 0:
+            self.fired[number] = 0
+            found.append(number)
+            number = self.fired.find(b"\1", number + 1)
+        return found
 
     def is_same(self, value: object, default: object) -> bool:
-        """Whether an argument may be this default, which is a literal."""
+        """Say whether an argument may be this default, which is a literal."""
         return type(value) is type(default) and (type(value) not in PLAIN or value == default)
 
     def compare(
-        self,
-        key: int,
-        names: str,
-        old: str,
-        edits: "tuple[tuple[int, str, str], ...]",
-        values: "Callable[[], Any]",
+        self, key: int, names: str, old: str, infections: tuple[Infection, ...], values: Callable[[], Any]
     ) -> None:
-        """Fires the trap of each edit that would not give what `old` is about to give."""
+        """Fire the trap of each edit that would not give what the expression `old` is about to give.
+
+        `key` stands for the expression, and `values` gives the values of its `names`.
+        """
         count = self.comparisons[key] = self.comparisons.get(key, 0) + 1
-        waiting = [edit for edit in edits if not self.fired[edit[0]] and ~edit[0] not in self.settled]
+        waiting = [edit for edit in infections if not self.fired[edit[0]] and edit[0] not in self.spent]
         for trap, new, role in waiting:
             if count > MAX_COMPARISONS or not self._agree(names, old, new, role, values):
                 self.fired[trap] = 1
-                if not self.every_time:
-                    self.settled.add(~trap)
-        if not waiting and not self.every_time:
+                if not self.fires_every_time:
+                    self.spent.add(trap)
+        if not waiting and not self.fires_every_time:
             self.settled.add(key)
 
-    def _agree(self, names: str, old: str, new: str, role: str, values: "Callable[[], Any]") -> bool:
-        seen: dict[int, object] = {}
+    def _agree(self, names: str, old: str, new: str, role: str, values: Callable[[], Any]) -> bool:
+        """Say whether two expressions are sure to give the same. Of a condition, only the truth matters."""
+        seen: Seen = {}
         try:
-            arguments = [_view(value, seen) for value in values()]
-            one, other = self._function(names, old)(*arguments), self._function(names, new)(*arguments)
+            arguments = [stand_in(value, seen) for value in values()]
+            one = self._function(names, old)(*arguments)
+            other = self._function(names, new)(*arguments)
             if role == "condition":
                 return bool(one) == bool(other)
             return one is other or (
@@ -71,65 +95,35 @@ class Traps:
         except Exception:
             return False
         finally:
-            seen.clear()  # its cycles would keep the subject's objects alive
+            seen.clear()  # its cycles would keep the project's objects alive
 
-    def _function(self, names: str, body: str) -> "Any":
-        if (names, body) not in self.functions:
-            self.functions[names, body] = eval(f"lambda {names}: ({body})", {})
-        return self.functions[names, body]
+    def _function(self, names: str, body: str) -> Callable[..., object]:
+        if (names, body) not in self.compiled:
+            self.compiled[names, body] = eval(f"lambda {names}: ({body})", {})
+        return self.compiled[names, body]
 
-
-def _view(value: object, seen: "dict[int, object]") -> object:
-    if type(value) in PLAIN or value is len:
-        return value
-    return _is_instance if value is isinstance else seen.setdefault(id(value), Sealed(value, seen))
-
-
-class Sealed:
-    """Stands for an object. It answers only what can be known without running any of the subject's code."""
-
-    def __init__(self, value: object, seen: "dict[int, object]") -> None:
-        object.__setattr__(self, "held", (value, seen))
-
-    def __getattribute__(self, name: str) -> object:
-        value, seen = _held(self)
-        if _defined(value, "__getattribute__") not in (object.__getattribute__, Module.__getattribute__):
-            raise TypeError
-        in_class = type(_defined(value, name))
-        if in_class is not _SLOT and any("__get__" in kind.__dict__ for kind in in_class.__mro__):
-            raise TypeError
-        return _view(object.__getattribute__(value, name), seen)
-
-    def __len__(self) -> int:
-        if type(value := _held(self)[0]) in SIZED:
-            return len(value)
-        raise TypeError
-
-    def __bool__(self) -> bool:
-        value = _held(self)[0]
-        return not (_defined(value, "__bool__") or _defined(value, "__len__")) or len(self) > 0
-
-    def _refuse(self, *_: object) -> "Any":
-        raise TypeError
-
-    __eq__ = __ne__ = __repr__ = __str__ = __format__ = _refuse
+    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """Fire a function's traps when something looks at its defaults or bytecode, which shows it the edit."""
+        if event not in ATTRIBUTE_EVENTS or arguments[1] not in FUNCTION_PARTS:
+            return
+        function, wants_code = arguments[0], arguments[1] == "__code__"
+        frame = sys._getframe().f_back
+        asker = frame.f_code.co_filename if frame else ""
+        if type(function) is not FunctionType or asker.startswith(stack.WORKER):
+            return
+        # These look at code objects all the time, but only for names and line numbers.
+        is_routine = stack.is_tool(asker) or (stack.is_stdlib(asker) and not asker.endswith("dis.py"))
+        if wants_code and is_routine:
+            return
+        code = function.__code__
+        if placed := self.placed.get(code.co_filename):
+            lines = range(code.co_firstlineno, _last_line(code) + 1)
+            for number, line, is_on_default in placed:
+                if line in lines and is_on_default != wants_code:
+                    self.fired[number] = 1
 
 
-_SLOT = type(slice.start)
-
-
-def _held(sealed: Sealed) -> "Any":
-    return object.__getattribute__(sealed, "held")
-
-
-def _defined(value: object, name: str) -> object:
-    return next((kind.__dict__[name] for kind in type(value).__mro__ if name in kind.__dict__), None)
-
-
-def _is_instance(value: "Any", classes: "Any") -> bool:
-    value = _held(value)[0] if type(value) is Sealed else value
-    kinds = [_held(each)[0] for each in (classes if type(classes) is tuple else [classes])]
-    has_own_answer = _defined(value, "__class__") is not object.__dict__["__class__"]
-    if has_own_answer or any(type(kind) is not type for kind in kinds):
-        raise TypeError
-    return any(issubclass(type(value), kind) for kind in kinds)
+def _last_line(code: CodeType) -> int:
+    own = (line or 0 for _, _, line in code.co_lines())
+    inner = (_last_line(constant) for constant in code.co_consts if isinstance(constant, CodeType))
+    return max([code.co_firstlineno, *own, *inner])

@@ -1,8 +1,9 @@
-"""Who is behind a call: the project, a library, or pytest and its kin."""
+"""Tells from the stack who is behind a call: the project, a library, or pytest and its kin."""
 
-import os
 from collections.abc import Iterator
 from types import FrameType
+
+from .originals import os
 
 STDLIB = os.path.dirname(os.__file__) + os.sep
 WORKER = os.path.dirname(os.path.dirname(__file__)) + os.sep
@@ -11,9 +12,10 @@ IMPORTLIB = "<frozen importlib"
 
 
 def files(frame: FrameType | None) -> Iterator[str]:
-    """Of the frame and its callers, innermost first, without our own."""
+    """Yield the file of the frame and of each of its callers, innermost first, leaving out the worker's own."""
     while frame:
-        if not (file := frame.f_code.co_filename).startswith(WORKER):
+        file = frame.f_code.co_filename
+        if not file.startswith(WORKER):
             yield file
         frame = frame.f_back
 
@@ -23,22 +25,29 @@ def is_stdlib(file: str) -> bool:
 
 
 def is_tool(file: str) -> bool:
+    """Say whether the file belongs to pytest, Hypothesis or coverage.py, whose doings are not the project's."""
     return "-packages" in file and any(tool in file for tool in TOOLS)
 
 
 def is_projects(frame: FrameType | None, root: str) -> bool:
-    """Whether the project's code asked for this, and not a library that is setting itself up, or a plugin."""
-    asking = (root + os.sep, "<doctest")
-    return next((file for file in files(frame) if file.startswith((*asking, IMPORTLIB))), "").startswith(
-        asking
-    )
+    """Say whether the project's code asked for this, and not a plugin, or a library that is being imported."""
+    in_project = (root + os.sep, "<doctest")
+    for file in files(frame):
+        if file.startswith((*in_project, IMPORTLIB)):
+            return file.startswith(in_project)
+    return False
 
 
 def is_setup(frame: FrameType | None, root: str) -> bool:
-    """Whether a library is doing this as it is imported."""
+    """Say whether a library is doing this as it is imported."""
     return not is_projects(frame, root) and any(file.startswith(IMPORTLIB) for file in files(frame))
 
 
 def caller(frame: FrameType | None) -> str:
-    """The nearest file that is the import system's, or else not the standard library's."""
-    return next((file for file in files(frame) if file.startswith(IMPORTLIB) or not is_stdlib(file)), "")
+    """Return the file on whose behalf the standard library is working. The import system counts as a caller."""
+    while frame:
+        file = frame.f_code.co_filename
+        if file.startswith(IMPORTLIB) or not is_stdlib(file):
+            return file
+        frame = frame.f_back
+    return ""

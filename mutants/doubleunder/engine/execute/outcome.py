@@ -1,7 +1,9 @@
-"""How one run of a suite ended, read from the events that it logged."""
+"""Reads how one run of a suite ended from the events that it logged."""
 
-import json
+import contextlib
 import shutil
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -9,9 +11,28 @@ from typing import Any, Literal
 from doubleunder.engine.execute.workdir import remove
 from doubleunder.errors import IncompleteError
 from doubleunder.model.results import How
-from doubleunder_worker.protocol import LOG_FAILED, STARTUP
+from doubleunder_worker.protocol import (
+    LOG_FAILED,
+    STARTUP,
+    BaselineFacts,
+    DiskFull,
+    FailureRepeated,
+    Heard,
+    Lookups,
+    Made,
+    MapFacts,
+    Refused,
+    StepBegan,
+    StepFailed,
+    StepSkipped,
+    TrialBegan,
+    TrialEnded,
+    WorkerError,
+)
+from doubleunder_worker.wire import decode_all, select_lines
 
 MIN_FREE_BYTES = 4 * 2**20
+MIN_FREE_BYTES_AFTER_AN_ERROR = 2**30  # a test that has filled the disk may have cleared up since
 Overrun = Literal["cpu", "idle", "memory", "output"]
 OVERRUNS = {
     "cpu": "it passed the limit on processor time",
@@ -21,27 +42,37 @@ OVERRUNS = {
 }
 OUT_OF_MEMORY = "the kernel killed a process for memory"
 
+Events = dict[type, list[Any]]  # by their class, in order
+
 
 @dataclass(frozen=True)
 class Outcome:
-    # "inconclusive" says nothing about the code: the harness broke, or turned the trial down.
+    """Says how one run ended. "inconclusive" says nothing of the code: the harness broke, or turned the trial down."""
+
     kind: Literal["passed", "failed", "died", "timeout", "inconclusive"]
     step: str = STARTUP  # where it first failed, or ended
     detail: str = ""
     how: How = "crash"  # for a failure, or a death
     collector: str = ""  # the file that could not be collected
     error: str = ""  # the traceback of an error in pytest or the worker
+    refusal: Refused | None = None  # the guard's first
     failed: frozenset[str] = frozenset()  # every step that did, in a run that goes on after a failure
     skipped: frozenset[str] = frozenset()
-    fails_alike: bool = False  # when the test was run again at once
-    luck: frozenset[tuple[str, int]] = frozenset()  # in a replay, the generators' states in each test
+    fails_alike: bool = False  # when the failing test was run again at once
     drew: bool = False  # it used a global random generator
-    spawned: bool = False  # or dealt with the world outside the copy in another way
+    seconds: float = 0
+
+    # What it depended on:
+    is_reusable: bool = False  # all of that is known, so its result may be stored
     calls: frozenset[str] | None = None  # the project's functions that ran; None if unknown
     opened: frozenset[str] | None = None  # the project's files; None if unknown
-    heard: list[str] | None = None  # in a baseline, every path that any code opened; None if unknown
-    seconds: float = 0
-    facts: dict[str, Any] = field(default_factory=dict)
+    lookups: Lookups = field(
+        default_factory=Lookups
+    )  # a `Runner` leaves only those that the baseline didn't make
+
+    # What a survey found:
+    facts: BaselineFacts | MapFacts | None = None
+    heard: Heard | None = None
 
 
 def inconclusive(reason: str) -> Outcome:
@@ -49,46 +80,72 @@ def inconclusive(reason: str) -> Outcome:
 
 
 def read_outcome(log: Path, status: int, overrun: Overrun | None, *, was_oom: bool) -> Outcome:
-    """`was_oom` says that the kernel killed some process for memory meanwhile, which may be all that went wrong."""
-    events: dict[str, list[list[Any]]] = {}
-    for kind, *values in json.loads(b"[%s]" % b",".join(log.read_bytes().split(b"\n")[1:-1])):
-        events.setdefault(kind, []).append(values)
-    for [path] in reversed(events.get("made", ())):  # outside the copy, where no rewinding reaches
-        remove(Path(path))
-    if "refused" in events:
-        return inconclusive(events["refused"][0][0])
+    """Return the outcome of a run whose processes have all ended.
+
+    `was_oom` says that the kernel killed some process for memory meanwhile, which may be all that went wrong.
+    """
+    events: Events = defaultdict(list)
+    for event in decode_all(log.read_bytes()):
+        events[type(event)].append(event)
+    if events[Refused]:
+        refusal = events[Refused][0]
+        return Outcome("inconclusive", detail=refusal.reason, refusal=refusal)
     outcome = _ending(events, status, overrun)
     if outcome.kind != "passed":
-        if shutil.disk_usage(log).free < (2**30 if "disk-full" in events else MIN_FREE_BYTES):
+        needed = MIN_FREE_BYTES_AFTER_AN_ERROR if events[DiskFull] else MIN_FREE_BYTES
+        if shutil.disk_usage(log).free < needed:
             raise IncompleteError(
                 f"The disk that holds {log.parents[2]} is full, so a failure there proves nothing."
             )
         if was_oom and overrun != "memory":
             return inconclusive(OUT_OF_MEMORY)
-    drew, spawned, calls = events.get("finished", [[False, True, None]])[-1]
+    outcome = replace(
+        outcome,
+        error="".join(error.traceback for error in events[WorkerError]),
+        failed=frozenset(failure.step for failure in events[StepFailed]),
+        skipped=frozenset(skip.step for skip in events[StepSkipped]),
+        facts=_last([*events[BaselineFacts], *events[MapFacts]]),
+        heard=_last(events[Heard]),
+    )
+    end: TrialEnded | None = _last(events[TrialEnded])
+    if end is None:
+        return outcome
+    repeat: FailureRepeated | None = _last(events[FailureRepeated])
     return replace(
         outcome,
-        error="".join(text for [text] in events.get("error", ())),
-        failed=frozenset(step for step, *_ in events.get("failed", ())),
-        skipped=frozenset(step for [step] in events.get("skipped", ())),
-        fails_alike=events.get("repeated", [[False]])[-1][0] and "finished" in events,
-        luck=frozenset((step, states) for step, states in events.get("luck", ())),
-        drew=drew,
-        spawned=spawned or "made" in events,
-        calls=None if calls is None else frozenset(calls),
-        heard=events.get("opened", [[None]])[0][0],
-        facts=events.get("facts", [[{}]])[0][0],
+        fails_alike=repeat is not None and repeat.failed_alike,
+        drew=end.drew,
+        is_reusable=not end.spawned and not events[Made],
+        calls=end.calls,
+        lookups=end.lookups,
     )
 
 
-def _ending(events: dict[str, list[list[Any]]], status: int, overrun: Overrun | None) -> Outcome:
-    step = events.get("began", [[STARTUP]])[-1][0]
-    if "failed" in events:
-        return Outcome("failed", *events["failed"][0])
+def remove_what_it_made(log: Path) -> None:
+    """Remove what a trial has made outside its copy. A folder stays if anyone else has put something in it."""
+    for path, with_contents in reversed(decode_all(select_lines(log.read_bytes(), Made))):
+        made = Path(path)
+        with contextlib.suppress(OSError):
+            if made.is_dir() and not made.is_symlink() and not with_contents:
+                shutil.rmtree(made / "__pycache__", ignore_errors=True)  # the guard doesn't note bytecode
+                made.rmdir()
+            else:
+                remove(made)
+
+
+def _ending(events: Events, status: int, overrun: Overrun | None) -> Outcome:
+    step = events[StepBegan][-1].step if events[StepBegan] else STARTUP
+    if events[StepFailed]:
+        first: StepFailed = events[StepFailed][0]
+        return Outcome("failed", first.step, first.detail, first.how, first.collector)
     if overrun:
         return Outcome("timeout" if overrun in ("cpu", "idle") else "died", step, OVERRUNS[overrun])
-    if status == 0 and "finished" in events:
+    if status == 0 and events[TrialEnded]:
         return Outcome("passed", step)
-    if "ready" not in events or status == LOG_FAILED:
+    if not events[TrialBegan] or status == LOG_FAILED:
         return inconclusive("the worker could not run the suite")
     return Outcome("died", step, "the process ended before the suite did")
+
+
+def _last(events: Sequence[Any]) -> Any:
+    return events[-1] if events else None

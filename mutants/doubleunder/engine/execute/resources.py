@@ -1,4 +1,4 @@
-"""How many processors and how much memory there are, within any container's limits."""
+"""Finds how many processors and how much memory there are, within any container's limits."""
 
 import contextlib
 import math
@@ -16,16 +16,19 @@ OOM_KILLS = re.compile(rb"^oom_kill (\d+)", re.MULTILINE)
 
 
 def cores() -> int:
+    """Return how many processors we may use at once."""
     counts = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
     for folder in _groups("cpu"):
         quota = _numbers(folder / "cpu.max") or _numbers(
             folder / "cpu.cfs_quota_us", folder / "cpu.cfs_period_us"
         )
-        counts += [math.ceil(quota[0] / quota[1])] if quota and quota[0] > 0 else []
+        if quota and quota[0] > 0:
+            counts.append(math.ceil(quota[0] / quota[1]))
     return min(counts)
 
 
 def memory() -> int:
+    """Return how many bytes of memory we may use."""
     files = (
         folder / name for folder in _groups("memory") for name in ("memory.max", "memory.limit_in_bytes")
     )
@@ -33,7 +36,7 @@ def memory() -> int:
 
 
 def oom_kills() -> int:
-    """Goes up when the kernel kills a process for memory. Zero where it doesn't say."""
+    """Return a count that goes up when the kernel kills a process for memory. It is zero where that isn't known."""
     if counter := _oom_counter():
         with contextlib.suppress(OSError):
             return sum(map(int, OOM_KILLS.findall(counter.read_bytes())))
@@ -47,7 +50,7 @@ def _oom_counter() -> Path | None:
 
 
 def _groups(controller: str) -> Iterator[Path]:
-    """This process's control groups, innermost first. A limit on any of them applies."""
+    """Yield this process's control groups, innermost first. A limit on any of them applies."""
     with contextlib.suppress(OSError):
         for line in MEMBERSHIP.read_text().splitlines():
             _, controllers, path = line.split(":", 2)
@@ -57,7 +60,7 @@ def _groups(controller: str) -> Iterator[Path]:
 
 
 def _numbers(*files: Path) -> list[int]:
-    """Empty if a file is missing, or says that there is no limit."""
+    """Return the numbers in these files, or none if a file is missing or says that there is no limit."""
     try:
         return [int(word) for file in files for word in file.read_text().split()]
     except (OSError, ValueError):

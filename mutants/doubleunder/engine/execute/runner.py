@@ -1,84 +1,108 @@
-"""One worker's means of running trials: a fork server, moved to wherever the next one starts, or a new process."""
+"""Runs one worker's trials: in a fork server that it moves to wherever the next one starts, or in a new process."""
 
 import contextlib
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from doubleunder.engine.execute import subprocess_runner
-from doubleunder.engine.execute.fork_runner import ForkServer, ServerLostError
+from doubleunder.engine.execute.fork_server import ForkServer, SnapshotError
+from doubleunder.engine.execute.fresh_process import run_session
+from doubleunder.engine.execute.limits import Watchdog
 from doubleunder.engine.execute.outcome import Outcome
-from doubleunder.engine.execute.process import Watchdog
 from doubleunder.engine.execute.workspace import Workspace
-from doubleunder.engine.judge.column import Column
 from doubleunder.engine.plan.planner import FRESH
-from doubleunder.engine.survey.baseline import with_comment
-from doubleunder_worker.protocol import Trial, function_of
+from doubleunder.engine.survey import inputs
+from doubleunder.engine.survey.baseline import Baseline
+from doubleunder.engine.survey.comments import with_comment
+from doubleunder_worker.protocol import GuardRules, MutantTrial, Trial, UnmutatedTrial, function_of
 
-
-class DoubtError(Exception):
-    """Something other than a mutant may be deciding how runs of this suite end. `outcome` is the sign of it."""
-
-    def __init__(self, outcome: Outcome, snapshot: int, trial: Trial) -> None:
-        self.outcome, self.snapshot, self.trial = outcome, snapshot, trial
+__all__ = ["Runner", "SnapshotError"]
+MAX_NEW_FOLDERS = 8  # outside the copy, in which one mutant may make files
 
 
 class Runner:
+    """Runs trials one at a time, and keeps its fork server between them."""
+
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.server: ForkServer | None = None
-        self.on_blocked: Callable[[], None] = lambda: None
+        self.on_blocked: Callable[[], None] = lambda: None  # called while a trial needs no processor
 
-    def can_reach(self, column: Column, snapshot: int) -> bool:
-        """Without starting again."""
-        return bool(
-            self.server and self.server.baseline is column.baseline and self.server.can_reach(snapshot)
-        )
+    def can_reach(self, baseline: Baseline, snapshot: int) -> bool:
+        """Say whether its server can get to a snapshot of this suite without starting again."""
+        return bool(self.server and self.server.baseline is baseline and self.server.can_reach(snapshot))
 
     def is_old(self) -> bool:
         return bool(self.server and self.server.is_old())
 
-    def run(self, column: Column, snapshot: int, trial: Trial, files: Mapping[str, bytes]) -> Outcome:
-        """Raises DoubtError if the unmutated session doesn't get as far as the snapshot."""
-        outcome = self._run(column, snapshot, trial, files)
-        what, how = (
-            trial.get("mutant", "unmutated"),
-            f"{outcome.kind} at {outcome.step} in {outcome.seconds:.3f} s",
-        )
-        self.workspace.log.info("%s: %s from step %d: %s", column.suite, what, snapshot, how)
-        return outcome
+    def run(
+        self, baseline: Baseline, snapshot: int, trial: Trial, files: Mapping[str, bytes] | None = None
+    ) -> Outcome:
+        """Run a trial from this snapshot. `files` has the contents of those that a mutant edits.
 
-    def _run(self, column: Column, snapshot: int, trial: Trial, files: Mapping[str, bytes]) -> Outcome:
-        baseline = column.baseline
-        watchdog = Watchdog(baseline.limits, self.workspace.cancelled, self.on_blocked)
-        if snapshot == FRESH:
-            return subprocess_runner.run_fresh(self.workspace, baseline.target, trial, files, watchdog)
-        if self.server and self.can_reach(column, snapshot):
-            with contextlib.suppress(ServerLostError):
-                outcome = self.server.run(snapshot, trial, files, watchdog)
-                if not self.server.is_lost:  # or earlier trials may have worn it out
-                    return outcome
-        self.close()
-        self.server = ForkServer(self.workspace, baseline, column.forgiven)
-        try:
-            return self.server.run(snapshot, trial, files, watchdog)
-        except ServerLostError as lost:
-            until = max(snapshot - column.map.tests.first, 0)
-            raise DoubtError(lost.outcome, snapshot, column.unmutated() | Trial(until=until)) from lost
-
-    def run_unmutated(self, column: Column, snapshot: int, trial: Trial) -> Outcome:
-        """Files that the trial calls edited get an edit that changes nothing, as a test may see any edit arrive.
-
-        A test that now skips has not been shown to pass, so that counts as its failure.
+        Raises SnapshotError if the unmutated session doesn't get as far as the snapshot.
         """
-        root = self.workspace.pristine.root
-        files = {file: with_comment(file, (root / file).read_bytes()) for file in trial.get("edited", ())}
-        outcome = self.run(column, snapshot, trial | Trial(shuffles_memory=True), files)
-        skipped = sorted(test for test in outcome.skipped if function_of(test) not in column.baseline.skipped)
-        if outcome.kind == "passed" and skipped:
-            return replace(outcome, kind="failed", step=skipped[0], detail="it is now skipped")
+        if isinstance(trial, MutantTrial):
+            what, outcome = trial.mutant, self._run_guarded(baseline, snapshot, trial, files or {})
+            outcome = inputs.beyond_baseline(self.workspace, baseline.inputs, outcome)
+        else:
+            what, outcome = "unmutated", self._run_unmutated(baseline, snapshot, trial)
+        ending = f"{outcome.kind} at {outcome.step} in {outcome.seconds:.3f} s"
+        self.workspace.log.info("%s: %s from step %d: %s", baseline.target.suite, what, snapshot, ending)
         return outcome
 
     def close(self) -> None:
         if self.server:
             self.server.close()
         self.server = None
+
+    def _run_unmutated(self, baseline: Baseline, snapshot: int, trial: UnmutatedTrial) -> Outcome:
+        """Run with edits that change nothing. A test that now skips has not been shown to pass, so it has failed."""
+        root = self.workspace.pristine.root
+        files = {file: with_comment(file, (root / file).read_bytes()) for file in trial.edited}
+        one_for_each_function = {(swap.file, swap.old): swap for swap in trial.swaps}
+        trial = replace(trial, swaps=tuple(one_for_each_function.values()))
+        outcome = self._run_guarded(baseline, snapshot, trial, files)
+        skipped = sorted(test for test in outcome.skipped if function_of(test) not in baseline.skipped)
+        if outcome.kind == "passed" and skipped:
+            return replace(outcome, kind="failed", step=skipped[0], detail="it is now skipped")
+        return outcome
+
+    def _run_guarded(
+        self, baseline: Baseline, snapshot: int, trial: Trial, files: Mapping[str, bytes]
+    ) -> Outcome:
+        """Run under the suite's guard rules, and again with wider ones if it only wants to make new files.
+
+        One trial at a time gets wider rules, so that no two meet in a file that both make.
+        """
+        rules = baseline.rules
+        outcome = self._run_once(baseline, snapshot, trial, files, rules)
+        if outcome.refusal is None:
+            return outcome
+        with self.workspace.turn_outside:
+            for _ in range(MAX_NEW_FOLDERS):
+                if outcome.refusal.folder:
+                    rules = rules._replace(folders=rules.folders | {outcome.refusal.folder})
+                # A file that existed may have been another trial's, which has now gone.
+                outcome = self._run_once(baseline, snapshot, trial, files, rules)
+                if outcome.refusal is None or outcome.refusal.folder is None:
+                    break
+        return outcome
+
+    def _run_once(
+        self, baseline: Baseline, snapshot: int, trial: Trial, files: Mapping[str, bytes], rules: GuardRules
+    ) -> Outcome:
+        workspace = self.workspace
+        watchdog = Watchdog(baseline.limits, workspace.cancelled, self.on_blocked)
+        if snapshot == FRESH:
+            with contextlib.closing(workspace.new_workdir()) as workdir:
+                session = workspace.session(baseline.target, workdir)
+                session = replace(session, trial=trial, listening=baseline.listening)
+                return run_session(workspace, workdir, session, files, watchdog, rules=rules)
+        if self.server and self.can_reach(baseline, snapshot):
+            with contextlib.suppress(SnapshotError):
+                outcome = self.server.run(snapshot, trial, files, rules, watchdog)
+                if not self.server.is_lost:  # or earlier trials may have worn it out, so a new one must say
+                    return outcome
+        self.close()
+        self.server = ForkServer(workspace, baseline, trial.forgiven)
+        return self.server.run(snapshot, trial, files, rules, watchdog)

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
-from doubleunder.engine.execute.process import CancelledError
+from doubleunder.engine.execute.limits import CancelledError
 from doubleunder.engine.execute.runner import Runner
 from doubleunder.engine.execute.workspace import Workspace
 from doubleunder.engine.survey.baseline import Baseline

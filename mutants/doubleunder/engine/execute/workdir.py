@@ -1,4 +1,4 @@
-"""A worker's own copy of the project and temporary folder, which can be edited and wound back."""
+"""Keeps a worker's own copy of the project and its temporary folder, which can be edited and wound back."""
 
 import contextlib
 import glob
@@ -17,10 +17,12 @@ from pathlib import Path
 
 from doubleunder.project.copy import Project
 from doubleunder.project.git import lend_history
-from doubleunder_worker.protocol import BYTECODE
+from doubleunder_worker.protocol import BYTECODE, GuardRules
 from doubleunder_worker.system.watch import Activity, Watch
+from doubleunder_worker.wire import encode
 
-Signature = tuple[int, ...]  # of an entry; starts with the mode
+Signature = tuple[int, ...]  # what tells that a file, folder or link has changed; it starts with the mode
+OUTPUT_TAIL_BYTES = 6000
 CACHE = "__pycache__"
 MAX_REMEMBERED_BYTES = 64 * 2**20
 # Each edit gets a date of its own, in whole seconds, or bytecode cached for one could be taken for another's.
@@ -29,16 +31,19 @@ _dates = itertools.count(int(time.time()) + 2)
 
 @dataclass(frozen=True)
 class Saved:
-    """How to put one entry back."""
+    """Says how to put one file, folder or link back."""
 
     signature: Signature
     content: Path | bytes | str | None  # a file to copy, a file's bytes, a link's destination, or a folder
 
 
 class Workdir:
+    """Is one copy, with a record of how it should be. Names in that record are from `area`."""
+
     def __init__(self, pristine: Project, original: Path, area: Path) -> None:
         self.pristine = pristine
-        self.area, self.home = area, area.with_suffix(".own")  # the tests' and ours
+        self.area = area  # holds the copy and the temporary folder
+        self.home = area.with_suffix(".own")  # holds our own files, such as the log
         self.home.mkdir()
         self.log, self.output = self.home / "log", self.home / "output"
         self.project = f"p/{pristine.place}"
@@ -58,12 +63,12 @@ class Workdir:
 
     @contextlib.contextmanager
     def edited(self, files: Mapping[str, bytes]) -> Iterator[None]:
-        """Afterwards everything is as it was at the last `mark`, whatever ran inside."""
+        """Give these files new contents for the block. Afterwards everything is as it was at the last `mark`."""
         caches = (Path(cache_from_source(self.root / file)) for file in files)
         bytecode = {cache: cache.read_bytes() for cache in caches if cache.exists()}
         for file, content in files.items():
             mode, _, own_date, _ = self.saved[f"{self.project}/{file}"].signature
-            date = next(each for each in _dates if each != own_date // 10**9)
+            date = next(second for second in _dates if second != own_date // 10**9)
             self._write(self.root / file, content, mode, date * 10**9)
         self._drain()
         yield
@@ -79,14 +84,22 @@ class Workdir:
                     _overwrite(cache, content)
         self._drain()
 
-    def clear_log(self) -> None:
-        _overwrite(self.log, b"\n")
+    def start_log(self, rules: GuardRules | None) -> None:
+        """Empty the log for the next run, and put first in it the rules that the guard is to hold that run to."""
+        _overwrite(self.log, encode(rules))
+
+    def end_of_output(self) -> str:
+        """Return the last of what the latest process here has printed."""
+        with self.output.open("rb") as output:
+            output.seek(max(output.seek(0, os.SEEK_END) - OUTPUT_TAIL_BYTES, 0))
+            return output.read().decode(errors="replace")
 
     def mark(self) -> bool:
-        """Keep what a fork server has written so far. False if that is too much to put back after each trial."""
+        """Take what a fork server has written so far as the state to go back to. Return False if it is too much."""
         return self._drain().changed == set() or self._save({})
 
     def reset(self) -> None:
+        """Make the copy as it was when it was new."""
         self.saved = dict(self.initial)
         self._rewind(None)
         self._drain()
@@ -97,7 +110,10 @@ class Workdir:
         remove(self.home)
 
     def _drain(self) -> Activity:
-        """Bytecode may stay, and whoever opens it has opened its source."""
+        """Return what has happened here since the last call.
+
+        Cached bytecode may stay, so writing it is no change, and opening it counts as opening its source.
+        """
         changed, opened = self.watch.drain()
         if changed is None or opened is None:
             return Activity(None, None)
@@ -110,6 +126,7 @@ class Workdir:
         )
 
     def _save(self, copies: Mapping[str, Path], most_bytes: float = MAX_REMEMBERED_BYTES) -> bool:
+        """Record how everything is now, unless it takes too many bytes. `copies` has files kept elsewhere."""
         saved, size = {}, 0
         for name, signature in _scan(str(self.area)).items():
             mode, path = signature[0], self.area / name
@@ -129,7 +146,7 @@ class Workdir:
         return True
 
     def _rewind(self, changed: set[str] | None) -> None:
-        """Looks only at what is known to have changed, as a scan of everything takes longer than a trial."""
+        """Put back what has changed. Scanning everything takes longer than a trial, so it is done only for None."""
         try:
             now, saved = self._compare(changed)
         except PermissionError:
@@ -137,9 +154,9 @@ class Workdir:
             now, saved = self._compare(None)
         for name, signature in now.items():
             kept = self.saved.get(name)
-            if (kept is None and not name.endswith(CACHE)) or (
-                kept and stat.S_IFMT(kept.signature[0]) != stat.S_IFMT(signature[0])
-            ):
+            is_new = kept is None and not name.endswith(CACHE)
+            is_other_kind = kept is not None and stat.S_IFMT(kept.signature[0]) != stat.S_IFMT(signature[0])
+            if is_new or is_other_kind:
                 remove(self.area / name)
         for name in saved:
             if now.get(name) != self.saved[name].signature:
@@ -150,7 +167,7 @@ class Workdir:
                 cache.unlink()
 
     def _compare(self, changed: set[str] | None) -> tuple[dict[str, Signature], list[str]]:
-        """What is there now, and the names of what should be. Parents come first."""
+        """Return what is there now, and the names of what should be there. Parents come before their contents."""
         if changed is None or any(self._is_saved_folder(name) for name in changed):
             return _scan(str(self.area)), list(self.saved)
         now = {}
@@ -180,7 +197,7 @@ class Workdir:
             self.initial[name] = restored
 
     def _write(self, path: Path, content: bytes, mode: int, date_ns: int) -> None:
-        """In place, as a fork server may have the file open, but never through a link that a test has made."""
+        """Write a file in place, as a fork server may have it open, but never through a link that a test has made."""
         if path.is_symlink() or not os.access(path, os.W_OK) or path.stat().st_nlink > 1:
             path.unlink(missing_ok=True)
         _overwrite(path, content)
@@ -189,6 +206,7 @@ class Workdir:
 
 
 def remove(path: Path) -> None:
+    """Remove a file, link or folder, whatever permissions a test has left on it."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path, ignore_errors=True)
         if path.exists():
@@ -201,14 +219,14 @@ def remove(path: Path) -> None:
 
 
 def _overwrite(path: Path, content: bytes) -> None:
-    """Without emptying it first, after which ext4 would write it out to the disk at once."""
+    """Replace a file's content without emptying it first, which would make ext4 write it to the disk at once."""
     with open(path, "r+b" if path.exists() else "wb") as file:
         file.write(content)
         file.truncate()
 
 
 def _unlock(folder: Path) -> None:
-    """Tests of permission errors leave folders that can't be listed or emptied."""
+    """Give us back the right to list and empty these folders, which a test of permission errors may have taken."""
     folder.chmod(stat.S_IRWXU)
     for entry in os.scandir(folder):
         if entry.is_dir(follow_symlinks=False):
@@ -218,7 +236,7 @@ def _unlock(folder: Path) -> None:
 
 
 def _scan(folder: str, prefix: str = "") -> dict[str, Signature]:
-    """Everything below the folder but bytecode, parents first."""
+    """Return the signature of everything below the folder but bytecode, parents first."""
     found: dict[str, Signature] = {}
     with os.scandir(folder) as entries:
         for entry in entries:

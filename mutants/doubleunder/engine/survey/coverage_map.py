@@ -1,4 +1,4 @@
-"""What one unmutated session reached in each of its steps, and where it can be forked."""
+"""Holds what one unmutated session reached in each of its steps, and where it can be forked."""
 
 import re
 from collections import Counter, defaultdict
@@ -8,30 +8,31 @@ from functools import cached_property
 from itertools import accumulate
 
 from doubleunder.engine.plan.planner import FRESH, Reach, StepSet
-from doubleunder_worker.protocol import COLLECTING, STARTUP, Step, Trap, function_of
+from doubleunder_worker.protocol import COLLECTING, STARTUP, MapFacts, Step, Trap, function_of
 from doubleunder_worker.source.places import Footprint
 
 NONE = StepSet()
-NUMBERED_ID = re.compile(r"(?<=[A-Za-z_])\d+(?=[-\]])")  # pytest names a case by its value, or else its place
+# pytest names a case after its value, or else after its place, as in `test_fee[order3]`.
+NUMBERED_ID = re.compile(r"(?<=[A-Za-z_])\d+(?=[-\]])")
 
 
 @dataclass(frozen=True)
 class CoverageMap:
+    """Answers a planner's questions about one suite. Steps go by their numbers."""
+
     steps: Sequence[Step]
-    hits: Mapping[Trap, StepSet]
-    opaque: StepSet  # they went otherwise with the traps laid, so may reach anything
-    drawing: StepSet  # they use a random generator that nobody seeded
+    hits: Mapping[Trap, StepSet]  # the steps that fired each trap
+    opaque: StepSet  # these behave differently when the source is instrumented, so they may reach anything
+    drawing: StepSet  # these use a random generator that nobody seeded
     unordered: Mapping[str, StepSet]  # test functions whose cases may come in another order next time
 
     def reach(self, footprint: Footprint, *, is_covered: bool) -> Reach:
-        """`is_covered` says that the baseline ran its lines. If no trap fired, the two runs went different ways."""
-        file, went_otherwise = footprint.file, is_covered and not self.hits.get(footprint.reach)
-        unseen = (
-            self.reads.get(file, NONE)
-            | self.opaque
-            | (self.everything - StepSet.of(FRESH) if went_otherwise else NONE)
-        )
-        # A swap leaves the code below the edit with its old line numbers.
+        """Return where the session may notice an edit. `is_covered` says that the baseline ran its lines."""
+        file = footprint.file
+        unseen = self.reads.get(file, NONE) | self.opaque
+        if is_covered and not self.hits.get(footprint.reach):  # the two runs went different ways
+            unseen |= self.everything - StepSet.of(FRESH)
+        # A swap leaves the code below the edit with its old line numbers, which such steps may look at.
         can_swap = footprint.swap and not (footprint.shifts_lines and unseen)
         return Reach(
             file,
@@ -41,31 +42,36 @@ class CoverageMap:
         )
 
     def position(self, name: str) -> int:
-        """The last step that a failure of this name may have been in."""
+        """Return the last step that a failure of this name may have been in."""
         if name == STARTUP:
             return self.tests.first - 1
         return self._positions.get(name) or self._positions.get(function_of(name)) or len(self.steps) - 1
 
     def name(self, step: int) -> str:
-        """What is sure to name the same tests in another process."""
-        name = self.steps[step]["name"]
+        """Return a name that is sure to cover the same test in another process: its own, or its function's."""
+        name = self.steps[step].name
         return function_of(name) if function_of(name) in self.unordered else name
 
     def collected_in(self, step: int) -> list[str]:
-        """The file that pytest is collecting during a step, if any."""
-        names = (
-            each["name"] for each in reversed(self.steps[: step + 1]) if self.steps[step]["kind"] == "startup"
-        )
+        """Return the file that pytest is collecting during a step, as a list that is empty if there is none."""
+        if self.steps[step].kind != "startup":
+            return []
+        names = (earlier.name for earlier in reversed(self.steps[: step + 1]))
         return [name.removeprefix(COLLECTING) for name in names if name.startswith(COLLECTING)][:1]
 
     def with_all_cases(self, steps: StepSet) -> StepSet:
+        """Add the other cases of each function whose cases may come in another order."""
         return _with_all_cases(steps, self.unordered.values())
 
     def seconds(self, first: int, last: int) -> float:
+        """Return how long these steps, and those between them, took."""
         return self._elapsed[last + 1] - self._elapsed[first]
 
     def having(self, *effects: str) -> StepSet:
-        return StepSet.of(*(n for n, step in enumerate(self.steps) if step["effects"].keys() & effects))
+        """Return the steps that have any of these effects."""
+        return StepSet.of(
+            *(number for number, step in enumerate(self.steps) if step.effects.keys() & effects)
+        )
 
     @cached_property
     def everything(self) -> StepSet:
@@ -73,102 +79,128 @@ class CoverageMap:
 
     @cached_property
     def tests(self) -> StepSet:
-        return StepSet.of(*(n for n, step in enumerate(self.steps) if step["kind"] == "test"))
+        return StepSet.of(*(number for number, step in enumerate(self.steps) if step.kind == "test"))
 
     @cached_property
     def setup(self) -> StepSet:
+        """Return the steps before the first test."""
         return self.everything.up_to(self.tests.first - 1)
 
     @cached_property
     def unseen(self) -> StepSet:
-        """Part of their work is done by a process or a server, where nothing sees what is read."""
+        """Return the steps that leave work to another process or a server, where nothing sees what is read."""
         return self.having("child") | self.lasting
 
     @cached_property
     def external(self) -> StepSet:
-        """They deal with the world outside the copy, or may."""
-        return self.unseen - self.having("contained") | self.lasting
+        """Return the steps that deal with the world outside the copy, or may."""
+        return (self.unseen - self.having("contained")) | self.lasting
 
     @cached_property
     def lasting(self) -> StepSet:
+        """Return the steps that may leave something outside the copy, or find it there."""
         return self.having("lasting", "shares")
 
     @cached_property
     def snapshots(self) -> StepSet:
-        """Nothing can wind back the outside world, so none lies between two steps that may meet there."""
-        safe = StepSet.of(*(n for n, step in enumerate(self.steps) if not step["obstacle"]))
+        """Return the steps before which a fork is safe.
+
+        Nothing can wind back the outside world, so there is none between two steps that may meet there.
+        """
+        safe = StepSet.of(*(number for number, step in enumerate(self.steps) if not step.obstacle))
         if not self.lasting:
             return safe
-        return safe - (safe.up_to(self.lasting.last) - safe.up_to(self.lasting.first))
+        between = safe.up_to(self.lasting.last) - safe.up_to(self.lasting.first)
+        return safe - between
 
     @cached_property
     def reads(self) -> dict[str, StepSet]:
-        return self._by_file(step["read"] for step in self.steps)
+        """Return, for each source file, the steps that opened it rather than ran it with its traps."""
+        return self._by_file(step.read for step in self.steps)
 
     @cached_property
     def inspected(self) -> set[str]:
-        """The source files that a test, or a process that the suite started, read for what they say."""
-        steps = (step for step in self.steps if step["effects"].keys() & {"inspects", "child"})
-        return {file for step in steps for file in step["read"]}
+        """Return the source files that a test, or a process that the suite started, read for what they say."""
+        steps = (step for step in self.steps if step.effects.keys() & {"inspects", "child"})
+        return {file for step in steps for file in step.read}
 
     @cached_property
     def _loads(self) -> dict[str, StepSet]:
-        return self._by_file(step["loaded"] for step in self.steps)
+        return self._by_file(step.loaded for step in self.steps)
 
     @cached_property
     def _running(self) -> dict[str, StepSet]:
-        return self._by_file(step["running"] for step in self.steps)
+        return self._by_file(step.running for step in self.steps)
 
     @cached_property
     def _elapsed(self) -> list[float]:
-        return [0, *accumulate(step["seconds"] for step in self.steps)]
+        return [0, *accumulate(step.seconds for step in self.steps)]
 
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {name: step for step in self.tests for name in (self.name(step), function_of(self.name(step)))}
 
-    def _by_file(self, lists: Iterable[list[str]]) -> dict[str, StepSet]:
+    def _by_file(self, files_by_step: Iterable[list[str]]) -> dict[str, StepSet]:
         found: dict[str, StepSet] = defaultdict(StepSet)
-        for number, files in enumerate(lists):
+        for number, files in enumerate(files_by_step):
             for file in files:
                 found[file] |= StepSet.of(number)
         return {file: self.with_all_cases(steps) for file, steps in found.items()}
 
 
 def build(
-    steps: Sequence[Step],
-    hits: Mapping[Trap, StepSet],
-    went_otherwise: Collection[str],
-    in_baseline: Sequence[tuple[str, tuple[int, ...]]],
+    facts: MapFacts, traps: Sequence[Trap], behaved_differently: Collection[str], in_baseline: Sequence[Step]
 ) -> CoverageMap:
-    """`in_baseline` has the name and the random states of each test there, and of the shutdown."""
-    late = [number for number, step in enumerate(steps) if step["kind"] != "startup"]
-    names = [steps[number]["name"] for number in late]
-    by_value = Counter(NUMBERED_ID.sub("", name) for name in names if "[" in name)
-    functions = {function_of(name) for name, count in by_value.items() if count > 1}
-    functions |= {
-        function_of(name) for name, (other, _) in zip(names, in_baseline, strict=True) if name != other
-    }
-    unordered: dict[str, StepSet] = defaultdict(StepSet)
-    for number, name in zip(late, names, strict=True):
-        if function_of(name) in functions:
-            unordered[function_of(name)] |= StepSet.of(number)
+    """Make the map from the facts of its run, and from how that differed from the baseline.
 
-    def drew(after: int, theirs: tuple[int, ...]) -> bool:
-        states = zip(steps[after - 1]["random_states"], steps[after]["random_states"], theirs, strict=True)
-        return any(before != ours != other for before, ours, other in states)
-
-    groups, opaque = list(unordered.values()), (n for n in late if steps[n]["name"] in went_otherwise)
-    widened = {each: _with_all_cases(each, groups) for each in set(hits.values())}
+    The two runs have the same test functions in the same order. `behaved_differently` names the tests that failed or
+    skipped only with the traps laid.
+    """
+    steps = facts.steps
+    numbers = (number for number, step in enumerate(steps) if step.kind != "startup")
+    twins = dict(zip(numbers, (step for step in in_baseline if step.kind != "startup"), strict=True))
+    unordered = _unordered(steps, twins)
+    groups = list(unordered.values())
+    widened = {bits: _with_all_cases(StepSet(int(bits, 16)), groups) for bits in set(facts.hits)}
+    opaque = StepSet.of(*(number for number in twins if steps[number].name in behaved_differently))
     return CoverageMap(
         steps,
-        hits={trap: widened[each] for trap, each in hits.items()},
-        opaque=_with_all_cases(StepSet.of(*opaque), groups),
+        hits={trap: widened[bits] for trap, bits in zip(traps, facts.hits, strict=False)},
+        opaque=_with_all_cases(opaque, groups),
         drawing=StepSet.of(
-            *(n - 1 for n, (_, theirs) in zip(late, in_baseline, strict=True) if drew(n, theirs))
+            *(number - 1 for number in twins if _drew(steps[number - 1], steps[number], twins[number]))
         ),
-        unordered=dict(unordered),
+        unordered=unordered,
     )
+
+
+def blind(in_baseline: Sequence[Step], reason: str) -> CoverageMap:
+    """Make a map in which anything may happen in any step, so that every mutant needs a fresh process."""
+    steps = [
+        Step(step.name, step.kind, seconds=step.seconds, obstacle=reason, effects={"child": reason})
+        for step in in_baseline
+    ]
+    everything = StepSet.of(*range(len(steps)))
+    return CoverageMap(steps, hits={}, opaque=everything, drawing=everything, unordered={})
+
+
+def _unordered(steps: Sequence[Step], twins: Mapping[int, Step]) -> dict[str, StepSet]:
+    """Return the test functions whose cases are named by their places, or had other names in the baseline."""
+    names = {number: steps[number].name for number in twins}
+    without_numbers = Counter(NUMBERED_ID.sub("", name) for name in names.values() if "[" in name)
+    functions = {function_of(name) for name, count in without_numbers.items() if count > 1}
+    functions |= {function_of(name) for number, name in names.items() if name != twins[number].name}
+    unordered: dict[str, StepSet] = defaultdict(StepSet)
+    for number, name in names.items():
+        if function_of(name) in functions:
+            unordered[function_of(name)] |= StepSet.of(number)
+    return dict(unordered)
+
+
+def _drew(step: Step, next_step: Step, next_in_baseline: Step) -> bool:
+    """Say whether a step changed a generator's state, and left it in another state than the baseline had there."""
+    states = zip(step.random_states, next_step.random_states, next_in_baseline.random_states, strict=True)
+    return any(after not in (before, in_baseline) for before, after, in_baseline in states)
 
 
 def _with_all_cases(steps: StepSet, groups: Iterable[StepSet]) -> StepSet:

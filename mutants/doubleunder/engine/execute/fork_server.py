@@ -1,0 +1,154 @@
+"""Is the controller's end of a fork server."""
+
+import socket
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+from doubleunder.engine.execute import process, resources
+from doubleunder.engine.execute.limits import Watchdog
+from doubleunder.engine.execute.outcome import Outcome, inconclusive, read_outcome, remove_what_it_made
+from doubleunder.engine.execute.process import Worker
+from doubleunder.engine.execute.workspace import Workspace
+from doubleunder.engine.survey.baseline import Baseline
+from doubleunder_worker.protocol import (
+    Advance,
+    AtSnapshot,
+    Forked,
+    ForkEnded,
+    GuardRules,
+    ServeForks,
+    SwapRefused,
+    Trial,
+    UnmutatedTrial,
+)
+from doubleunder_worker.system.supervisor import end_group
+from doubleunder_worker.wire import Channel
+
+LOST = (EOFError, ConnectionError)
+MAX_AGE_SECONDS = 45
+MAX_AGE_IN_SESSIONS = 10  # if that is longer
+
+
+class SnapshotError(Exception):
+    """The unmutated session did not get as far as the snapshot. `outcome` says how it ended."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
+class ForkServer:
+    """Runs the unmutated suite in a copy of its own. It can only move forward, and is no use once it is lost."""
+
+    def __init__(self, workspace: Workspace, baseline: Baseline, forgiven: tuple[str, ...]) -> None:
+        self.workspace = workspace
+        self.baseline = baseline
+        self.workdir = workspace.take_workdir()
+        self.born = time.monotonic()
+        self.snapshot = 0  # the step that it is waiting before
+        self.waiting: AtSnapshot | None = None
+        self.is_lost = False
+
+        coverage_map = baseline.coverage_map
+        steps = (
+            (coverage_map.name(number), step.random_states) for number, step in enumerate(coverage_map.steps)
+        )
+        ours, theirs = socket.socketpair()
+        self.channel = Channel(ours.detach())
+        session = replace(
+            workspace.session(baseline.target, self.workdir),
+            trial=UnmutatedTrial(forgiven=forgiven),
+            job=ServeForks(tuple(steps)),
+            listening=baseline.listening,
+            channel=theirs.fileno(),
+        )
+        self.workdir.start_log(None)
+        with theirs, self.workdir.output.open("wb") as output:
+            self.worker = Worker(
+                workspace.config.python, session, workspace.environment, output, keeps_stdout=False
+            )
+
+    def can_reach(self, snapshot: int) -> bool:
+        return self.snapshot <= snapshot and not self.is_lost
+
+    def is_old(self) -> bool:
+        """Say whether to give it up. Time doesn't stop for a snapshot, so what it has cached may soon expire."""
+        coverage_map = self.baseline.coverage_map
+        session_seconds = coverage_map.seconds(0, coverage_map.tests.last)
+        return time.monotonic() - self.born > max(MAX_AGE_SECONDS, MAX_AGE_IN_SESSIONS * session_seconds)
+
+    def run(
+        self, snapshot: int, trial: Trial, files: Mapping[str, bytes], rules: GuardRules, watchdog: Watchdog
+    ) -> Outcome:
+        """Run a trial in a fork of this snapshot, with these files edited. Raises SnapshotError."""
+        if self.waiting is None or self.snapshot != snapshot:
+            self.waiting = self._advance(snapshot, watchdog)
+        if self.waiting.obstacle:
+            return inconclusive(self.waiting.obstacle)
+        self.workdir.start_log(rules)
+        with self.workdir.edited(files):
+            try:
+                outcome = self._fork(self.waiting.pid, trial, watchdog)
+            except LOST:
+                self.is_lost = True
+                self.workspace.log.info("a fork server was lost:\n%s", self.workdir.end_of_output())
+                outcome = inconclusive("its fork server was lost")
+            except BaseException:
+                self.worker.close()  # the trial must have ended before we clear up after it
+                raise
+            finally:
+                remove_what_it_made(self.workdir.log)
+        if outcome.error:  # it may be our doing, so a fresh process must say
+            self.workspace.log.info("an error in a fork:\n%s", outcome.error)
+            return inconclusive("pytest had an internal error")
+        return replace(outcome, opened=self.workdir.opened)
+
+    def close(self) -> None:
+        self.worker.close()
+        self.channel.close()
+        self.workspace.give_back(self.workdir)
+
+    def _advance(self, snapshot: int, watchdog: Watchdog) -> AtSnapshot:
+        """Have the server run on to the snapshot, and remember the state of its copy there."""
+        log, overrun, oom_kills = self.workdir.log, None, resources.oom_kills()
+        try:
+            if self.waiting:  # or else the log is new, and the server has begun to write to it
+                self.workdir.start_log(None)
+            self.channel.send(Advance(snapshot))
+            overrun = watchdog.wait(self.channel.has_message, self.worker.process.pid, log)
+            if not overrun:
+                waiting: AtSnapshot = self.channel.receive()
+                self.snapshot = snapshot
+                if self.workdir.mark():
+                    return waiting
+                return waiting._replace(
+                    obstacle="the tests have written too much to put back after each trial"
+                )
+        except LOST:
+            pass
+        self.is_lost = True
+        outcome = read_outcome(log, 1, overrun, was_oom=resources.oom_kills() != oom_kills)
+        said = outcome.error or self.workdir.end_of_output()
+        self.workspace.log.info("a fork server ended at %s: %s\n%s", outcome.step, outcome.detail, said)
+        raise SnapshotError(outcome)
+
+    def _fork(self, server_pid: int, trial: Trial, watchdog: Watchdog) -> Outcome:
+        oom_kills = resources.oom_kills()
+        self.channel.send(trial)
+        answer: Forked | SwapRefused = self.channel.receive()
+        if isinstance(answer, SwapRefused):
+            return inconclusive(answer.reason)
+        try:
+            overrun = watchdog.wait(self.channel.has_message, server_pid, self.workdir.log)
+            if overrun:
+                process.end_descendants(server_pid)
+            end: ForkEnded = self.channel.receive()
+        except LOST:
+            end_group(answer.pid)
+            raise
+        if end.left_processes:
+            process.end_descendants(server_pid)
+        outcome = read_outcome(
+            self.workdir.log, end.status, overrun, was_oom=resources.oom_kills() != oom_kills
+        )
+        return replace(outcome, seconds=end.seconds)

@@ -1,0 +1,34 @@
+"""Has coverage.py turn the arcs that a baseline ran into counts of lines and branches."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from doubleunder.model.results import Coverage
+
+Arcs = Mapping[str, Sequence[tuple[int, int]]]  # by file
+
+
+def counts(root: Path, arcs: Arcs) -> dict[str, Coverage]:
+    """Return how many lines and branches each file has, and how many of them ran."""
+    import coverage  # slow to import, and only a run needs it
+
+    analyst = coverage.Coverage(data_file=None, config_file=False, branch=True)
+    analyst.get_data().add_arcs({str(root / file): own for file, own in arcs.items()})
+    found = {}
+    for file in arcs:
+        analysis = analyst._analyze(
+            str(root / file)
+        )  # once, where the public calls would parse the file twice
+        branches = analysis.branch_stats().values()
+        found[file] = Coverage(
+            lines=len(analysis.statements),
+            lines_run=len(analysis.statements) - len(analysis.missing),
+            branches=sum(exits for exits, _ in branches),
+            branches_run=sum(taken for _, taken in branches),
+        )
+    return found
+
+
+def lines_run(arcs: Arcs) -> dict[str, frozenset[int]]:
+    """Return the lines of each file that ran."""
+    return {file: frozenset(line for arc in own for line in arc if line > 0) for file, own in arcs.items()}

@@ -1,0 +1,103 @@
+"""Notes the files and variables that a session looks for, so that a stored result can go when one of them changes."""
+
+import contextlib
+import os as live_os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from types import FrameType
+from typing import Any
+
+from ..protocol import Lookups, Places
+from ..system import stack
+from ..system.changes import is_system
+from ..system.events import ChangesFiles, ListsFolder, ReadsFile, absolute, classify
+from ..system.originals import os
+from ..system.spies import replace_in_os
+
+LOOKING_EVENTS = frozenset({"open", "sqlite3.connect", "os.listdir", "os.scandir"})
+
+
+class LookupLog:
+    """Listens from the moment that it is made. It leaves out what pytest, or we, look for."""
+
+    def __init__(self, places: Places) -> None:
+        self.tmp = places.tmp + os.sep
+        self.clear()
+        for name in ("stat", "lstat", "access", "readlink"):
+            replace_in_os(name, self._asking(getattr(live_os, name)))
+        if accessor := getattr(sys.modules.get("pathlib"), "_NormalAccessor", None):
+            accessor.stat = live_os.stat  # Python 3.10's pathlib has kept the original
+        self._spy_on_environment()
+        sys.addaudithook(self._hear)
+        sys.meta_path.append(self)
+
+    def clear(self) -> None:
+        self.paths: set[str] = set()
+        self.listed: set[str] = set()
+        self.variables: set[str] = set()
+        self.lists_variables = False
+
+    def so_far(self) -> Lookups:
+        return Lookups(
+            frozenset(self.paths), frozenset(self.listed), frozenset(self.variables), self.lists_variables
+        )
+
+    def find_spec(self, name: str, folders: Sequence[str] | None = None, target: object = None) -> None:
+        """Note where a module would have been. Python asks us last, so no other finder has found it."""
+        for folder in folders or sys.path:
+            with contextlib.suppress(OSError, TypeError):
+                self._note(self.paths, absolute(os.path.join(folder, name.rpartition(".")[2] + ".py")))
+
+    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in LOOKING_EVENTS:
+            return
+        asker = stack.caller(sys._getframe().f_back)
+        if _is_routine(asker):
+            return
+        match classify(event, arguments):
+            case ReadsFile(path):
+                self._note(self.paths, path)
+            case ChangesFiles(changes):
+                for change in changes:
+                    self._note(self.paths, change.path)
+            case ListsFolder(path) if not asker.startswith(stack.IMPORTLIB):  # `find_spec` is more exact
+                self._note(self.listed, path)
+
+    def _asking(self, ask: Callable[..., Any]) -> Callable[..., Any]:
+        def spy(*arguments: Any, **options: Any) -> Any:
+            path = arguments[0] if arguments else options.get("path")
+            if not isinstance(path, int) and _counts(sys._getframe().f_back):
+                with contextlib.suppress(OSError, TypeError):
+                    self._note(self.paths, absolute(path, options.get("dir_fd")))
+            return ask(*arguments, **options)
+
+        return spy
+
+    def _spy_on_environment(self) -> None:
+        kind: Any = type(os.environ)
+        get, iterate = kind.__getitem__, kind.__iter__
+
+        def get_noted(environment: object, name: Any) -> Any:
+            if isinstance(name, str | bytes) and _counts(sys._getframe().f_back):
+                self.variables.add(os.fsdecode(name))
+            return get(environment, name)
+
+        def iterate_noted(environment: object) -> Iterator[Any]:
+            self.lists_variables |= _counts(sys._getframe().f_back)
+            names: Iterator[Any] = iterate(environment)
+            return names
+
+        kind.__getitem__, kind.__iter__ = get_noted, iterate_noted
+
+    def _note(self, found: set[str], path: str) -> None:
+        """Keep the path, unless it is the trial's own, or Python's, whose version every result depends on anyway."""
+        if not (path.startswith(self.tmp) or is_system(path) or stack.is_stdlib(path)):
+            found.add(path)
+
+
+def _counts(frame: FrameType | None) -> bool:
+    return not _is_routine(stack.caller(frame))
+
+
+def _is_routine(asker: str) -> bool:
+    return stack.is_tool(asker) or asker.startswith(stack.WORKER)
