@@ -4,6 +4,8 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 3 * * *"
 
 permissions:
   contents: read
@@ -26,7 +28,7 @@ jobs:
 
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
@@ -36,6 +38,26 @@ jobs:
       - uses: actions/setup-python@v7
         with: { python-version: "${{ matrix.python }}", cache: pip }
       - run: make test
+        if: ${{ github.event_name != 'schedule' }}
+      - run: make test-all
+        if: ${{ github.event_name == 'schedule' }}
+
+  # The tests may run in another Python than doubleunder does.
+  pythons:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          # All go on PATH, and the last becomes python3.
+          python-version: |
+            3.10
+            3.14
+            3.11
+          cache: pip
+      - run: make .venv/.ready
+      - run: .ci/check-pythons "$RUNNER_TEMP"
 
   lowest:
     runs-on: ubuntu-latest
