@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from doubleunder.analysis.footprints import footprints_of, swap_for
 from doubleunder.model.mutant import Mutant, edited_files
-from doubleunder.mutate.footprints import footprints_of, swap_for
 from doubleunder.mutate.inventory import Inventory
 from doubleunder.project.interpreter import Interpreter
 from doubleunder_worker.protocol import Swap, Trap

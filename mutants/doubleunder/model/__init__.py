@@ -1,1 +1,1 @@
-"""The pure core: plain data and the decisions made over it. No I/O."""
+"""Holds plain data, and the decisions that are made from it alone. Nothing here reads or writes anything."""

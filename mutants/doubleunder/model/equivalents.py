@@ -1,4 +1,4 @@
-"""Which entry of the equivalents file speaks for which mutant."""
+"""Matches the entries of the equivalents file with today's mutants."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -8,23 +8,28 @@ from doubleunder.model.results import Exemption
 
 
 class Claim(NamedTuple):
-    """A generated mutant, as the equivalents file identifies it."""
+    """Identifies a generated mutant in the equivalents file, along with the code that its reason depends on."""
 
     id: str
     file: str
     before: str
     after: str
-    fingerprint: str  # of the enclosing function or statement
-    constants: str | None = None  # a digest of the module constants that it names, if any
+    fingerprint: str  # a digest of the enclosing function or statement
+    constants: str | None = None  # a digest of the module constants that this code names, if any
 
 
 class Entry(NamedTuple):
+    """Says that a mutant is equivalent, and why."""
+
     claim: Claim
     reason: str
 
 
 def exemptions(entries: Iterable[Entry], claims: Mapping[str, Claim]) -> dict[str, Exemption]:
-    """By mutant id. An entry must show the very edit, so that it can't slide onto another mutant."""
+    """Return the exemption of each mutant that has an entry, by its id. `claims` has today's mutants by id.
+
+    An entry must show the same edit as its mutant, so that it can't come to excuse another with that id.
+    """
     return {
         claim.id: Exemption(reason, _has_lapsed(claim, claims[claim.id]))
         for claim, reason in entries
@@ -33,11 +38,12 @@ def exemptions(entries: Iterable[Entry], claims: Mapping[str, Claim]) -> dict[st
 
 
 def unmatched(entries: Iterable[Entry], matched: Mapping[str, Exemption]) -> list[Claim]:
+    """Return the claims of the entries that match no mutant."""
     return [entry.claim for entry in entries if entry.claim.id not in matched]
 
 
 def _has_lapsed(accepted: Claim, today: Claim) -> bool:
-    """Earlier releases recorded no constants, and their entries go by the fingerprint alone."""
+    """Say whether the code has changed since the entry was written. One without constants goes by its fingerprint."""
     return accepted.fingerprint != today.fingerprint or accepted.constants not in (None, today.constants)
 
 

@@ -1,4 +1,4 @@
-"""The gate: every reason not to pass, and the exit status that follows."""
+"""Decides the gate: it finds every reason not to pass, and the exit status that follows."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +11,11 @@ from doubleunder.model.verdict import DETECTED
 def problems(
     mutants: Iterable[MutantResult], unmatched: Iterable[Problem], scope: Scope, in_scope: int
 ) -> tuple[Problem, ...]:
-    """`in_scope` counts the mutants that compile, over all shards."""
+    """Return every reason why the gate doesn't pass.
+
+    `unmatched` has the entries on record that match no mutant. `in_scope` counts the mutants that compile, over all
+    shards. Only `--since` and `--survivors` may rightly leave none.
+    """
     found = [Problem(kind, mutant.id, mutant.file) for mutant in mutants for kind in _faults(mutant)]
     if not in_scope and scope.since is None and not scope.survivors:
         found.append(Problem("no-mutants"))
@@ -19,25 +23,28 @@ def problems(
 
 
 def regated(results: Results) -> Results:
-    """After its mutants or its scope have changed."""
+    """Decide the gate again, for results whose mutants or scope have changed."""
     unmatched = (
-        each for each in results.problems if each.kind in ("equivalent-unmatched", "known-unmatched")
+        problem for problem in results.problems if problem.kind in ("equivalent-unmatched", "known-unmatched")
     )
     found = problems(results.mutants, unmatched, results.scope, results.in_scope)
     return replace(results, problems=found, passed=passed(found, results.scope))
 
 
 def passed(found: Sequence[Problem], scope: Scope) -> bool:
+    """Say whether the gate passes. One shard never does, as another may hold a survivor."""
     return not found and scope.shard is None
 
 
 def status(found: Sequence[Problem]) -> Exit:
+    """Return the exit status. A run that couldn't decide everything is incomplete, whatever else it found."""
     if any(problem.kind in ("error", "no-mutants") for problem in found):
         return Exit.INCOMPLETE
     return Exit.FAILED if found else Exit.PASSED
 
 
 def _faults(mutant: MutantResult) -> Iterator[ProblemKind]:
+    """Yield each way in which one mutant's result fails the gate."""
     results = {cell.result for cell in mutant.suites.values()}
     detected = mutant.verdict in DETECTED
     if mutant.verdict == "error" or "error" in results:

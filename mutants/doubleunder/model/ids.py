@@ -1,13 +1,12 @@
-"""Names for mutants that hold no position, and fingerprints of the code around them.
+"""Makes the ids of mutants, which don't change when code moves, and fingerprints of the code around them.
 
-Users store both, so every recipe here is a file format.
+Users store both in their records, so no function here may ever give another result for the same input.
 """
 
 import ast
 import hashlib
 from collections.abc import Container, Iterable, Iterator
 from functools import lru_cache
-from itertools import filterfalse
 from typing import Any
 
 ID_LENGTH = 10
@@ -15,50 +14,72 @@ NESTED_STATEMENTS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 
 def digest(*parts: object) -> str:
-    """The start of the SHA-256 of the parts in UTF-8, each ended by a NUL."""
+    """Return the start of the SHA-256 of the parts in UTF-8, each ended by a NUL."""
     return _finish(hashlib.sha256(), *parts)
 
 
 def catalog_id(name: str) -> str:
+    """Return the id of a hand-written mutant."""
     return digest("catalog", name)
 
 
 def generated_id(file: str, scope: str, statement: str, before: str, after: str, twin: int) -> str:
-    """`statement` is a `heading`, and `twin` counts the earlier mutants that share all the rest."""
+    """Return the id of a generated mutant.
+
+    `statement` is the `heading` of the edited statement. `twin` counts the earlier mutants that have all the other
+    arguments in common with this one.
+    """
     return _finish(_begin(file, scope, statement).copy(), squeeze(before), squeeze(after), twin)
 
 
 def squeeze(code: str) -> str:
+    """Remove all whitespace, so that a formatter can't change the text."""
     return "".join(code.split())
 
 
 def heading(statement: ast.AST) -> str:
-    """The shape of a statement without the statements inside it."""
+    """Return the shape of a statement without the statements inside it."""
     return shape(statement, without=NESTED_STATEMENTS)
 
 
-def shape(value: object, without: Container[str] = ()) -> str:
-    """Code without its layout, comments or docstrings. Unlike `ast.dump`, the same on every Python version.
+def shape(node: ast.AST, without: Container[str] = ()) -> str:
+    """Describe code without its layout, comments or docstrings, and without the named fields of the node itself.
 
-    A node is its type's name, then `(field value)` for each field that holds something. A list is its items
-    with commas between, and anything else is its `ascii`.
+    A node is its type's name, then `(field value)` for each field that holds something. A list is its items with
+    commas between, and anything else is its `ascii`. Unlike `ast.dump`, this is the same on every Python version,
+    and doesn't recurse, so it takes a sum or an `elif` chain of any length.
     """
-    # No helper or comprehension recurses: with their frames, a long `elif` chain would overflow the stack.
-    if isinstance(value, list):
-        return ",".join(map(shape, filterfalse(_says_nothing, value)))
-    if not isinstance(value, ast.AST):
-        return ascii(value)
-    text = type(value).__name__
-    for name, field in _fields(value):
+    text: list[str] = []
+    pending = _parts(node, without)[::-1]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, str):
+            text.append(part)
+        else:
+            pending += _parts(part, ())[::-1]
+    return "".join(text)
+
+
+def _parts(node: ast.AST, without: Container[str]) -> list[str | ast.AST]:
+    """Return the pieces of a node's shape, with each child node standing for its own shape."""
+    parts: list[str | ast.AST] = [type(node).__name__]
+    for name, field in _fields(node):
         # Newer versions add fields that are empty in older code.
         if name not in without and field not in (None, []):
-            text += f"({name} {shape(field)})"
-    return text
+            parts.append(f"({name} ")
+            items = field if isinstance(field, list) else [field]
+            separator = ""
+            for item in items:
+                if not _is_bare_constant(item):
+                    parts += separator, item if isinstance(item, ast.AST) else ascii(item)
+                    separator = ","
+            parts.append(")")
+    return parts
 
 
 @lru_cache
 def _begin(*parts: str) -> "hashlib._Hash":
-    """Hashed once for all the mutants of a statement, which may be a table of thousands of rows."""
+    """Start a hash. It is kept for the other mutants of the statement, which may be a table of thousands of rows."""
     return hashlib.sha256(_encode(parts))
 
 
@@ -72,9 +93,10 @@ def _encode(parts: Iterable[object]) -> bytes:
 
 
 def _fields(node: ast.AST) -> Iterator[tuple[str, object]]:
-    """Versions disagree on which pieces of an f-string have a `u` prefix, and some add empty pieces.
+    """Yield a node's fields, without those on which Python versions disagree.
 
-    From 3.15, an ordinary import has `is_lazy=0`.
+    They differ in which pieces of an f-string have a `u` prefix, and some add empty pieces. From 3.15, an ordinary
+    import has `is_lazy=0`.
     """
     if isinstance(node, ast.Constant):
         yield "value", node.value
@@ -85,5 +107,6 @@ def _fields(node: ast.AST) -> Iterator[tuple[str, object]]:
         yield from (field for field in ast.iter_fields(node) if field != ("is_lazy", 0))
 
 
-def _says_nothing(node: object) -> bool:
+def _is_bare_constant(node: object) -> bool:
+    """Say whether the node is a statement such as a docstring or `...`, which does nothing."""
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

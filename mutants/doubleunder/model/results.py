@@ -1,4 +1,4 @@
-"""What a run found: the contents of results.json, from which every report is drawn.
+"""Defines what a run found: the contents of results.json, from which every report is drawn.
 
 Users keep these files, so a new field needs a default, and any other change needs a new format and a migration.
 """
@@ -30,25 +30,25 @@ ProblemKind = Literal[
 
 @dataclass(frozen=True)
 class Cell:
-    """What one suite made of one mutant."""
+    """Is the result of running one suite against one mutant."""
 
     result: Result
     test: str | None = None  # the test that failed or never ended, or the step (such as collection)
     detail: str | None = None  # how it failed, or why the harness could not decide
-    how: How | None = None  # for a catch
+    how: How | None = None  # the kind of failure, for a catch
 
 
 @dataclass(frozen=True)
 class Exemption:
-    """An entry of the equivalents file, as it bears on a mutant."""
+    """Says that the equivalents file has an entry for a mutant."""
 
     reason: str
-    lapsed: bool
+    lapsed: bool  # the code has changed since the entry was written, so it no longer counts
 
 
 @dataclass(frozen=True)
 class Difference:
-    """A call, as Python source, and what each version of the code gives for it."""
+    """Holds a call, as Python source, and what the original code and the mutant each give for it."""
 
     call: str
     original: str
@@ -58,17 +58,19 @@ class Difference:
 
 @dataclass(frozen=True)
 class Explanation:
-    """What `explain` found out about a survivor or an equivalent. No verdict rests on it."""
+    """Holds what `explain` found out about a survivor or an equivalent. No verdict depends on it."""
 
     cause: Cause
-    unchecked: Difference | None = None  # what a test was given, and didn't look at
-    witness: Difference | None = None
-    inputs: int = 0  # how many were tried
-    unexplored: str | None = None  # why none could be
+    unchecked: Difference | None = None  # a changed result that a test received, and didn't look at
+    witness: Difference | None = None  # a call that tells the mutant from the original
+    inputs: int = 0  # how many inputs were tried in the search for a witness
+    unexplored: str | None = None  # why no input could be tried
 
 
 @dataclass(frozen=True)
 class MutantResult:
+    """Describes one mutant and its verdict."""
+
     id: str
     name: str  # from the catalogue, or a one-line "before → after"
     origin: Origin
@@ -79,7 +81,7 @@ class MutantResult:
     end_line: int
     end_column: int
     replacement: str  # what the first edit puts in that span
-    control: bool
+    control: bool  # it changes no behaviour, and must survive
     verdict: Verdict
     diff: str
     suites: dict[str, Cell]  # empty for an invalid mutant
@@ -87,7 +89,7 @@ class MutantResult:
     why: str | None = None  # the decision that a hand-written mutant undoes
     exemption: Exemption | None = None
     operator_set: OperatorSet | None = None
-    function: str | None = None  # the qualified name of the one around the first edit
+    function: str | None = None  # the qualified name of the function around the first edit
     known: bool = False  # the known survivors' file lists it
     inherited: bool = False  # under --since, it is outside the changed code, and survived at the ref too
     explanation: Explanation | None = None
@@ -95,7 +97,7 @@ class MutantResult:
 
 @dataclass(frozen=True)
 class Skipped:
-    """A generated mutant that a skip rule keeps from running."""
+    """Describes a generated mutant that a skip rule keeps from running."""
 
     id: str
     name: str
@@ -107,6 +109,8 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Coverage:
+    """Counts the lines and branches of a subject's source, and those of them that a suite ran."""
+
     lines: int
     lines_run: int
     branches: int
@@ -115,7 +119,7 @@ class Coverage:
 
 @dataclass(frozen=True)
 class SuiteResult:
-    """A suite that passed the unmutated code. A red baseline gives no results at all."""
+    """Describes a suite's unmutated run, which passed. If one fails, there are no results at all."""
 
     name: str
     arguments: tuple[str, ...]
@@ -129,6 +133,8 @@ class SuiteResult:
 
 @dataclass(frozen=True)
 class SubjectResult:
+    """Describes a subject: some source, and the suites that test it."""
+
     name: str
     suites: tuple[SuiteResult, ...]
     files: tuple[str, ...]  # the files that mutants are generated from
@@ -139,27 +145,29 @@ class SubjectResult:
 
 @dataclass(frozen=True)
 class Shard:
+    """Names one of the equal parts that `--shard` splits a run into."""
+
     index: int  # from 1
     count: int
 
 
 @dataclass(frozen=True)
 class Scope:
-    """Which part of the project was run. The defaults mean all of it."""
+    """Says which part of the project was run. The defaults mean all of it."""
 
     targets: tuple[str, ...] = ()  # subjects, paths, lines, functions and ids
     only: Origin | None = None
     since: str | None = None
     shard: Shard | None = None
-    first_catch: bool = False  # every mutant has a verdict, but not every cell a result
+    first_catch: bool = False  # once a suite has caught a mutant, the later suites don't run it
     independent_tests: bool = False  # declared for every subject, on the command line
-    survivors: bool = False  # only the mutants that were open when they last ran
-    pytest_arguments: tuple[str, ...] = ()  # added to every suite's
+    survivors: bool = False  # only the mutants that failed the gate when they last ran
+    pytest_arguments: tuple[str, ...] = ()  # added to the arguments of every suite
 
 
 @dataclass(frozen=True)
 class Problem:
-    """One reason why the gate does not pass."""
+    """Is one reason why the gate does not pass."""
 
     kind: ProblemKind
     id: str | None = None  # of the mutant, or of the entry that matches none
@@ -168,6 +176,8 @@ class Problem:
 
 @dataclass(frozen=True, kw_only=True)
 class Results:
+    """Is the whole of results.json."""
+
     generator: Literal["doubleunder"] = "doubleunder"
     format: Literal[1] = 1
     passed: bool  # for the scope; never true for a shard alone
@@ -178,9 +188,9 @@ class Results:
     subjects: tuple[SubjectResult, ...]
     outside: tuple[str, ...]  # Python files, other than tests, that belong to no subject
     equivalents_note: str | None = None  # from the equivalents file: how its reasons were arrived at
-    project: str = ""  # its name
-    unmutated: dict[str, str] = field(default_factory=dict)  # source that no subject's page lists, and why
+    project: str = ""  # the name of the project
+    unmutated: dict[str, str] = field(default_factory=dict)  # other source that has no mutants, and why
     mutants: tuple[MutantResult, ...]
     skipped: tuple[Skipped, ...] = ()  # in the scope, over all shards
     sources: dict[str, str] = field(default_factory=dict)  # the text of each file that has mutants in scope
-    files: dict[str, str] = field(default_factory=dict)  # a digest of each file that the run rests on
+    files: dict[str, str] = field(default_factory=dict)  # a digest of each file that the run depends on

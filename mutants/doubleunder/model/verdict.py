@@ -1,4 +1,4 @@
-"""From what each suite did to a mutant's verdict."""
+"""Combines the results of a mutant's suites into its verdict."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ DETECTED = frozenset({"caught", "timeout"})
 
 
 def verdict(cells: Iterable[Cell], exemption: Exemption | None) -> Verdict:
-    """For a mutant that compiles. It survives only if every suite is known to stay green."""
+    """Return the verdict of a mutant that compiles. It survives only if every suite is known to stay green."""
     results = {cell.result for cell in cells}
     if "caught" in results:
         return "caught"

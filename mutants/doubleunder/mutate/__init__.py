@@ -1,1 +1,1 @@
-"""From a project folder to its mutants."""
+"""Turns a project's source into mutants, and selects those that a run is about."""

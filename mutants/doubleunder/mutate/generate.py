@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from doubleunder.analysis.classes import Classes
 from doubleunder.analysis.constants import Constants
+from doubleunder.analysis.deep_stack import call_with_deep_stack
 from doubleunder.analysis.imports import Imports, Modules
 from doubleunder.analysis.names import Names
 from doubleunder.analysis.parsing import parse
@@ -20,7 +21,6 @@ from doubleunder.model.equivalents import Claim
 from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Rule
 from doubleunder.mutate import naming
-from doubleunder.mutate.deep_stack import call_with_deep_stack
 from doubleunder.mutate.mutation import Mutation
 from doubleunder.mutate.operators import siblings, structure
 from doubleunder.mutate.skip.rules import SkipRules
@@ -71,6 +71,12 @@ def generate(subject: Subject, source: Source, context: GenerationContext) -> Ge
     except RecursionError as error:
         raise InputError(
             f"{source.file} is nested too deeply to be mutated. Split its longest expression, or add it to `exclude`."
+        ) from error
+    except ValueError as error:
+        if "integer string conversion" not in str(error):  # Python gives this error no class of its own
+            raise
+        raise InputError(
+            f"{source.file} has a number with too many digits to be mutated. Add the file to `exclude`."
         ) from error
 
 

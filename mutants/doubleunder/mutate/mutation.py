@@ -1,4 +1,4 @@
-"""What an operator proposes, before it has an id or a site."""
+"""Defines what an operator proposes: an edit that has no id and no site yet."""
 
 from dataclasses import dataclass
 
@@ -9,13 +9,15 @@ from doubleunder_worker.source.text import Span
 
 @dataclass(frozen=True)
 class Mutation:
+    """Is one operator's edit to one node."""
+
     operator_set: OperatorSet
     operator: str
     edit: Edit
-    before: str  # the node as it is
-    after: str  # empty if it is deleted
-    target: Span  # the code that changes, which pragmas and skip rules go by
-    # Stands for the edit in its id. mutmut's have none, and go by the text that they change.
+    before: str  # the node's code as it is
+    after: str  # and as it becomes, which is empty if it is deleted
+    target: Span  # the code that changes, by which pragmas and skip rules judge the mutation
+    # The old and new code that stand for the edit in its id. mutmut's have none, and go by the text that they change.
     identity: tuple[str, str] | None = None
     may_clash: bool = False  # it brings in a name that the code around it may already use
     is_interpolated: bool = False  # it lies in a replacement field of an f-string

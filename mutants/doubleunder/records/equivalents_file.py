@@ -1,4 +1,4 @@
-"""The equivalents file."""
+"""Reads and writes the file of equivalents: generated mutants that the project says change no promised behaviour."""
 
 import codecs
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ FILE = "mutants/equivalent.toml"
 
 
 class EntryTable(Table):
+    """Is one `[[equivalent]]` table."""
+
     id: str
     file: str
     before: str
@@ -27,6 +29,8 @@ class EntryTable(Table):
 
 
 class EquivalentsTable(Table):
+    """Is the whole file."""
+
     format: Literal[1] = 1
     note: str | None = None
     equivalent: list[EntryTable] = Field(default=[])
@@ -34,12 +38,16 @@ class EquivalentsTable(Table):
 
 @dataclass(frozen=True)
 class Accepted:
+    """Holds the equivalents that the project has accepted."""
+
     entries: tuple[Entry, ...]
-    note: str | None
+    note: str | None  # how the reasons were arrived at
 
 
 def load(root: Path) -> Accepted:
-    table = validate(EquivalentsTable, read_toml(root, FILE) if (root / FILE).exists() else {}, FILE)
+    if not (root / FILE).exists():
+        return Accepted((), None)
+    table = validate(EquivalentsTable, read_toml(root, FILE), FILE)
     entries: dict[str, Entry] = {}
     for row in table.equivalent:
         if row.id in entries:
@@ -50,15 +58,15 @@ def load(root: Path) -> Accepted:
 
 def record(root: Path, *entries: Entry) -> None:
     """Add each entry, or renew the one with its id. The rest of the file, comments included, is kept."""
-    import tomlkit  # only this command needs it
+    import tomlkit  # slow to import, and only needed for writing
 
     path = (root / FILE).resolve()
     text = read_text(root, FILE) if path.exists() else "format = 1\n"
-    document: Any = tomlkit.parse(
-        text if text.endswith("\n") else text + "\n"
-    )  # or the new entry joins its last line
+    last_line_end = "" if text.endswith("\n") else "\n"  # without one, a new entry would join the last line
+    document: Any = tomlkit.parse(text + last_line_end)
     rows = {row["id"]: row for row in document.get("equivalent", ())}
-    for claim, reason in {entry.claim.id: entry for entry in entries}.values():
+    distinct = {entry.claim.id: entry for entry in entries}
+    for claim, reason in distinct.values():
         fields = {key: value for key, value in claim._asdict().items() if value is not None}
         fields["reason"] = reason
         if claim.id in rows:
@@ -69,5 +77,6 @@ def record(root: Path, *entries: Entry) -> None:
             document["equivalent"].append(fields)
         else:
             document["equivalent"] = [fields]
-    mark = codecs.BOM_UTF8 if path.exists() and path.read_bytes().startswith(codecs.BOM_UTF8) else b""
-    write_whole(path, mark + with_line_ends_of(text, tomlkit.dumps(document)).encode())
+    has_byte_order_mark = path.exists() and path.read_bytes().startswith(codecs.BOM_UTF8)
+    new_text = with_line_ends_of(text, tomlkit.dumps(document))
+    write_whole(path, new_text.encode("utf-8-sig" if has_byte_order_mark else "utf-8"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from doubleunder.mutate.footprints import footprints_of
+from doubleunder.analysis.footprints import footprints_of
 from doubleunder.project.config import Subject
 from doubleunder_worker.source.edits import apply
 from doubleunder_worker.source.places import Site

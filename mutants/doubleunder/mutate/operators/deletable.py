@@ -1,4 +1,4 @@
-"""Which statements are worth deleting: not those whose loss changes nothing, or can only crash."""
+"""Decides which statements are worth deleting: not those whose loss changes nothing, or can only cause a crash."""
 
 import ast
 from collections import Counter
@@ -6,130 +6,131 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from doubleunder.analysis.classes import is_self
+from doubleunder.analysis.idioms import is_stub, raised_class
 from doubleunder.analysis.names import Names, is_none
 from doubleunder.model import ids
-from doubleunder_worker.source.syntax import Function, blocks, is_docstring
+from doubleunder_worker.source.syntax import Function, blocks
 
 Loop = ast.For | ast.AsyncFor | ast.While
-NEVER_REACHED = ("builtins.AssertionError", "typing.assert_never")
+MARK_UNREACHABLE_CODE = ("builtins.AssertionError", "typing.assert_never")
 
 
-class Place(NamedTuple):
+class PlaceInBlock(NamedTuple):
+    """Says where a statement stands among its neighbours."""
+
     block: list[ast.stmt]
-    number: int
+    number: int  # from 0
 
 
-class _Ends(NamedTuple):
-    """Whether control goes from the end of a statement straight to the end of these."""
+class _ComesLast(NamedTuple):
+    """Says whether nothing else runs after a statement, so that leaving early from there changes nothing."""
 
-    function: bool
-    loop: bool
+    in_function: bool = False
+    in_loop: bool = False  # in this turn of the loop
 
 
-class Deletable:
+def deletable_statements(names: Names) -> dict[ast.stmt, PlaceInBlock]:
+    """Return each statement of a module that is worth deleting, with its place."""
+    finder = _DeletionFinder(names)
+    finder.visit(names.tree.body, set(), _ComesLast())
+    return finder.found
+
+
+class _DeletionFinder:
     def __init__(self, names: Names) -> None:
         self.names = names
+        self.found: dict[ast.stmt, PlaceInBlock] = {}
         yields = (node for node in names.nodes if isinstance(node, ast.Yield | ast.YieldFrom))
-        self._yields = Counter(names.scope[node] for node in yields)
+        self._yields_by_scope = Counter(names.scope[node] for node in yields)
 
-    def places(self) -> dict[ast.stmt, Place]:
-        found: dict[ast.stmt, Place] = {}
-        self._visit(self.names.tree.body, set(), _Ends(function=False, loop=False), found)
-        return found
+    def visit(self, block: list[ast.stmt], bound: set[str], block_is_last: _ComesLast) -> None:
+        """Look at a block and the blocks inside it.
 
-    def _visit(
-        self, block: list[ast.stmt], bound: set[str], ends: _Ends, found: dict[ast.stmt, Place]
-    ) -> None:
-        """`bound` has the variables and attributes that are sure to have a value. It is left as it was."""
+        `bound` has the variables and attributes that are sure to have a value here. It is restored before returning.
+        """
         added: set[str] = set()
         for number, statement in enumerate(block):
-            own = ends if statement is block[-1] else _Ends(function=False, loop=False)
-            # Of two alike in a row, deleting either gives the same code.
-            if self._is_worthwhile(statement, bound, own) and not (
-                number and ids.heading(statement) == ids.heading(block[number - 1])
-            ):
-                found[statement] = Place(block, number)
-            new = set(map(ast.unparse, _targets(statement))) - bound
-            bound |= new
-            added |= new
+            last = block_is_last if statement is block[-1] else _ComesLast()
+            if self._is_worthwhile(statement, bound, last) and not _repeats_previous(block, number):
+                self.found[statement] = PlaceInBlock(block, number)
+            newly_bound = set(map(ast.unparse, _targets(statement))) - bound
+            bound |= newly_bound
+            added |= newly_bound
+            opens_scope = isinstance(statement, Function | ast.ClassDef)
             for inner in blocks(statement):
-                is_scope = isinstance(statement, Function | ast.ClassDef)
-                self._visit(inner, set() if is_scope else bound, _ends_of(inner, statement, own), found)
+                self.visit(inner, set() if opens_scope else bound, _comes_last(inner, statement, last))
         bound -= added
 
-    def _is_worthwhile(self, statement: ast.stmt, bound: set[str], ends: _Ends) -> bool:
+    def _is_worthwhile(self, statement: ast.stmt, bound: set[str], last: _ComesLast) -> bool:
         match statement:
             case ast.Expr(ast.Constant() | ast.JoinedStr() | ast.Name()) | ast.AnnAssign(value=None):
                 return False
-            case ast.Expr(ast.Call(function)) if self.names.qualified(function) in NEVER_REACHED:
+            case ast.Expr(ast.Call(function)) if self.names.qualified(function) in MARK_UNREACHABLE_CODE:
                 return False
             case ast.Expr() | ast.AugAssign():
-                return not self._holds_up_scope(statement) and not self._initialises_object(statement)
+                return not self._shapes_its_scope(statement) and not self._only_initialises_object(statement)
             case ast.Assign() | ast.AnnAssign():
-                replaces = all(self._has_value(each, statement, bound) for each in _targets(statement))
-                return replaces and not self._holds_up_scope(statement)
+                overwrites = all(self._has_value(target, statement, bound) for target in _targets(statement))
+                return overwrites and not self._shapes_its_scope(statement)
             case ast.Delete(targets):
-                return not all(isinstance(each, ast.Name) for each in targets)
-            case ast.Raise(error):
-                kind = error and self.names.qualified(getattr(error, "func", error))
-                return kind not in NEVER_REACHED and not is_stub(self.names, self.names.parent[statement])
+                return not all(isinstance(target, ast.Name) for target in targets)
+            case ast.Raise():
+                is_unreachable = raised_class(self.names, statement) in MARK_UNREACHABLE_CODE
+                return not is_unreachable and not is_stub(self.names, self.names.parent[statement])
             case ast.Return(value):
-                # For the sole statement of a branch, forcing the condition is the same mistake.
+                # Deleting an `if`'s only statement is the same mistake as forcing its condition to False.
                 parent = self.names.parent[statement]
-                is_branch = isinstance(parent, ast.If) and parent.body == [statement]
-                return not ends.function and (value is None or is_none(value) or not is_branch)
+                is_whole_branch = isinstance(parent, ast.If) and parent.body == [statement]
+                return not last.in_function and (value is None or is_none(value) or not is_whole_branch)
             case ast.Continue():
-                return not ends.loop
+                return not last.in_loop
             case ast.Break():
-                loop = next(each for each in self.names.ancestors(statement) if isinstance(each, Loop))
-                return not isinstance(getattr(loop, "test", None), ast.Constant)
+                loop = next(node for node in self.names.ancestors(statement) if isinstance(node, Loop))
+                is_endless = isinstance(loop, ast.While) and isinstance(loop.test, ast.Constant)
+                return not is_endless
         return False
 
     def _has_value(self, target: ast.expr, statement: ast.stmt, bound: set[str]) -> bool:
-        """Whether there is still something to read if the assignment goes."""
+        """Say whether the target would still have a value to read if this assignment were deleted."""
         scope = self.names.scope[statement]
         if isinstance(target, ast.Name):
             if not isinstance(scope, Function):
                 return False
-            is_outer = self.names.variable(target.id, target)[0] is not scope
+            owner, _ = self.names.variable(target.id, target)
             is_parameter = isinstance(self.names.bindings(target.id, target)[0], ast.arg)
-            reads = (
-                each for each in ast.walk(statement) if isinstance(each, ast.Name) and each is not target
+            is_read_here = any(
+                isinstance(node, ast.Name) and node.id == target.id and node is not target
+                for node in ast.walk(statement)
             )
-            return (
-                is_outer or is_parameter or target.id in bound or any(each.id == target.id for each in reads)
-            )
+            return owner is not scope or is_parameter or target.id in bound or is_read_here
         if isinstance(target, ast.Attribute) and getattr(scope, "name", None) == "__init__":
-            has_default = bool(self.names.bound_in(self.names.scope[scope], target.attr))
-            return has_default or not is_self(self.names, target.value) or ast.unparse(target) in bound
+            has_class_default = bool(self.names.bound_in(self.names.scope[scope], target.attr))
+            return has_class_default or not is_self(self.names, target.value) or ast.unparse(target) in bound
         return True
 
-    def _holds_up_scope(self, statement: ast.stmt) -> bool:
-        """Whether it binds a name in passing, or alone makes its function a generator."""
-        is_only_yield = self._yields[self.names.scope[statement]] == 1
-        kinds = (ast.NamedExpr, ast.Yield, ast.YieldFrom) if is_only_yield else ast.NamedExpr
-        return any(isinstance(each, kinds) for each in ast.walk(statement))
+    def _shapes_its_scope(self, statement: ast.stmt) -> bool:
+        """Say whether the statement binds a name with `:=`, or has the only `yield` of its function."""
+        has_one_yield = self._yields_by_scope[self.names.scope[statement]] == 1
+        kinds = (ast.NamedExpr, ast.Yield, ast.YieldFrom) if has_one_yield else ast.NamedExpr
+        return any(isinstance(node, kinds) for node in ast.walk(statement))
 
-    def _initialises_object(self, statement: ast.stmt) -> bool:
+    def _only_initialises_object(self, statement: ast.stmt) -> bool:
+        """Say whether the statement is `super().__init__()` in a class without bases."""
         match statement:
             case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("super")), "__init__"), [], [])):
-                return not getattr(self.names.scope[self.names.scope[statement]], "bases", True)
+                method = self.names.scope[statement]
+                owner = self.names.scope[method]
+                return isinstance(owner, ast.ClassDef) and not owner.bases
         return False
 
 
-def is_stub(names: Names, node: ast.AST) -> bool:
-    """Whether it is a function that only holds a place."""
-    if not isinstance(node, Function):
-        return False
-    match node.body[is_docstring(node.body[0]) :]:
-        case [] | [ast.Pass() | ast.Expr(ast.Constant())]:
-            return True
-        case [ast.Raise(ast.expr() as error)]:
-            return names.qualified(getattr(error, "func", error)) == "builtins.NotImplementedError"
-    return False
+def _repeats_previous(block: list[ast.stmt], number: int) -> bool:
+    """Say whether a statement is the same as the one before, in which case deleting either gives the same code."""
+    return number > 0 and ids.heading(block[number]) == ids.heading(block[number - 1])
 
 
 def _targets(statement: ast.stmt) -> Iterator[ast.expr]:
+    """Yield each name, attribute and item that a statement assigns to."""
     pending: list[ast.expr] = []
     match statement:
         case ast.Assign(targets):
@@ -138,23 +139,24 @@ def _targets(statement: ast.stmt) -> Iterator[ast.expr]:
             pending.append(target)
         case ast.With(items) | ast.AsyncWith(items):
             pending += [item.optional_vars for item in items if item.optional_vars]
-    for each in pending:
-        if isinstance(each, ast.Tuple | ast.List):
-            pending += each.elts
-        elif isinstance(each, ast.Starred):
-            pending.append(each.value)
+    for node in pending:
+        if isinstance(node, ast.Tuple | ast.List):
+            pending += node.elts
+        elif isinstance(node, ast.Starred):
+            pending.append(node.value)
         else:
-            yield each
+            yield node
 
 
-def _ends_of(block: list[ast.stmt], owner: ast.stmt, ends: _Ends) -> _Ends:
+def _comes_last(block: list[ast.stmt], owner: ast.stmt, owner_is_last: _ComesLast) -> _ComesLast:
+    """Say whether anything else runs after one of a statement's blocks."""
     if isinstance(owner, Function):
-        return _Ends(function=True, loop=False)
+        return _ComesLast(in_function=True)
     if isinstance(owner, Loop) and block is owner.body:
-        return _Ends(function=False, loop=True)
-    # Leaving early would pass over the `else`, or swallow an exception in `finally`.
-    if isinstance(owner, ast.Try | ast.TryStar) and (
-        block is owner.finalbody or (block is owner.body and owner.orelse)
-    ):
-        return _Ends(function=False, loop=False)
-    return ends
+        return _ComesLast(in_loop=True)
+    if isinstance(owner, ast.Try | ast.TryStar):
+        # Leaving early does make a difference here: it passes over the `else`, or swallows an exception in `finally`.
+        is_before_else = block is owner.body and owner.orelse
+        if is_before_else or block is owner.finalbody:
+            return _ComesLast()
+    return owner_is_last

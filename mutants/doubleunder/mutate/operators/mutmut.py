@@ -1,4 +1,8 @@
-"""mutmut's operators, applied to a whole module. The only module that imports mutmut."""
+"""Applies mutmut's operators to a whole module. This is the only module that imports mutmut or libcst.
+
+An operator takes a libcst node and gives changed copies of it. Each copy is rendered and compared with the
+original's text, which gives the edit.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
@@ -24,7 +28,9 @@ from doubleunder_worker.source.text import Source
 # mutmut reads a global configuration, and would load the project's own or fail to guess one.
 configuration._config = SimpleNamespace(do_not_mutate_patterns=[])  # type: ignore[assignment, unused-ignore]
 
-LONG_FIELDS: dict[type, str] = {cst.Call: "args", cst.Match: "cases"}  # each item has mutations of the whole
+# For each item in one of these fields, an operator makes a copy of the whole node. The fields can be very long.
+ITEM_FIELDS: dict[type, str] = {cst.Call: "args", cst.Match: "cases"}
+MIN_ITEMS_WORTH_REUSING = 4
 SWAPPED_METHODS = {
     old
     for old, _ in mutators.supported_symmetric_str_methods_swap
@@ -33,175 +39,210 @@ SWAPPED_METHODS = {
 
 
 def mutations(source: Source) -> tuple[list[Mutation], set[int]]:
-    """The mutations in source order, and the lines that pragmas hide."""
+    """Return a file's mutations in source order, and the lines that pragmas hide."""
     try:
         wrapper = MetadataWrapper(cst.parse_module(source.text), unsafe_skip_copy=True)
-        ignored = pragma_handling.IgnoredCode(set(), set(), set())
-        if "no mutate" in source.text:
-            ignored = pragma_handling.get_ignored_lines(source.file, source.text, wrapper)
-        hidden = ignored.no_mutate_lines | ignored.ignore_node_lines
-        found = list(_Mutator(source, wrapper, hidden).mutations())
-    except (cst.ParserSyntaxError, pragma_handling.PragmaParseError, RecursionError) as error:
+        hidden = _hidden_lines(source, wrapper)
+    except cst.ParserSyntaxError as error:
+        raise InputError(
+            f"{source.file} can't be parsed for mutation. Rewrite this part, or add the file to `exclude`:\n{error}"
+        ) from error
+    except pragma_handling.PragmaParseError as error:
         raise InputError(f"{source.file} can't be parsed for mutation: {error}") from error
-    return found, hidden
+    return list(_Mutator(source, wrapper, hidden).mutations()), hidden
 
 
-class _Place(NamedTuple):
-    token: int  # the node's first
-    indents: tuple[str, ...]
-    in_match: bool
+def _hidden_lines(source: Source, wrapper: MetadataWrapper) -> set[int]:
+    if "no mutate" not in source.text:  # spares a slow visit of the whole tree
+        return set()
+    ignored = pragma_handling.get_ignored_lines(source.file, source.text, wrapper)
+    return set(ignored.no_mutate_lines | ignored.ignore_node_lines)
+
+
+class _NodePlace(NamedTuple):
+    """Says where a node stands in the rendered module."""
+
+    first_token: int
+    indents: tuple[str, ...]  # those of the blocks around it
+    is_in_match: bool
     is_interpolated: bool
 
 
-class _Layout(CodegenState):
-    """Places the nodes to mutate as the module is rendered. A visitor would rebuild the whole tree.
+class _PlacingRenderer(CodegenState):
+    """Renders a module, and notes on the way where each node to mutate stands. A visitor would rebuild the tree.
 
-    Unlike mutmut, it enters decorated functions, defaults and `__new__`, as we need no trampolines.
+    Unlike mutmut, it enters decorated functions, defaults and `__new__`. mutmut leaves those out only because it
+    can't switch between their mutants at run time.
     """
 
     def __init__(self, module: cst.Module) -> None:
         super().__init__(module.default_indent, module.default_newline)
-        self.places: dict[cst.CSTNode, _Place] = {}  # in source order
-        self.ends: dict[cst.CSTNode, int] = {}  # the token after each argument and case
-        self.skipping: cst.CSTNode | None = None
-        self.matches = self.fields = 0  # those that are open
+        self.places: dict[cst.CSTNode, _NodePlace] = {}  # in source order
+        self.item_ends: dict[cst.CSTNode, int] = {}  # the token after each argument and case
+        self._left_alone: cst.CSTNode | None = (
+            None  # the node being rendered, if nothing in it is to be mutated
+        )
+        self._open_matches = 0
+        self._open_fields = 0  # of f-strings
         module._codegen(self)
 
     def before_codegen(self, node: cst.CSTNode) -> None:
-        if self.skipping:
+        if self._left_alone:
             return
         kind = type(node)
-        if kind in (cst.Call, cst.FunctionDef, cst.Annotation) and _never_runs_or_only_crashes(node):
-            self.skipping = node
-        elif _operators_for(kind) or kind is cst.Arg or kind is cst.MatchCase:
-            indents = tuple(self.indent_tokens)
-            self.places[node] = _Place(len(self.tokens), indents, self.matches > 0, self.fields > 0)
-            self.matches += kind is cst.Match
-        self.fields += kind is cst.FormattedStringExpression
+        if kind in (cst.Call, cst.FunctionDef, cst.Annotation) and _is_left_alone(node):
+            self._left_alone = node
+            return
+        if _operators_for(kind) or kind is cst.Arg or kind is cst.MatchCase:
+            self.places[node] = _NodePlace(
+                len(self.tokens), tuple(self.indent_tokens), self._open_matches > 0, self._open_fields > 0
+            )
+        if kind is cst.Match:
+            self._open_matches += 1
+        elif kind is cst.FormattedStringExpression:
+            self._open_fields += 1
 
     def after_codegen(self, node: cst.CSTNode) -> None:
         kind = type(node)
-        if self.skipping is node:
-            self.skipping = None
+        if self._left_alone:
+            if self._left_alone is node:
+                self._left_alone = None
         elif kind is cst.Arg or kind is cst.MatchCase:
-            self.ends[node] = len(self.tokens)
-        elif kind is cst.Match and not self.skipping:
-            self.matches -= 1
-        elif kind is cst.FormattedStringExpression and not self.skipping:
-            self.fields -= 1
+            self.item_ends[node] = len(self.tokens)
+        elif kind is cst.Match:
+            self._open_matches -= 1
+        elif kind is cst.FormattedStringExpression:
+            self._open_fields -= 1
 
 
-class _Rendered(NamedTuple):
-    """Stands in for items of a node that have been rendered before."""
+class _RenderedItems(NamedTuple):
+    """Stands in a node for some of its items whose text is already known."""
 
-    tokens: str
+    text: str
 
     def _codegen(self, state: CodegenState, **_: object) -> None:
-        state.add_token(self.tokens)
+        state.add_token(self.text)
 
 
 class _Mutator:
+    """Turns the operators' changed nodes into edits of one file's text."""
+
     def __init__(self, source: Source, wrapper: MetadataWrapper, hidden: set[int]) -> None:
         self.source = source
         self.module = wrapper.module
         self.hidden = hidden
         self.positions: Mapping[cst.CSTNode, CodeRange] = wrapper.resolve(PositionProvider) if hidden else {}
-        self.layout = _Layout(self.module)
-        self.offsets = [0, *accumulate(map(len, self.layout.tokens))]
-        self.rendered = Source(source.file, "".join(self.layout.tokens), source.encoding)
+        renderer = _PlacingRenderer(self.module)
+        self.places, self.item_ends = renderer.places, renderer.item_ends
+        self.token_offsets = [0, *accumulate(map(len, renderer.tokens))]
+        self.rendered = Source(source.file, "".join(renderer.tokens), source.encoding)
 
     def mutations(self) -> Iterator[Mutation]:
-        for node, place in self.layout.places.items():
-            changed = [] if self._is_hidden(node) else _mutate(node)
-            text = before = ""
-            for operator, mutated in changed:
-                if self._removes_hidden(node, mutated):
-                    continue
-                if not text:
-                    text = self._render(node, node)
-                    before = text.strip()
-                after = self._render(self._reusing_items(node, mutated), node)
-                may_clash = before == "deepcopy" or (operator == "argument.keyword" and "XX" in before)
-                edit = self._edit(node, mutated, text, after)
-                yield Mutation(
-                    "mutmut",
-                    operator,
-                    edit,
-                    before,
-                    after.strip(),
-                    target=(edit.start, edit.end),
-                    may_clash=may_clash,
-                    is_interpolated=place.is_interpolated,
-                )
+        for node in self.places:
+            if not self._is_hidden(node):
+                yield from self._mutations_of(node)
 
-    def _render(self, node: cst.CSTNode, at: cst.CSTNode) -> str:
-        """With the indentation of the blocks around it, which `code_for_node` leaves out."""
-        indents = list(self.layout.places[at].indents)
-        state = CodegenState(self.module.default_indent, self.module.default_newline, None, indents)
+    def _mutations_of(self, node: cst.CSTNode) -> Iterator[Mutation]:
+        place = self.places[node]
+        old_text = before = ""
+        for operator, mutated in _mutated_copies(node):
+            if self._removes_hidden_code(node, mutated):
+                continue
+            if not old_text:  # most nodes have no mutation, and are never rendered
+                old_text = self._render(node, place)
+                before = old_text.strip()
+            new_text = self._render(self._with_rendered_items(node, mutated), place)
+            edit = self._edit(node, mutated, old_text, new_text)
+            yield Mutation(
+                "mutmut",
+                operator,
+                edit,
+                before,
+                new_text.strip(),
+                target=(edit.start, edit.end),
+                # `deepcopy` becomes `copy`, and the keyword `a` becomes `aXX`.
+                may_clash=before == "deepcopy" or (operator == "argument.keyword" and "XX" in before),
+                is_interpolated=place.is_interpolated,
+            )
+
+    def _render(self, node: cst.CSTNode, place: _NodePlace) -> str:
+        """Render a node with the indentation of the blocks around it, which libcst's `code_for_node` leaves out."""
+        state = CodegenState(
+            self.module.default_indent, self.module.default_newline, None, list(place.indents)
+        )
         node._codegen(state)
         return "".join(state.tokens)
 
-    def _reusing_items(self, node: cst.CSTNode, mutated: cst.CSTNode) -> cst.CSTNode:
-        """Renders as `mutated` does, without going through every argument or case again."""
-        field = LONG_FIELDS.get(type(node))
-        # Without its last line end, a module renders short of its last case.
-        if (
-            not field
-            or len(old := getattr(node, field)) < 4
-            or self.layout.ends[old[-1]] >= len(self.offsets)
-        ):
+    def _with_rendered_items(self, node: cst.CSTNode, mutated: cst.CSTNode) -> cst.CSTNode:
+        """Return a node that renders as `mutated` does, without going through its unchanged items again."""
+        field = ITEM_FIELDS.get(type(node))
+        if not field:
             return mutated
-        new = getattr(mutated, field)
+        old, new = getattr(node, field), getattr(mutated, field)
+        if len(old) < MIN_ITEMS_WORTH_REUSING:
+            return mutated
+        if self.item_ends[old[-1]] >= len(self.token_offsets):  # the file lacks the line end of its last case
+            return mutated
         head, tail = _shared_items(old, new)
-        above, below = self._as_rendered(old[:head]), self._as_rendered(old[len(old) - tail :])
-        shortened = copy(mutated)  # `with_changes` would validate the stand-ins
-        object.__setattr__(shortened, field, [*above, *new[head : len(new) - tail], *below])
+        items = [
+            *self._as_rendered(old[:head]),
+            *new[head : len(new) - tail],
+            *self._as_rendered(old[len(old) - tail :]),
+        ]
+        shortened = copy(mutated)
+        object.__setattr__(shortened, field, items)  # `with_changes` would reject the stand-ins
         return shortened
 
-    def _as_rendered(self, items: Sequence[cst.CSTNode]) -> list[_Rendered]:
+    def _as_rendered(self, items: Sequence[cst.CSTNode]) -> list[_RenderedItems]:
         if not items:
             return []
-        start, end = self.layout.places[items[0]].token, self.layout.ends[items[-1]]
-        return [_Rendered(self.rendered.text[self.offsets[start] : self.offsets[end]])]
+        start = self.token_offsets[self.places[items[0]].first_token]
+        end = self.token_offsets[self.item_ends[items[-1]]]
+        return [_RenderedItems(self.rendered.text[start:end])]
 
     def _is_hidden(self, node: cst.CSTNode) -> bool:
         return node in self.positions and self.positions[node].start.line in self.hidden
 
-    def _removes_hidden(self, node: cst.CSTNode, mutated: cst.CSTNode) -> bool:
+    def _removes_hidden_code(self, node: cst.CSTNode, mutated: cst.CSTNode) -> bool:
+        """Say whether the mutation takes away a node that a pragma hides, such as one argument of a long call."""
         if not self.hidden:
             return False
         old, new = [node], [mutated]
-        if field := LONG_FIELDS.get(type(node)):
+        if field := ITEM_FIELDS.get(type(node)):
             old_items, new_items = getattr(node, field), getattr(mutated, field)
             head, tail = _shared_items(old_items, new_items)
-            if head or tail:  # then nothing else has changed
+            if head or tail:  # then only the items in between have changed
                 old, new = old_items[head : len(old_items) - tail], new_items[head : len(new_items) - tail]
-        return any(map(self._is_hidden, set(_walk(old)) - set(_walk(new))))
+        return any(map(self._is_hidden, _all_nodes(old) - _all_nodes(new)))
 
-    def _edit(self, node: cst.CSTNode, mutated: cst.CSTNode, before: str, after: str) -> Edit:
-        place, file, text = self.layout.places[node], self.source.file, self.source.text
-        line, column = self.rendered.position(self.offsets[place.token])
-        offset = self.source.line_starts[line - 1] + column - 1
-        if not text.startswith(before, offset):  # the node renders differently on its own
-            whole = cst.ensure_type(self.module.deep_replace(node, mutated), cst.Module).code
-            return narrowest(file, 0, text, whole)
-        edit, end = narrowest(file, offset, before, after), offset + len(before)
-        # Stored ids have these edits as far down the file as they can go.
-        if edit.end == end and place.in_match and LINE_END.search(before):
-            return narrowest(file, offset, text[offset:], after + text[end:])
+    def _edit(self, node: cst.CSTNode, mutated: cst.CSTNode, old_text: str, new_text: str) -> Edit:
+        place, file, text = self.places[node], self.source.file, self.source.text
+        line, column = self.rendered.position(self.token_offsets[place.first_token])
+        start = self.source.line_starts[line - 1] + column - 1
+        if not text.startswith(old_text, start):  # the node renders differently on its own
+            edited_module = cst.ensure_type(self.module.deep_replace(node, mutated), cst.Module)
+            return narrowest(file, 0, text, edited_module.code)
+        edit, end = narrowest(file, start, old_text, new_text), start + len(old_text)
+        # Such an edit can slide into like text below. Stored ids have it as far down the file as it can go.
+        if edit.end == end and place.is_in_match and LINE_END.search(old_text):
+            return narrowest(file, start, text[start:], new_text + text[end:])
         return edit
 
 
 def _shared_items(old: Sequence[cst.CSTNode], new: Sequence[cst.CSTNode]) -> tuple[int, int]:
-    """How many nodes the two share at the start, and how many of the rest they share at the end."""
+    """Count the nodes that two lists share at the start, and those of the rest that they share at the end."""
     head = sum(takewhile(bool, map(is_, old, new)))
-    return head, sum(takewhile(bool, map(is_, reversed(old[head:]), reversed(new[head:]))))
+    tail = sum(takewhile(bool, map(is_, reversed(old[head:]), reversed(new[head:]))))
+    return head, tail
 
 
-def _mutate(node: cst.CSTNode) -> Iterator[tuple[str, cst.CSTNode]]:
+def _mutated_copies(node: cst.CSTNode) -> Iterator[tuple[str, cst.CSTNode]]:
+    """Yield each changed copy of a node, with the name of the operator that made it."""
     for name, operator in _operators_for(type(node)):
-        if name != "string.method.swap" or _calls_swapped_method(node):  # it is slow to turn a call down
-            yield from ((name, mutated) for mutated in operator(node))
+        if name == "string.method.swap" and not _calls_swapped_method(node):
+            continue  # that operator is slow to find that it has nothing to do
+        for mutated in operator(node):
+            yield name, mutated
 
 
 def _calls_swapped_method(node: cst.CSTNode) -> bool:
@@ -213,31 +254,32 @@ def _calls_swapped_method(node: cst.CSTNode) -> bool:
 
 @cache
 def _operators_for(kind: type) -> list[tuple[str, Callable[[Any], Iterable[cst.CSTNode]]]]:
-    """Two operators are offered every node, and turn most kinds down."""
-    declines: dict[object, bool] = {
-        mutators.operator_swap_op: "operator" not in getattr(kind, "__dataclass_fields__", ()),
-        mutators.operator_keywords: kind not in mutators._keyword_mapping,
+    """Return the operators that can change this kind of node, by name."""
+    # mutmut offers every node to these two, though they change only a few kinds.
+    applies: dict[object, bool] = {
+        mutators.operator_swap_op: "operator" in getattr(kind, "__dataclass_fields__", ()),
+        mutators.operator_keywords: kind in mutators._keyword_mapping,
     }
     return [
         (name, operator)
         for wanted, name, operator in mutators.mutation_operators
-        if issubclass(kind, wanted) and not declines.get(operator)
+        if issubclass(kind, wanted) and applies.get(operator, True)
     ]
 
 
-def _never_runs_or_only_crashes(node: cst.CSTNode) -> bool:
+def _is_left_alone(node: cst.CSTNode) -> bool:
+    """Say whether the node never runs, or is a call such as `len(...)` whose mutants would only crash."""
     match node:
         case cst.Call(func=cst.Name(value=name)):
             return name in file_mutation.NEVER_MUTATE_FUNCTION_CALLS
         case cst.FunctionDef(decorators=decorators):
-            return any(
-                get_full_name_for_node(each.decorator) in ("overload", "typing.overload")
-                for each in decorators
-            )
+            names = (get_full_name_for_node(line.decorator) for line in decorators)
+            return any(name in ("overload", "typing.overload") for name in names)
     return isinstance(node, cst.Annotation)
 
 
-def _walk(nodes: Iterable[cst.CSTNode]) -> Iterator[cst.CSTNode]:
+def _all_nodes(roots: Iterable[cst.CSTNode]) -> set[cst.CSTNode]:
+    nodes = list(roots)
     for node in nodes:
-        yield node
-        yield from _walk(node.children)
+        nodes += node.children
+    return set(nodes)

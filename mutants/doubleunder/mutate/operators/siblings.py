@@ -1,11 +1,11 @@
-"""The `siblings` operator: read another field or property of the same class, with the same annotation."""
+"""Makes the edits of the `siblings` set: code reads another member of the same class, with the same annotation."""
 
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
-from doubleunder.analysis.classes import Class, Classes, is_self
+from doubleunder.analysis.classes import Classes, ProjectClass, is_self
 from doubleunder.analysis.names import Names
 from doubleunder.model import ids
 from doubleunder.mutate.mutation import Mutation
@@ -15,33 +15,46 @@ from doubleunder_worker.source.syntax import Outline
 
 
 def mutations(outline: Outline, names: Names, classes: Classes) -> Iterator[Mutation]:
-    neighbours, text = cache(lambda owner: _neighbours(classes, owner)), outline.source.text
+    """Yield the set's mutations of one file."""
+    text = outline.source.text
+    siblings_in = cache(partial(_siblings, classes))
     for node in mutable_nodes(names):
         if not isinstance(node, ast.Attribute) or not isinstance(node.ctx, ast.Load):
             continue
+        owner = classes.of(names, node.value)
         start, end = outline.span(node)
-        owner, cut = classes.of(names, node.value), end - len(node.attr)
-        if not isinstance(owner, Class) or text[cut:end] != node.attr:
+        name_start = end - len(node.attr)
+        is_spelt_as_parsed = (
+            text[name_start:end] == node.attr
+        )  # the parser normalises names that aren't ASCII
+        if not isinstance(owner, ProjectClass) or not is_spelt_as_parsed:
             continue
-        method = getattr(names.scope[node], "name", None) if is_self(names, node.value) else None
-        for sibling in neighbours(owner).get(node.attr, ()):
-            # In `__init__` it may not be set yet, and a property that reads itself only overflows the stack.
-            if method not in ("__init__", sibling):
-                edit = Edit(outline.source.file, cut, end, sibling)
-                before, after = text[start:end], text[start:cut] + sibling
-                identity = ids.shape(node), sibling
-                yield Mutation("siblings", "attribute.sibling", edit, before, after, (cut, end), identity)
+        own_method = getattr(names.scope[node], "name", None) if is_self(names, node.value) else None
+        for sibling in siblings_in(owner).get(node.attr, ()):
+            # In `__init__` the sibling may not be set yet, and a property that reads itself only overflows the stack.
+            if own_method in ("__init__", sibling):
+                continue
+            yield Mutation(
+                "siblings",
+                "attribute.sibling",
+                Edit(outline.source.file, name_start, end, sibling),
+                before=text[start:end],
+                after=text[start:name_start] + sibling,
+                target=(name_start, end),
+                identity=(ids.shape(node), sibling),
+            )
 
 
-def _neighbours(classes: Classes, owner: Class) -> dict[str, list[str]]:
-    """For each member, the like ones that are defined just before and just after it.
+def _siblings(classes: Classes, owner: ProjectClass) -> dict[str, list[str]]:
+    """Map each member of a class to the members of its type that are defined just before and just after it.
 
     A private member is no sibling of a public one, which often just returns it.
     """
     alike = defaultdict(list)
     for name, member in classes.members(owner).items():
-        if not name.startswith("__") and (annotation := classes.annotation(member)):
-            alike[ids.shape(annotation.node), name.startswith("_")].append(name)
+        if not name.startswith("__") and (declared := classes.type_of(member)):
+            is_private = name.startswith("_")
+            alike[ids.shape(declared.node), is_private].append(name)
     return {
         name: group[max(place - 1, 0) : place] + group[place + 1 : place + 2]
         for group in alike.values()

@@ -1,1 +1,1 @@
-"""The rules that keep a mutant from running, as no maintainer would write a test for it."""
+"""Holds the rules that keep a mutant from running because no maintainer would write a test for it."""

@@ -1,4 +1,4 @@
-"""Logging calls, and the work that is done inside them."""
+"""Finds logging calls, and the parts of their arguments that do more than describe a value."""
 
 import ast
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from doubleunder.analysis.classes import Class, Classes
+from doubleunder.analysis.classes import Classes, ProjectClass
 from doubleunder.analysis.imports import Definition
 from doubleunder.analysis.names import Names
 from doubleunder_worker.source.syntax import Comprehension, Outline
@@ -19,105 +19,125 @@ DERIVE_A_LOGGER = ("getChild", "bind", "opt")
 LOGGER = re.compile(
     r"logging\.(getLogger|Logger|LoggerAdapter)|structlog\.([\w.]+\.)?(get_?[lL]ogger|\w*BoundLogger)|loguru\.Logger"
 )
-READY_MADE = ("logging", "logging.root", "loguru.logger")
+READY_MADE_LOGGERS = ("logging", "logging.root", "loguru.logger")
 ONLY_DESCRIBE = re.compile(
     r"builtins\.(len|str|repr|ascii|format|type|id|hex|abs|round|int|float|bool|isinstance|getattr)"
     r"|traceback\.format_exc|sys\.exc_info"
 )
-WORK = ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr | Comprehension  # which may use up an iterator
+GETTEXT = re.compile(r"[\w.]+\.d?[nu]?p?gettext(_lazy|_noop)?")
+# A comprehension counts as work because it may use up an iterator.
+WORK = ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr | Comprehension
 DECIDES_WHAT_RUNS = ast.BoolOp | ast.IfExp | ast.Compare | ast.Lambda | Comprehension
 
 
 class LoggingCalls:
-    def __init__(self, outline: Outline, names: Names, classes: Classes, globs: tuple[str, ...]) -> None:
-        """`globs` are for more calls to treat as logging."""
-        self.outline, self.names, self.classes, self.globs = outline, names, classes, globs
+    """Applies the `logging` rule to one file."""
+
+    def __init__(self, outline: Outline, names: Names, classes: Classes, skip_calls: tuple[str, ...]) -> None:
+        self.outline, self.names, self.classes = outline, names, classes
+        self.skip_calls = skip_calls  # globs for more calls to treat as logging
 
     def spans(self) -> Iterator[Span]:
-        """Of a call whose result may be used, only the arguments."""
-        for node in self._nodes:
+        """Yield the spans of the logging code. Of a call whose result may be used, only the arguments count."""
+        for node in self._logging_nodes:
             start, end = self.outline.span(node)
-            if isinstance(node, ast.Call) and self.is_logging(self.names, node):
-                start = self.outline.span(node.func)[1]
+            if isinstance(node, ast.Call) and self.is_logging(node):
+                _, start = self.outline.span(node.func)
             yield start, end
 
+    def work(self) -> Iterator[Span]:
+        """Yield the spans within the logging code that may have a side effect, or decide whether one happens."""
+        for node in self._logging_nodes:
+            yield from map(self.outline.span, self._work_in(node))
+
+    def is_logging(self, call: ast.Call) -> bool:
+        """Say whether a call logs, makes a logger, or matches `skip-calls`."""
+        match call.func:
+            case ast.Attribute(logger, method) if method in LEVELS and self._is_logger(self.names, logger):
+                return True
+        module, _, function = self.names.qualified(call.func).rpartition(".")
+        is_imported_level = module in READY_MADE_LOGGERS and function in LEVELS
+        return is_imported_level or self._is_logger(self.names, call) or self._is_listed(call.func)
+
     @cached_property
-    def _nodes(self) -> list[ast.AST]:
-        """The calls, the statements that do nothing else, and the conditions that only spare their cost."""
+    def _logging_nodes(self) -> list[ast.AST]:
+        """List the logging calls, the statements that do nothing else, and the conditions that only save their cost."""
         found: list[ast.AST] = []
         for node in self.names.nodes:
             match node:
-                case ast.Call() if self.is_logging(self.names, node):
+                case ast.Call() if self.is_logging(node):
                     found.append(node)
                 case ast.If(ast.Call(ast.Attribute(logger, "isEnabledFor")), body, []):
                     if self._is_logger(self.names, logger) and all(map(self._only_logs, body)):
                         found.append(node.test)
                 case ast.Assign([ast.Name()], ast.Call() as call) if self._is_logger(self.names, call):
-                    found += [node] if self.names.scope[node] is self.names.tree else []
+                    if self.names.scope[node] is self.names.tree:
+                        found.append(node)
                 case ast.Expr() if self._only_logs(node):
                     found.append(node)
         return [node for node in found if not self.names.is_interpolated(node)]
 
-    def work(self) -> Iterator[Span]:
-        """What may do more than describe a value, along with whatever decides that it runs."""
-        return (self.outline.span(each) for node in self._nodes for each in self._work_in(node))
-
-    def is_logging(self, names: Names, call: ast.Call) -> bool:
-        match call.func:
-            case ast.Attribute(logger, method) if method in LEVELS and self._is_logger(names, logger):
-                return True
-        module, _, function = names.qualified(call.func).rpartition(".")
-        is_level = module in READY_MADE and function in LEVELS
-        return is_level or self._is_logger(names, call) or self._is_listed(names, call.func)
-
     def _only_logs(self, statement: ast.stmt) -> bool:
         match statement:
             case ast.Expr(ast.Call() as call) | ast.Expr(ast.Await(ast.Call() as call)):
-                return self.is_logging(self.names, call)
+                return self.is_logging(call)
         return False
 
-    def _is_logger(self, names: Names, node: ast.expr, seen: tuple[Definition, ...] = ()) -> bool:
-        if isinstance(node := _origin(node), ast.Call):
+    def _is_logger(self, names: Names, node: ast.expr, followed: tuple[Definition, ...] = ()) -> bool:
+        """Say whether an expression gives a logger. `followed` has the variables that led here, to end a cycle."""
+        node = _underived(node)
+        if isinstance(node, ast.Call):
             return bool(LOGGER.fullmatch(names.qualified(node.func)))
-        if names.qualified(node) in READY_MADE:
+        if names.qualified(node) in READY_MADE_LOGGERS:
             return True
-        if isinstance(kind := self.classes.of(names, node), Class):
+        its_class = self.classes.of(names, node)
+        if isinstance(its_class, ProjectClass):
             return False  # its methods are the project's own code, and may do anything
-        if kind and LOGGER.fullmatch(kind):
+        if its_class and LOGGER.fullmatch(its_class):
             return True
-        # One that is derived from another, or is the fallback for a parameter.
-        found = self.classes.definition(names, node)
-        if not found or found in seen:
+        variable = self.classes.definition(names, node)
+        if not variable or variable in followed:
             return False
-        values = (found.names.assigned(each) for each in found.bindings if not isinstance(each, ast.arg))
-        # `log = log.bind()` says nothing of what `log` is.
-        others = [
-            each
-            for each in values
-            if not each or self.classes.definition(found.names, _origin(each)) != found
-        ]
-        return bool(others) and all(
-            each and self._is_logger(found.names, each, (*seen, found)) for each in others
-        )
+        return self._holds_only_loggers(variable, (*followed, variable))
 
-    def _is_listed(self, names: Names, function: ast.expr) -> bool:
-        """A glob may leave out the start of a name. One that was not imported goes by its spelling."""
-        if not self.globs:
+    def _holds_only_loggers(self, variable: Definition, followed: tuple[Definition, ...]) -> bool:
+        """Say whether every value that is assigned to a variable is a logger."""
+        names, bindings = variable
+        has_logger = False
+        for binding in bindings:
+            if isinstance(binding, ast.arg):  # a parameter whose fallback is a logger is one too
+                continue
+            value = names.assigned(binding)
+            if not value:
+                return False
+            if self.classes.definition(names, _underived(value)) == variable:
+                continue  # `log = log.bind()` says nothing of what `log` is
+            if not self._is_logger(names, value, followed):
+                return False
+            has_logger = True
+        return has_logger
+
+    def _is_listed(self, function: ast.expr) -> bool:
+        """Say whether a glob matches the end of a function's name. One that wasn't imported goes by its spelling."""
+        if not self.skip_calls:
             return False
-        parts = (names.qualified(function) or _spelling(function)).split(".")
+        name = self.names.qualified(function) or _spelling(function)
+        if not name:
+            return False
+        parts = name.split(".")
         endings = [".".join(parts[start:]) for start in range(len(parts))]
-        return any(ending and fnmatchcase(ending, glob) for ending in endings for glob in self.globs)
+        return any(fnmatchcase(ending, glob) for ending in endings for glob in self.skip_calls)
 
     def _work_in(self, node: ast.AST) -> list[ast.AST]:
         if self._is_work(node):
             return [node]
-        inner = [each for child in ast.iter_child_nodes(node) for each in self._work_in(child)]
-        # Positions inside an f-string can't be trusted.
+        inner = [work for child in ast.iter_child_nodes(node) for work in self._work_in(child)]
+        # An f-string counts as a whole, since positions inside it can't be trusted.
         return [node] if inner and isinstance(node, DECIDES_WHAT_RUNS | ast.JoinedStr) else inner
 
     def _is_work(self, node: ast.AST) -> bool:
         match node:
-            case ast.Await(ast.Call() as call) if self.is_logging(self.names, call):
+            case ast.Await(ast.Call() as call) if self.is_logging(call):
                 return False
             case ast.Call(ast.Attribute(ast.Constant(str()), "format")):
                 return False
@@ -125,27 +145,26 @@ class LoggingCalls:
                 return not self._is_logger(self.names, logger)
             case ast.Call(function):
                 describes = ONLY_DESCRIBE.fullmatch(self.names.qualified(function))
-                return not (
-                    describes or is_gettext(self.names, function) or self.is_logging(self.names, node)
-                )
+                return not (describes or is_gettext(self.names, function) or self.is_logging(node))
         return isinstance(node, WORK)
 
 
 def is_gettext(names: Names, function: ast.expr) -> bool:
-    """Also where the project imports it from a module of its own."""
-    return bool(re.fullmatch(r"[\w.]+\.d?[nu]?p?gettext(_lazy|_noop)?", names.qualified(function)))
+    """Say whether a function translates text, even if the project imports it from a module of its own."""
+    return bool(GETTEXT.fullmatch(names.qualified(function)))
 
 
-def _origin(node: ast.expr) -> ast.expr:
-    """What it is derived from, if it is derived as loggers are."""
+def _underived(node: ast.expr) -> ast.expr:
+    """Strip the calls that derive one logger from another, so that `log.bind(a=1).opt()` becomes `log`."""
     match node:
         case ast.Call(ast.Attribute(parent, method)) if method in DERIVE_A_LOGGER:
-            return _origin(parent)
+            return _underived(parent)
     return node
 
 
 def _spelling(node: ast.expr) -> str:
+    """Return a dotted name as it is written, or nothing for any other expression."""
     if isinstance(node, ast.Attribute):
         owner = _spelling(node.value)
-        return owner and f"{owner}.{node.attr}"
+        return f"{owner}.{node.attr}" if owner else ""
     return node.id if isinstance(node, ast.Name) else ""

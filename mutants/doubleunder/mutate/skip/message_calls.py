@@ -1,4 +1,4 @@
-"""Which arguments of a call are the text of an exception, a warning or a help page."""
+"""Knows which arguments of a call are the text of an exception, a warning or a help page."""
 
 import ast
 import builtins
@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from doubleunder.analysis.classes import Class, Classes, Kind
+from doubleunder.analysis.classes import AnyClass, Classes, ProjectClass
 from doubleunder.analysis.names import Names
 
 TAKE_A_MESSAGE = re.compile(r"warnings\.(warn|warn_explicit|deprecated)|typing\.deprecated|sys\.exit")
@@ -18,83 +18,90 @@ HOLD_A_RESULT = ("builtins.StopIteration", "builtins.StopAsyncIteration")
 IS_MESSAGE = re.compile(r"(\w*_)?(message|msg)")
 MAY_BE_MESSAGE = re.compile(r"(\w*_)?(message|msg|error|reason|detail|hint|description|text)s?")
 
-Key = int | str  # an argument's position or keyword
+ArgumentKey = int | str  # an argument's position or keyword
 
 
-class End(Enum):
-    """Where a string ends up."""
+class Destination(Enum):
+    """Says where a string ends up."""
 
     MESSAGE = auto()
-    MESSAGE_IF_PROSE = auto()  # where a code or a name may go as well
+    MESSAGE_IF_PROSE = auto()  # a place that takes messages, but also codes and names
     LOGGED = auto()
-    HARMLESS = auto()  # such as a `repr`, which doesn't make it a message and doesn't make it data
-    TESTED = auto()  # for being empty
-    SHARED = auto()  # in an attribute or a global, which other modules can read
+    HARMLESS = auto()  # a use that doesn't depend on the text, such as `is None`
+    TESTED = auto()  # a test of whether it is empty
     DATA = auto()
 
 
-def end_of_argument(classes: Classes, names: Names, call: ast.Call, key: Key) -> End | None:
-    """None if the call is not one that takes a message."""
-    name, method = names.qualified(call.func), getattr(call.func, "attr", "")
-    if key in (0, "message") and (TAKE_A_MESSAGE.fullmatch(name) or method == "add_note"):
-        return End.MESSAGE
-    if key in HELP_KEYWORDS and (name.partition(".")[0] in HELP_LIBRARIES or HELP_METHODS.fullmatch(method)):
-        return End.MESSAGE
+def destination_of_argument(
+    classes: Classes, names: Names, call: ast.Call, key: ArgumentKey
+) -> Destination | None:
+    """Return what a call does with one of its arguments, or None if the call is not one that takes a message."""
+    function = names.qualified(call.func)
+    method = call.func.attr if isinstance(call.func, ast.Attribute) else ""
+    if key in (0, "message") and (TAKE_A_MESSAGE.fullmatch(function) or method == "add_note"):
+        return Destination.MESSAGE
+    library = function.partition(".")[0]
+    if key in HELP_KEYWORDS and (library in HELP_LIBRARIES or HELP_METHODS.fullmatch(method)):
+        return Destination.MESSAGE
     match call:
         case ast.Call(ast.Attribute(_, "setdefault"), [ast.Constant("help"), _]) if key == 1:
-            return End.MESSAGE_IF_PROSE
+            return Destination.MESSAGE_IF_PROSE
         case ast.Call(ast.Attribute(parser, "error")):
-            return End.MESSAGE if classes.of(names, parser) == "argparse.ArgumentParser" else None
+            return Destination.MESSAGE if classes.of(names, parser) == "argparse.ArgumentParser" else None
         case ast.Call(ast.Attribute(ast.Call(ast.Name("super")), "__init__")):
-            bases = exception_lineage(classes, names, names.scope[names.scope[call]])[1:]
-            return _of_exception(bases, key) if bases else None
-    kind = classes.named(names, call.func)
-    lineage = classes.lineage(kind) if isinstance(kind, Class) else [kind] if kind else []
-    outside = [kind for kind in lineage if isinstance(kind, str)]
-    # What is raised may be a function's result, and its arguments anything.
-    is_class = any(kind.rpartition(".")[2][:1].isupper() for kind in outside)
+            constructor = names.scope[call]
+            bases = exception_lineage(classes, names, names.scope[constructor])[1:]
+            return _destination_in_exception(bases, key) if bases else None
+    called = classes.named(names, call.func)
+    lineage = classes.lineage(called) if called else []
+    outside = [ancestor for ancestor in lineage if isinstance(ancestor, str)]
+    # What is raised may also be a function's result, and a function's arguments can be anything.
+    is_named_like_class = any(name.rpartition(".")[2][:1].isupper() for name in outside)
     is_raised = getattr(names.parent[call], "exc", None) is call
-    return (
-        _of_exception(lineage, key) if (is_raised and is_class) or any(map(_is_exception, outside)) else None
-    )
+    if (is_raised and is_named_like_class) or any(map(_is_exception, outside)):
+        return _destination_in_exception(lineage, key)
+    return None
 
 
-def exception_lineage(classes: Classes, names: Names, scope: ast.AST) -> list[Kind]:
-    """Empty unless the scope is an exception's class."""
-    lineage = classes.lineage(Class(names, scope)) if isinstance(scope, ast.ClassDef) else []
-    return lineage if any(isinstance(kind, str) and _is_exception(kind) for kind in lineage) else []
+def exception_lineage(classes: Classes, names: Names, scope: ast.AST) -> list[AnyClass]:
+    """Return a class and its bases if the scope is an exception's class, and otherwise nothing."""
+    if not isinstance(scope, ast.ClassDef):
+        return []
+    lineage = classes.lineage(ProjectClass(names, scope))
+    is_exception = any(isinstance(ancestor, str) and _is_exception(ancestor) for ancestor in lineage)
+    return lineage if is_exception else []
 
 
-def parameter(function: ast.FunctionDef, key: Key, *, is_bound: bool) -> str | None:
-    positional = [each.arg for each in (*function.args.posonlyargs, *function.args.args)][is_bound:]
+def _destination_in_exception(lineage: Sequence[AnyClass], key: ArgumentKey) -> Destination:
+    """Return what becomes of an argument to the constructor of the first of these classes."""
     if isinstance(key, int):
-        return positional[key] if key < len(positional) else None
-    return key if key in (*positional, *(each.arg for each in function.args.kwonlyargs)) else None
-
-
-def _of_exception(lineage: Sequence[Kind], key: Key) -> End:
-    """What becomes of an argument to the constructor of the first of these classes."""
-    constructors = (
-        each
-        for kind in lineage
-        if isinstance(kind, Class)
-        for each in kind.names.bound_in(kind.node, "__init__")
-    )
-    if isinstance(constructor := next(constructors, None), ast.FunctionDef):
-        key = parameter(constructor, key, is_bound=True) or key
+        parameters = _constructors_parameters(lineage)
+        key = parameters[key] if key < len(parameters) else key
     if isinstance(key, str):
         if IS_MESSAGE.fullmatch(key):
-            return End.MESSAGE
-        return End.MESSAGE_IF_PROSE if MAY_BE_MESSAGE.fullmatch(key) else End.DATA
-    kind = lineage[0]
-    if kind in HOLD_A_RESULT:
-        return End.DATA
-    if isinstance(kind, str) and kind.startswith("builtins.") and kind != "builtins.KeyError":
-        return End.MESSAGE_IF_PROSE if key else End.MESSAGE
-    return End.DATA if key else End.MESSAGE_IF_PROSE
+            return Destination.MESSAGE
+        return Destination.MESSAGE_IF_PROSE if MAY_BE_MESSAGE.fullmatch(key) else Destination.DATA
+    exception, is_first = lineage[0], key == 0
+    if exception in HOLD_A_RESULT:
+        return Destination.DATA
+    if isinstance(exception, str) and exception.startswith("builtins.") and exception != "builtins.KeyError":
+        return Destination.MESSAGE if is_first else Destination.MESSAGE_IF_PROSE
+    return Destination.MESSAGE_IF_PROSE if is_first else Destination.DATA
 
 
-def _is_exception(name: str) -> bool:
-    kind = getattr(builtins, name.removeprefix("builtins."), None)
-    is_builtin = isinstance(kind, type) and issubclass(kind, BaseException)
-    return is_builtin or bool(EXCEPTION_NAME.fullmatch(name))
+def _constructors_parameters(lineage: Sequence[AnyClass]) -> list[str]:
+    """Return the positional parameters after `self` of the nearest `__init__` that the project defines."""
+    for ancestor in lineage:
+        if isinstance(ancestor, ProjectClass):
+            match ancestor.names.bound_in(ancestor.node, "__init__"):
+                case [ast.FunctionDef(args=arguments), *_]:
+                    return [parameter.arg for parameter in (*arguments.posonlyargs, *arguments.args)][1:]
+                case [_, *_]:
+                    return []
+    return []
+
+
+def _is_exception(qualified_name: str) -> bool:
+    builtin = getattr(builtins, qualified_name.removeprefix("builtins."), None)
+    is_builtin = isinstance(builtin, type) and issubclass(builtin, BaseException)
+    return is_builtin or bool(EXCEPTION_NAME.fullmatch(qualified_name))
