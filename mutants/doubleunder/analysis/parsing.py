@@ -1,12 +1,13 @@
 """Reads and parses the project's Python files, with a clear error for each way in which that can fail."""
 
 import io
+import sys
 import tokenize
 from pathlib import Path
 
 from doubleunder.errors import InputError
-from doubleunder.project import installation
 from doubleunder.project.documents import read_bytes
+from doubleunder.project.installation import advice_for_newer_python
 from doubleunder.project.interpreter import Interpreter
 from doubleunder_worker.source.syntax import UNCOMPILABLE, Outline, compile_error, outline_of
 from doubleunder_worker.source.text import Source
@@ -35,7 +36,11 @@ def parse(source: Source, python: Interpreter) -> Outline:
 def beyond_our_python(source: Source, python: Interpreter) -> InputError:
     """Return the error for a file that the tests' Python can parse, and the one that runs doubleunder can't."""
     major, minor, _ = python.facts.version
+    if (major, minor) <= sys.version_info[:2]:
+        return InputError(
+            f"{source.file} can't be parsed by the Python that runs doubleunder. Add it to `exclude`."
+        )
     return InputError(
-        f"{source.file} needs Python {major}.{minor}, and doubleunder itself is running on an older one. "
-        + installation.advice_for_newer_python(f"{major}.{minor}")
+        f"{source.file} needs a newer Python than the one that runs doubleunder. "
+        + advice_for_newer_python(f"{major}.{minor}")
     )

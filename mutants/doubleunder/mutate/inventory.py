@@ -18,14 +18,13 @@ from doubleunder_worker.source.syntax import Outline
 from doubleunder_worker.source.text import Source
 
 Generator = Callable[[list[tuple[Subject, Source]]], list[Generated]]
-FilesById = Mapping[
-    str, str
-]  # some mutants. An id doesn't say which file to generate, so each comes with its file
+# Stands for some mutants. An id doesn't say which file to generate, so each id comes with its file.
+FilesById = Mapping[str, str]
 
 
 @dataclass(frozen=True)
 class Change:
-    """What differs from the ref of `--since`."""
+    """Says what differs from the ref of `--since`."""
 
     files: frozenset[str]  # the Python files and tests whose lines have changed
     mutants: FilesById  # those whose own code or entry has changed
@@ -33,7 +32,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Recalled:
-    """The parts of a scope that only git or an earlier run can tell."""
+    """Holds the parts of a scope that only git or an earlier run can tell."""
 
     change: Change | None = None  # for --since
     to_retest: FilesById = field(default_factory=dict)  # for --since: those that a changed test used to check
@@ -42,7 +41,7 @@ class Recalled:
 
 @dataclass(frozen=True)
 class Inventory:
-    """The mutants of one run, with all that is needed to test and judge them."""
+    """Holds the mutants of one run, with all that is needed to test and judge them."""
 
     subjects: tuple[Subject, ...]  # those with mutants in scope in any shard, or with changes under --since
     mutants: tuple[Mutant, ...]  # this shard's
@@ -54,9 +53,7 @@ class Inventory:
     hidden_lines: dict[str, int]  # by file, the number of lines under a no-mutate pragma
     exemptions: dict[str, Exemption]  # by id, for the mutants that are recorded as equivalent
     known: frozenset[str]  # the ids of the known survivors
-    unchanged: frozenset[
-        str
-    ]  # under --since, the ids of the mutants whose own code and entry haven't changed
+    unchanged: frozenset[str]  # under --since, the mutants whose own code and entry haven't changed
     unmatched: tuple[Problem, ...]  # the recorded equivalents and known survivors that match no mutant
     equivalents_note: str | None
     unmutated: dict[str, str]  # the source files that can have no mutants, each with the reason
@@ -158,9 +155,8 @@ class _Gatherer:
 
     def _files_affected_by(self, change: Change) -> set[str]:
         affected = {*change.files, *change.mutants.values(), *self.recalled.to_retest.values()}
-        if not change.files.isdisjoint(
-            self.owners
-        ):  # an equivalent can lapse through another file's constant
+        # An equivalent can lapse through a constant in any other source file.
+        if not change.files.isdisjoint(self.owners):
             affected.update(entry.claim.file for entry in self.accepted.entries)
         return affected
 

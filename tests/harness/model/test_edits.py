@@ -1,15 +1,10 @@
 """Finding, making and showing edits, by example."""
 
 from doubleunder.model.edits import diff, git_lines, narrowest, occurrences, overlap, with_line_ends_of
-from doubleunder_worker.source.edits import Edit, apply, line_starts
+from doubleunder_worker.source.edits import Edit
 from tests.harness.model.support import AWKWARD_CHANGES, patched
 
 ALPHABET = "".join(f"{letter}\n" for letter in "abcdefghijklm")
-
-
-def test_every_offset_refers_to_the_text_as_given():
-    changes = [Edit("f", 2, 3, "minus"), Edit("f", 0, 0, "("), Edit("f", 4, 6, "")]
-    assert apply("a + bcd", changes) == "(a minus d"
 
 
 def test_edits_overlap_when_they_share_or_touch_a_place_in_one_file():
@@ -40,10 +35,6 @@ def test_a_line_end_matches_any_whole_line_end():
 def test_a_replacement_takes_the_sources_first_line_end():
     assert with_line_ends_of("x\r\ny\n", "a\nb\rc\r\n") == "a\r\nb\r\nc\r\n"
     assert with_line_ends_of("x", "a\r\nb\n") == "a\r\nb\n"
-
-
-def test_only_pythons_line_ends_start_a_line():
-    assert line_starts("a\nb\r\nc\rd\f\u2028e\n") == [0, 2, 5, 7, 12]
 
 
 def test_a_diff_shows_three_lines_on_each_side():

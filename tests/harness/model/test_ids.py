@@ -82,4 +82,4 @@ def test_a_heading_holds_a_statements_own_code_and_none_of_its_blocks():
 
 
 def test_a_long_elif_chain_has_a_shape():
-    assert shape(statement("if a: pass" + "\nelif a: pass" * 299)).count("If") == 300
+    assert shape(statement("if a: pass" + "\nelif a: pass" * 1199)).count("If") == 1200

@@ -12,6 +12,24 @@ from doubleunder_worker.source.text import Source
 from tests.harness.support import write
 
 EVERY_SET = ("mutmut", "structure", "siblings")
+NESTED = '''\
+class Till:
+  def total(self, items, *, rate=2):
+    match items:
+      case []:
+        return None
+      case _:
+        rate += 1
+    label = dict(
+      name="Total".upper(),
+      text="""two
+lines""",
+    )
+    while not items or rate in (1,
+                                2):
+      break
+    return sum(item * rate for item in items if item is not None), label, lambda: -1
+'''
 
 
 def context(modules=None, skip=RULES, skip_calls=(), python=sys.executable):
@@ -31,12 +49,17 @@ def mutants(code, *operators, **options):
     return generated(code, *operators, **options).mutants
 
 
+def named(name, code, *operators, **options):
+    [mutant] = (mutant for mutant in mutants(code, *operators, **options) if mutant.name == name)
+    return mutant
+
+
 def names(code, operator, **options):
-    return [each.name for each in mutants(code, **options) if each.operator.startswith(operator)]
+    return [mutant.name for mutant in mutants(code, **options) if mutant.operator.startswith(operator)]
 
 
 def texts(code, operator):
-    return [apply(code, each.edits) for each in mutants(code) if each.operator.startswith(operator)]
+    return [apply(code, mutant.edits) for mutant in mutants(code) if mutant.operator.startswith(operator)]
 
 
 def modules(root, files):

@@ -1,6 +1,17 @@
+"""Hand-written mutants are read from the catalogue, and each fault in it is named."""
+
+import sys
+from types import SimpleNamespace
+
 import pytest
 
+from doubleunder.analysis.parsing import read_source
+from doubleunder.errors import InputError
+from doubleunder.project.config import Subject
+from doubleunder.project.copy import survey
+from doubleunder.project.interpreter import inspect
 from doubleunder.records import catalog
+from doubleunder_worker.source.syntax import Outline
 from tests.harness.cli.support import CART, entry
 
 FILE = "mutants/catalog/shop.toml"
@@ -27,6 +38,15 @@ def edit(find, replace, more=""):
 @pytest.fixture
 def shop(shop):
     return shop.write({"shop/till.py": TILL})
+
+
+def refusal(project, text):
+    """Return the error that loading this catalogue gives, without the cost of a whole command."""
+    root = project.write({FILE: text}).root
+    config = SimpleNamespace(subjects=(Subject("shop", ("shop",), (), ()),), python=inspect(sys.executable))
+    with pytest.raises(InputError) as raised:
+        catalog.load(config, survey(root, ()), lambda file: Outline(read_source(root, file)))
+    return str(raised.value)
 
 
 def changed_lines(project, text):
@@ -60,7 +80,7 @@ def changed_lines(project, text):
         (entry(**GOOD, file=None), '"one": `file` is required'),
         (entry(**GOOD, file="shop/no.py"), '"one": shop/no.py is not a file of the project'),
         (entry(**GOOD, file="../cart.py"), '"one": ../cart.py is not a file of the project'),
-        (entry(**GOOD, file="a\0"), '"one": a\\x00 is not a file of the project'),
+        (entry(**GOOD, file="a\0"), '"one": a\0 is not a file of the project'),
         (entry(**GOOD, file="pyproject.toml"), '"one": pyproject.toml is not a .py file'),
         (entry(**GOOD, subject="shpo"), '"one": set `subject` to the one whose suites should catch it: shop'),
         (entry(find="paid", replace="x"), '"one": `find` matches 3 times in shop/cart.py (lines 5, 6, 7)'),
@@ -84,7 +104,7 @@ def changed_lines(project, text):
     ids=lambda value: "" if "\n" in value else value[:60],
 )
 def test_a_fault_names_the_file_and_the_entry(shop, text, fault):
-    assert f"{FILE}: {fault}" in shop.write({FILE: text}).refusal("run")
+    assert f"{FILE}: {fault}" in refusal(shop, text)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +123,7 @@ def test_a_fault_names_the_file_and_the_entry(shop, text, fault):
     ],
 )
 def test_a_stale_anchor_shows_the_nearest_match(shop, find, line, shown):
-    first, *rest = shop.write({FILE: in_till(find=find, replace="")}).refusal("run").splitlines()
+    first, *rest = refusal(shop, in_till(find=find, replace="")).splitlines()
     assert first.endswith(f"The nearest is at line {line}:")
     assert rest == [f"  | {text}" for text in shown]
 

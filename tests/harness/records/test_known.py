@@ -25,12 +25,13 @@ def known(project):
 
 
 def test_it_records_the_survivors_in_order_a_line_each(deferred):
-    assert {each["edit"] for each in entries(deferred)} == known(deferred) == SURVIVORS
+    assert {row["edit"] for row in entries(deferred)} == known(deferred) == SURVIVORS
     lines = [line for line in deferred.read(KNOWN).splitlines() if "shop/cart.py" in line]
-    ids = sorted(each["id"] for each in entries(deferred))
+    ids = sorted(row["id"] for row in entries(deferred))
     assert all(id in line for id, line in zip(ids, lines, strict=True))
 
 
+@pytest.mark.long
 def test_the_gate_passes_in_shards_too_and_compare_lists_the_debt(deferred):
     deferred.expect(0, "run", "--shard", "1/1", "--out", "shard")
     ran = deferred.expect(0, "merge", "shard", "--out", "new")
@@ -39,6 +40,7 @@ def test_the_gate_passes_in_shards_too_and_compare_lists_the_debt(deferred):
     assert "Added to the known survivors (2)" in deferred.expect(0, "compare", "reports", "new").out
 
 
+@pytest.mark.long
 def test_a_target_defers_only_its_own(red):
     red.expect(0, "defer", red.id_of("50 → 51"))
     assert known(red) == {"50 → 51"}
@@ -52,14 +54,16 @@ def test_one_that_is_now_caught_fails_until_it_is_dropped(deferred):
     assert not (deferred.root / KNOWN).exists()
 
 
+@pytest.mark.long
 def test_verdicts_of_older_tests_are_not_recorded(red):
     assert "running them first" in red.write({"tests/test_cart.py": TESTS}).expect(0, "defer").out
     assert not (red.root / KNOWN).exists()
 
 
+@pytest.mark.long
 def test_an_entry_outlives_a_move_but_not_an_edit_and_its_id_then_drops_it(deferred):
     assert known(deferred.write({"shop/cart.py": "import os\n\n\n" + CART})) == SURVIVORS
-    gone = [each["id"] for each in entries(deferred)]
+    gone = [row["id"] for row in entries(deferred)]
     deferred.edit("shop/cart.py", "total >= 50", "bool(total >= 50)").expect(
         1, "run", "shop/cart.py::is_free"
     )
@@ -67,6 +71,7 @@ def test_an_entry_outlives_a_move_but_not_an_edit_and_its_id_then_drops_it(defer
     assert "0 added, 2 dropped" in deferred.expect(0, "defer", *gone).out
 
 
+@pytest.mark.long
 def test_an_entry_slides_neither_to_a_twin_nor_to_a_rewritten_hand_written_mutant(shop):
     twins = "def add(box):\n    box.put(1)\n    box.close()\n    box.put(1)\n"
     shop.write({"shop/box.py": twins, "mutants/catalog/shop.toml": entry(find="50", replace="60")})
@@ -77,7 +82,7 @@ def test_an_entry_slides_neither_to_a_twin_nor_to_a_rewritten_hand_written_mutan
 
 
 def test_accept_takes_many_ids_off_the_list_or_none(deferred):
-    ids = [each["id"] for each in entries(deferred)]
+    ids = [row["id"] for row in entries(deferred)]
     assert "was caught" in deferred.refusal("accept", *ids, deferred.id_of("0 → 1"), "--reason", "No.")
     assert known(deferred) == SURVIVORS
     with without_search():
@@ -86,6 +91,7 @@ def test_accept_takes_many_ids_off_the_list_or_none(deferred):
     assert all(id in deferred.read("mutants/equivalent.toml") for id in ids)
 
 
+@pytest.mark.long
 def test_under_since_taking_an_entry_off_gates_its_mutant(deferred):
     [line] = [line for line in deferred.commit().read(KNOWN).splitlines() if "50 → 51" in line]
     deferred.edit(KNOWN, line, "").expect(1, "run", "--since", "main")

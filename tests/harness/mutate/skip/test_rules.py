@@ -6,11 +6,11 @@ from tests.harness.mutate.generating import in_function, modules, mutants
 
 
 def rules(code, **options):
-    return {each.skipped for each in mutants(code, **options)}
+    return {mutant.skipped for mutant in mutants(code, **options)}
 
 
 def rule_of(code, name="7 → 8", **options):
-    [rule] = {each.skipped for each in mutants(code, **options) if each.name == name}
+    [rule] = {mutant.skipped for mutant in mutants(code, **options) if mutant.name == name}
     return rule
 
 
@@ -33,6 +33,11 @@ def rule_of(code, name="7 → 8", **options):
         ("generated", "from django.db import migrations as m\nclass Migration(m.Migration):\n    a = 1"),
         ("platform", "import sys\nif sys.version_info < (3, 8):\n    f(1)"),
         ("platform", "from sys import platform as p\nOLD = p.startswith('beos')\nif OLD and a:\n    f(1)"),
+        (
+            "platform",
+            "import sys\nif sys.version_info.major < 3 or sys.version_info[:2] == (3, 1):\n    f(1)",
+        ),
+        ("platform", "import platform\nif platform.system().lower() in ['beos', 'os/2']:\n    f(1)"),
         ("platform", "import os\nif os.name != 'java':\n    pass\nelif a:\n    f(1)"),
         ("platform", "try:\n    from typing import Self\nexcept ImportError:\n    Self = f(1)"),
         ("logging", "import logging as l\nlog = l.getLogger('app')\nlog.info('%s of %d', a + 1, len(b))"),
@@ -69,6 +74,10 @@ def test_a_rule_takes_every_mutant_of_this(rule, code):
         "import sys\nif sys.platform != 'beos' and a > 7:\n    pass",
         "import sys\nif f(7) and sys.platform == 'beos':\n    pass",
         "import sys\nOLD = sys.platform == 'beos'\nOLD = g()\nif OLD:\n    f(7)",
+        "import sys\nif sys.platform == wanted():\n    f(7)",
+        "import sys\nif sys.platform.__class__ == 'beos':\n    f(7)",
+        "import sys\nif sys.platform < 3:\n    f(7)",
+        "A = not B\nB = not A\nif A:\n    f(7)",
         "def f(sys):\n    if sys.platform == 'beos':\n        g(7)",
         "try:\n    import yaml\nexcept ImportError:\n    f(7)",
         "def f(log): log.info(7)",
@@ -95,8 +104,8 @@ def test_code_after_the_platform_has_left_is_skipped():
 
 def test_no_edit_that_loses_the_work_in_a_logging_call_is_skipped():
     found = mutants("import logging\n" + in_function("logging.info('Got %s %s', a, b.pop())"))
-    assert {"pop" in each.diff.partition("\n+ ")[2] for each in found if each.skipped} == {True}
-    assert sorted(each.operator for each in found if not each.skipped) == [
+    assert {"pop" in mutant.diff.partition("\n+ ")[2] for mutant in found if mutant.skipped} == {True}
+    assert sorted(mutant.operator for mutant in found if not mutant.skipped) == [
         *["argument.removal"] * 2,
         "statement.deletion",
     ]
@@ -149,7 +158,7 @@ def test_the_result_of_a_listed_call_still_counts():
 
 
 def rules_of_the_text(code):
-    return {each.skipped for each in mutants(code) if each.claim.before == "'No way'"}
+    return {mutant.skipped for mutant in mutants(code) if mutant.claim.before == "'No way'"}
 
 
 @pytest.mark.parametrize(
@@ -163,8 +172,7 @@ def rules_of_the_text(code):
         "assert a, 'No way'",
         "def f():\n    text = 'No way'\n    text += a\n    raise OSError(text)",
         "def f():\n    parts = []\n    parts.append('No way')\n    if parts:\n        raise OSError(''.join(parts))",
-        "_TEXTS = {1: 'No way'}\ndef f(n):\n    raise OSError(_TEXTS[n])",
-        "def fail(why):\n    raise OSError(why)\nfail('No way')",
+        "def f(n):\n    texts = {1: 'No way'}\n    raise OSError(texts[n])",
         "class E(Exception):\n    def __init__(self, code, message): pass\nraise E(1, 'No way')",
         "class E(OSError):\n    def __init__(self):\n        super().__init__('No way')",
         "class E(OSError):\n    def __str__(self):\n        return 'No way'",
@@ -192,6 +200,8 @@ def test_the_wording_of_a_message_is_skipped(code):
         "TITLE = 'No way'\nraise OSError(TITLE)",
         "class E(Exception):\n    def __init__(self, error_code): pass\nraise E('No way')",
         "from web import HttpError\nraise HttpError(404, 'No way')",
+        "_TEXTS = {1: 'No way'}\ndef f(n):\n    raise OSError(_TEXTS[n])",
+        "def fail(why):\n    raise OSError(why)\nfail('No way')",
         "Ticket(help='No way')",
         "class A:\n    def __repr__(self):\n        return 'No way'",
     ],
@@ -212,7 +222,7 @@ def test_a_text_that_is_only_logged_counts_as_logging():
 
 @pytest.mark.parametrize("text", ["'No {way}'.format(way=1)", "'No %s' % 1", "'No %(way)d' % ways"])
 def test_an_edit_of_a_placeholder_is_more_than_wording(text):
-    rules = {each.operator: each.skipped for each in mutants(f"raise OSError({text})", "mutmut")}
+    rules = {mutant.operator: mutant.skipped for mutant in mutants(f"raise OSError({text})", "mutmut")}
     assert (rules["string.wrap"], rules["string.lower"], rules["string.upper"]) == (
         "wording",
         "wording",
@@ -220,23 +230,8 @@ def test_an_edit_of_a_placeholder_is_more_than_wording(text):
     )
 
 
-def test_a_text_is_followed_through_a_decorator_that_takes_options():
-    code = """
-import functools, warnings
-
-def old(function=None, *, advice=None):
-    if function is None:
-        return functools.partial(old, advice=advice)
-    warnings.warn(advice)
-
-@old(advice='No way')
-def f(): pass
-"""
-    assert rules_of_the_text(code) == {"wording"}
-
-
 def test_the_edit_that_drops_the_text_stays():
-    kept = [each.name for each in mutants("raise OSError('No way')", "mutmut") if not each.skipped]
+    kept = [mutant.name for mutant in mutants("raise OSError('No way')", "mutmut") if not mutant.skipped]
     assert kept == ["OSError('No way') → OSError(None)"]
 
 

@@ -66,13 +66,15 @@ def test_nothing_is_guessed(code):
 
 def test_a_property_is_a_sibling_but_not_inside_itself():
     code = "class A:\n    a: int\n    @property\n    def b(self) -> int: self.a\n    def f(self): self.a\n"
-    assert [(each.name, each.function) for each in mutants(code, "siblings")] == [("self.a → self.b", "A.f")]
+    assert [(mutant.name, mutant.function) for mutant in mutants(code, "siblings")] == [
+        ("self.a → self.b", "A.f")
+    ]
 
 
 def test_a_site_has_two_at_most_and_their_ids_hold():
     def found(fields):
         code = "class A:\n" + "".join(f"    {name}: int\n" for name in fields) + "def f(x: A): x.c\n"
-        return {each.name: each.id for each in mutants(code, "siblings")}
+        return {mutant.name: mutant.id for mutant in mutants(code, "siblings")}
 
     assert list(found("abcde")) == ["x.c → x.b", "x.c → x.d"]
     assert found("abcde") == found("zabcdef")
@@ -97,7 +99,7 @@ def test_stored_mutants_follow_the_settings_and_the_modules_that_they_rest_on(tm
         settings = load(tmp_path)
         order = settings.subjects[0], read_source(tmp_path, "pkg/a.py")
         [batch] = generation.generated(settings, survey(tmp_path, ()), [order])
-        return [each.name for each in batch.mutants]
+        return [mutant.name for mutant in batch.mutants]
 
     settings = '[tool.doubleunder]\nsource = ["pkg"]\noperators = ["mutmut"]\n'
     code = "from pkg.model import Hop\ndef f(hop: Hop): hop.landing\n"

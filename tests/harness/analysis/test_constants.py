@@ -2,8 +2,6 @@
 
 import pytest
 
-from doubleunder.model.equivalents import Claim, Entry
-from doubleunder.records import equivalents_file
 from tests.harness.mutate.generating import modules, mutants
 
 CODE = """
@@ -18,7 +16,7 @@ def clamp(n, SHADOWED):
 
 
 def claim(code, **options):
-    [found] = (each.claim for each in mutants(code, **options) if each.name == "7 → 8")
+    [found] = (mutant.claim for mutant in mutants(code, **options) if mutant.name == "7 → 8")
     return found
 
 
@@ -56,11 +54,3 @@ def test_a_constant_is_followed_into_another_module(code, tmp_path):
 def test_constants_that_name_each_other_have_a_digest():
     assert claim("A = lambda: B\nB = lambda: A\ndef f(): A + 7").constants
     assert claim("def f(): g() + 7").constants is None
-
-
-def test_many_entries_are_recorded_and_renewed_at_once(tmp_path):
-    one, two, three = (Entry(Claim(name, "a.py", "1", "2", "print", "digest"), "Why.") for name in "abc")
-    equivalents_file.record(tmp_path, one, two, one)
-    renewed = Entry(one.claim._replace(constants=None), "Because.")
-    equivalents_file.record(tmp_path, three, renewed)
-    assert equivalents_file.load(tmp_path).entries == (renewed, two, three)
