@@ -16,6 +16,8 @@ MEMBERS = {
 }
 WORKSPACE = MEMBERS | {
     "pyproject.toml": UV,
+    "packages/fees/pytest.ini": "[pytest]\npythonpath = src\n",
+    "packages/billing/pytest.ini": "[pytest]\npythonpath = src ../fees/src\n",
     "mutants/catalog/all.toml": entry(
         "triple", file="packages/fees/src/fees/__init__.py", find="* 2", replace="* 3"
     )
@@ -78,7 +80,7 @@ def test_shards_from_the_root_merge_and_one_members_tests_catch_anothers_mutant(
 
 @pytest.mark.long
 def test_a_member_runs_from_inside_with_its_sibling_installed(empty):
-    empty.write(WORKSPACE).git("init")
+    empty.write(WORKSPACE | {"packages/billing/pytest.ini": "[pytest]\npythonpath = src\n"}).git("init")
     catalog = entry(file="src/billing/__init__.py", find="+ 1", replace="+ 2")
     billing = Project(empty.root / "packages/billing").write({"mutants/catalog/all.toml": catalog})
     assert billing.verdict(PYTHONPATH=str(empty.root / "packages/fees/src")) == "caught"
