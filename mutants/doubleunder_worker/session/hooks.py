@@ -1,6 +1,7 @@
 """Lets a hook wrapper be written once for every version of pluggy that pytest 7.4 and later accept."""
 
 import functools
+import inspect
 from collections.abc import Callable, Generator
 from typing import Any, TypeVar, cast
 
@@ -36,4 +37,5 @@ def _in_old_style(function: Wrapper) -> Wrapper:
             if not outcome.excinfo or error is not outcome.excinfo[1]:
                 raise
 
+    adapted.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]  # old pluggy doesn't unwrap
     return cast(Wrapper, adapted)
