@@ -25,7 +25,7 @@ from doubleunder.engine.execute.resources import cores
 from doubleunder.engine.execute.workspace import Workspace, open_workspace
 from doubleunder.engine.judge.case import Finding
 from doubleunder.engine.plan.planner import StepSet
-from doubleunder.engine.run import check_suites, test
+from doubleunder.engine.run import test
 from doubleunder.engine.survey.baseline import Baseline, LackingError
 from doubleunder.engine.surveyed import SurveyedSuite
 
@@ -50,7 +50,6 @@ __all__ = [
     "SurveyedSuite",
     "TakenBack",
     "Workspace",
-    "check_suites",
     "cores",
     "no_strays",
     "open_workspace",

@@ -1,21 +1,17 @@
 """This is the engine's entry point. It surveys the suites, and then fills the mutant × suite matrix."""
 
 import contextlib
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 
 from doubleunder.engine import notices
 from doubleunder.engine.assignment import Assignment
 from doubleunder.engine.edits import edits_of
-from doubleunder.engine.events import (
-    Event,
-    Surveyed,
-)
+from doubleunder.engine.events import Event, Surveyed
 from doubleunder.engine.execute.workspace import Target, Workspace
 from doubleunder.engine.filling import Filling
 from doubleunder.engine.survey.baseline import measure_all
 from doubleunder.engine.surveyed import SurveyedSuite
 from doubleunder.mutate.inventory import Inventory
-from doubleunder.project.config import Suite
 
 
 def test(
@@ -30,21 +26,19 @@ def test(
     return contextlib.closing(_events(workspace, inventory, assignment))
 
 
-def check_suites(workspace: Workspace, suites: Iterable[Suite]) -> None:
-    """Run the suites without any mutant, only for the errors that `test` would raise about them."""
-    list(measure_all(workspace, {Target(suite, (), independent=False): [] for suite in suites}))
-
-
 def _events(
     workspace: Workspace, inventory: Inventory, assignment: Assignment
 ) -> Generator[Event, None, None]:
-    suites = []
+    suites, said = [], set()
     with contextlib.closing(_survey(workspace, inventory, assignment)) as surveys:
         for surveyed in surveys:
             suites.append(surveyed)
             notices.log_steps(workspace.log, surveyed.baseline)
             yield Surveyed(surveyed)
-            yield from notices.about_suite(surveyed.baseline, assignment.engine)
+            for notice in notices.about_suite(surveyed.baseline, assignment.engine):
+                if notice not in said:  # one about the machine comes with every suite
+                    said.add(notice)
+                    yield notice
     yield from Filling(workspace, suites, assignment).events(inventory.mutants)
 
 

@@ -50,7 +50,7 @@ def _check_world(runner: Runner, column: Column) -> Doubt | None:
 
 def _diagnose(runner: Runner, column: Column, doubt: Doubt) -> Conclusion:
     probes: list[tuple[Probe, Outcome]] = []
-    while isinstance(answer := diagnose(doubt, probes, column.health), Probe):
+    while isinstance(answer := diagnose(doubt, probes, column.health), str):
         probes.append((answer, _run_probe(runner, column, doubt, answer)))
     if isinstance(answer, Spoilt):
         raise IncompleteError(_why_it_stops(column, answer.outcome))
@@ -59,12 +59,12 @@ def _diagnose(runner: Runner, column: Column, doubt: Doubt) -> Conclusion:
 
 def _run_probe(runner: Runner, column: Column, doubt: Doubt, probe: Probe) -> Outcome:
     baseline, flaky = column.surveyed.baseline, column.health.flaky
-    if probe is Probe.AS_IT_FAILED:
+    if probe == "as it failed":
         try:
             return runner.run(baseline, doubt.snapshot, doubt.trial)
         except SnapshotError as error:
             return error.outcome
-    if probe is Probe.SUSPECT:
+    if probe == "suspect":
         suspect = column.mutants[column.health.suspects[-1]]
         trial = replace(column.trials.of_mutant(suspect, LAST_RESORT, flaky, repeats=False), cleans_up=True)
         return runner.run(baseline, FRESH, trial, column.surveyed.edits.on_disk(suspect))

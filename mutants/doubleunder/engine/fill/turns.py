@@ -110,7 +110,7 @@ class _Turn:
                 case TryMutant():
                     forgiven, repeats = column.health.flaky | unsteady, not column.health.runs_alone
                     trial = column.trials.of_mutant(mutant, case.attempt, forgiven, repeats=repeats)
-                    case = yield from self._run_mutant(mutant, case, Purpose.FIRST, trial)
+                    case = yield from self._run_mutant(mutant, case, "first", trial)
                 case Repeat(purpose, finding, None):
                     case = yield from self._run_mutant(mutant, case, purpose, trials.again(finding.trial))
                 case Repeat(purpose, finding, str(only)):
@@ -187,7 +187,7 @@ class _Turn:
             was_rearranged=column.trials.was_rearranged(trial, outcome),
         )
         column.health = column.health.after_trial(finding)
-        if purpose is Purpose.FIRST:
+        if purpose == "first":
             case = replace(case, is_spot_checked=self._batch.spot_checks.select(column.suite, outcome))
         return replace(case, findings=(*case.findings, finding))
 

@@ -17,7 +17,7 @@ class Repeat:
 
     purpose: Purpose
     finding: Finding
-    only: str | None = None
+    only: str | None
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class ShowSteady:
 class StartOver:
     """Forget the trials so far, as they disagree. A test that is named unsteady can no longer catch this mutant."""
 
-    unsteady: str | None = None
+    unsteady: str | None
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Settle:
     """Give the cell its result. Only an error has no finding to rest on."""
 
     cell: Cell
-    finding: Finding | None = None
+    finding: Finding | None
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Setback:
 class FallBack:
     """Go on to the plan's next attempt, as this one can't decide. A guess that catches nothing is no setback."""
 
-    setback: Setback | None = None
+    setback: Setback | None
 
 
 @dataclass(frozen=True)

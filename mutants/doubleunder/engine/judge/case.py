@@ -1,21 +1,20 @@
 """This is what the judge is told about one mutant: the trials that it has had so far."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
+from typing import Literal
 
 from doubleunder.engine.execute.outcome import Outcome
 from doubleunder.engine.plan.planner import Attempt, StepSet
 from doubleunder_worker.protocol import MutantTrial, UnmutatedTrial
 
-
-class Purpose(Enum):
-    """This is the question that a trial of a mutant was run to answer."""
-
-    FIRST = auto()  # What does the suite do with this mutant?
-    LUCK = auto()  # It passed after using random numbers. Does it always pass?
-    ALONE = auto()  # A test failed when we had rearranged the tests. Does it fail on its own?
-    REPEAT = auto()  # It failed. Does it fail in the same test again?
-    TIEBREAK = auto()  # The repeat disagreed. Does the failure keep coming back?
+# This is the question that a trial of a mutant was run to answer.
+Purpose = Literal[
+    "first",  # What does the suite do with this mutant?
+    "luck",  # It passed after using random numbers. Does it always pass?
+    "alone",  # A test failed when we had rearranged the tests. Does it fail on its own?
+    "repeat",  # It failed. Does it fail in the same test again?
+    "tiebreak",  # The repeat disagreed. Does the failure keep coming back?
+]
 
 
 @dataclass(frozen=True)
@@ -61,4 +60,4 @@ class Case:
 
     def made_for(self, purpose: Purpose) -> list[Finding]:
         """Return the findings of the trials that had this purpose, in order."""
-        return [finding for finding in self.findings if finding.purpose is purpose]
+        return [finding for finding in self.findings if finding.purpose == purpose]

@@ -6,7 +6,7 @@ conclusion. Nothing else runs meanwhile, so no other worker can disturb a probe.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from enum import Enum, auto
+from typing import Literal
 
 from doubleunder.engine.execute.outcome import Outcome
 from doubleunder.engine.judge.case import Doubt
@@ -19,18 +19,15 @@ MAX_HANGS = 2  # among those, since each takes as long as the time limit
 MORE_RUNS = 24  # in new processes, if only the runs from the snapshot have both passed and failed
 PASSES_BEFORE_SUSPECT = (2, 3, 4)  # they vary, so that a test which fails every nth time can't frame a mutant
 
-
-class Probe(Enum):
-    """This is a run that a diagnosis asks for. Only SUSPECT has a mutant."""
-
-    NEW_PROCESS = auto()  # Does the suite pass in a new process?
-    AS_IT_FAILED = auto()  # Does the doubt's own trial pass, from its own snapshot?
-    BEFORE_SUSPECT = auto()  # These three show whether the latest suspect makes the next run fail each time.
-    SUSPECT = auto()
-    AFTER_SUSPECT = auto()
-    ONE_MORE = auto()  # Does the suite fail in a new process after all?
-
-
+# A probe is a run that a diagnosis asks for. Only "suspect" has a mutant.
+Probe = Literal[
+    "new process",  # Does the suite pass in a new process?
+    "as it failed",  # Does the doubt's own trial pass, from its own snapshot?
+    "before suspect",  # These three show whether the latest suspect makes the next run fail each time.
+    "suspect",
+    "after suspect",
+    "one more",  # Does the suite fail in a new process after all?
+]
 Probes = Sequence[tuple[Probe, Outcome]]
 
 
@@ -54,9 +51,9 @@ class Conclusion:
 
 def diagnose(doubt: Doubt, probes: Probes, health: Health) -> Probe | Conclusion | Spoilt:
     """Return the next probe to run, or what the probes so far show."""
-    fresh = _outcomes(probes, Probe.NEW_PROCESS)
+    fresh = _outcomes(probes, "new process")
     if _needs_another_run(fresh):
-        return Probe.NEW_PROCESS
+        return "new process"
     if not any(map(_passed, fresh)):
         return Spoilt(fresh[-1])
     if _fails_after_passing(fresh):
@@ -64,9 +61,9 @@ def diagnose(doubt: Doubt, probes: Probes, health: Health) -> Probe | Conclusion
 
     # New processes pass. If the doubt arose in a fork or among chosen tests, see whether that is what matters.
     was_plain = doubt.snapshot == FRESH and isinstance(doubt.trial.tests, RestOfSession)
-    again = _outcomes(probes, Probe.AS_IT_FAILED)
+    again = _outcomes(probes, "as it failed")
     if not was_plain and _needs_another_run(again):
-        return Probe.AS_IT_FAILED
+        return "as it failed"
     passes_again = was_plain or any(map(_passed, again))
 
     if health.runs_alone:
@@ -81,11 +78,11 @@ def diagnose(doubt: Doubt, probes: Probes, health: Health) -> Probe | Conclusion
         return _misleading(replace(health, clashing=health.clashing | {doubt.sign.step}), doubt)
     if passes_again:
         # Only a new process can show that a test is flaky, since a snapshot may just have gone stale.
-        more = _outcomes(probes, Probe.ONE_MORE)
+        more = _outcomes(probes, "one more")
         if not all(map(_passed, more)):
             return _flaky(health, more[-1])
         if len(more) < MORE_RUNS:
-            return Probe.ONE_MORE
+            return "one more"
     return _misleading(health, doubt)
 
 
@@ -105,12 +102,13 @@ def _test_suspect(doubt: Doubt, probes: Probes) -> Probe | Spoilt | None:
 
     This finds a mutant whose leftovers the next run trips over, and then clears up.
     """
-    script = []
+    script: list[Probe] = []
     for passes in PASSES_BEFORE_SUSPECT:
-        script += [Probe.BEFORE_SUSPECT] * passes + [Probe.SUSPECT, Probe.AFTER_SUSPECT]
-    if not all(map(_passed, _outcomes(probes, Probe.BEFORE_SUSPECT))):
+        script += ["before suspect" for _ in range(passes)]
+        script += ["suspect", "after suspect"]
+    if not all(map(_passed, _outcomes(probes, "before suspect"))):
         return None
-    if any(map(_passed, _outcomes(probes, Probe.AFTER_SUSPECT))):
+    if any(map(_passed, _outcomes(probes, "after suspect"))):
         return None
     done = sum(probe in script for probe, _ in probes)
     return script[done] if done < len(script) else Spoilt(doubt.sign)
@@ -153,7 +151,7 @@ def _fails_after_passing(outcomes: Sequence[Outcome]) -> bool:
 
 
 def _outcomes(probes: Probes, kind: Probe) -> list[Outcome]:
-    return [outcome for probe, outcome in probes if probe is kind]
+    return [outcome for probe, outcome in probes if probe == kind]
 
 
 def _passed(outcome: Outcome) -> bool:

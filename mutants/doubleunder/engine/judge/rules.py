@@ -17,7 +17,7 @@ from doubleunder.engine.judge.actions import (
     StartOver,
     TryMutant,
 )
-from doubleunder.engine.judge.case import Case, Doubt, Finding, Purpose
+from doubleunder.engine.judge.case import Case, Doubt, Finding
 from doubleunder.engine.judge.health import Health
 from doubleunder.engine.plan.planner import LAST_RESORT, StepSet
 from doubleunder.model.results import Cell
@@ -54,7 +54,7 @@ def next_action(case: Case, health: Health) -> Action:
 def fall_back(case: Case, setback: Setback) -> FallBack | Settle:
     """Give up an attempt. The last resort is made a few times, and after that the cell is an error."""
     if case.attempt == LAST_RESORT and case.strikes + 1 == MAX_STRIKES:
-        return Settle(Cell("error", detail=setback.reason))
+        return Settle(Cell("error", detail=setback.reason), finding=None)
     return FallBack(setback)
 
 
@@ -65,15 +65,15 @@ def not_caught(*, is_reached: bool) -> Cell:
 
 def _rule_out_luck(case: Case, health: Health, finding: Finding) -> Finding | Action:
     """Repeat a pass if the mutant made the tests use random numbers, which they don't do without it."""
-    if finding.outcome.kind != "passed" or not finding.outcome.drew:
+    if not finding.outcome.drew:
         return finding
     if len({health.traits.random_states[step] for step in finding.steps}) > 1:
         return finding  # the unmutated steps use them too
-    trials = [finding, *case.made_for(Purpose.LUCK)]
+    trials = [finding, *case.made_for("luck")]
     if trials[-1].outcome.kind != "passed":
         return trials[-1]
     if len(trials) < LUCKY_PASSES:
-        return Repeat(Purpose.LUCK, finding)
+        return Repeat("luck", finding, only=None)
     return finding
 
 
@@ -90,11 +90,9 @@ def _rule_out_our_order(case: Case, health: Health, finding: Finding) -> Finding
     if is_known_step and not finding.was_rearranged:
         return finding
     if outcome.step != SHUTDOWN:  # the shutdown can't be run alone
-        alone = case.made_for(Purpose.ALONE)
+        alone = case.made_for("alone")
         if not alone:
-            return Repeat(
-                Purpose.ALONE, finding, outcome.collector if outcome.step == STARTUP else outcome.step
-            )
+            return Repeat("alone", finding, outcome.collector if outcome.step == STARTUP else outcome.step)
         if _fails_alike(finding, alone[0]):
             return alone[0]
     return fall_back(case, Setback(None, f"{outcome.step} fails only when the tests are rearranged"))
@@ -104,11 +102,11 @@ def _rule_out_chance(case: Case, health: Health, finding: Finding) -> Finding | 
     """Repeat a failure that may be a matter of chance."""
     if not _is_failure(finding.outcome):
         return finding
-    repeats = case.made_for(Purpose.REPEAT)
+    repeats = case.made_for("repeat")
     if repeats and not _fails_alike(finding, repeats[-1]):
         return _break_tie(case, health, finding, repeats[-1])
     if len(repeats) < _repeats_needed(case, health, finding):
-        return Repeat(Purpose.REPEAT, finding)
+        return Repeat("repeat", finding, only=None)
     return finding
 
 
@@ -131,22 +129,22 @@ def _break_tie(case: Case, health: Health, finding: Finding, repeat: Finding) ->
     The failure counts if its test always passes without the mutant, and fails a few more times with it.
     """
     if repeat.outcome.kind == "inconclusive":
-        return StartOver()
+        return StartOver(unsteady=None)
     if _is_failure(repeat.outcome) and repeat.steps.last < finding.steps.last:
         finding = repeat  # the test that failed earlier is the one that has both passed and failed
     if finding.outcome.kind != "failed":
-        return StartOver()  # a process that dies or hangs only once may have been unlucky
+        return StartOver(unsteady=None)  # a process that dies or hangs only once may have been unlucky
 
     traits = health.traits
     if finding.steps & traits.external and traits.is_parallel and not health.runs_alone:
         return Diagnose(finding)  # it may have met another worker
     if case.steady_passes < STEADY_PASSES:
         return ShowSteady(finding)
-    tiebreaks = case.made_for(Purpose.TIEBREAK)
+    tiebreaks = case.made_for("tiebreak")
     if sum(_fails_alike(finding, tiebreak) for tiebreak in tiebreaks) == TIEBREAK_FAILURES:
         return finding
     if len(tiebreaks) < TIEBREAKS:
-        return Repeat(Purpose.TIEBREAK, finding)
+        return Repeat("tiebreak", finding, only=None)
     return StartOver(unsteady=finding.outcome.step)
 
 
@@ -157,7 +155,7 @@ def _conclude(case: Case, health: Health, finding: Finding) -> Action:
         return fall_back(case, Setback(None, outcome.detail))
     if outcome.kind == "passed":
         if case.attempt.is_guess:
-            return FallBack()
+            return FallBack(setback=None)
         # Where all runs share the world outside, a mutant that passes may also have spoilt it.
         if health.runs_alone and finding.steps & health.traits.external and not case.is_confirmed:
             return Confirm(finding, can_wait=False)

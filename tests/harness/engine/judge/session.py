@@ -1,7 +1,7 @@
 """The session that the judge's tables are about. It starts up in steps 0 and 1, runs a, b and c, and shuts down."""
 
 from doubleunder.engine.execute.outcome import Outcome
-from doubleunder.engine.judge.case import Finding, Purpose
+from doubleunder.engine.judge.case import Finding
 from doubleunder.engine.judge.health import Health, Traits
 from doubleunder.engine.plan.planner import StepSet
 from doubleunder_worker.protocol import SHUTDOWN, STARTUP, MutantTrial, function_of
@@ -37,8 +37,8 @@ def dies(step):
     return Outcome("died", step, "it exited")
 
 
-def finding(outcome, purpose=Purpose.FIRST, *, mutant="m", rearranged=False):
+def finding(outcome, purpose="first", *, mutant="m", rearranged=False):
     """Return the finding of a trial that ran from the start of the session until it ended like this."""
-    ended_in = STEP_NUMBERS[function_of(outcome.step)]
+    ended_in = STEP_NUMBERS.get(function_of(outcome.step), STEP_NUMBERS[SHUTDOWN])
     ran = StepSet.of(*range(ended_in + 1))
     return Finding(purpose, MutantTrial(mutant), outcome, ran, ended_in, rearranged)

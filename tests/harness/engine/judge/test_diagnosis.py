@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import pytest
 
 from doubleunder.engine.judge.case import Doubt
-from doubleunder.engine.judge.diagnosis import Conclusion, Probe, Spoilt, diagnose
+from doubleunder.engine.judge.diagnosis import Conclusion, Spoilt, diagnose
 from doubleunder.engine.judge.health import Health
 from doubleunder.engine.plan.planner import FRESH
 from doubleunder_worker.protocol import SHUTDOWN, STARTUP, ChosenTests, UnmutatedTrial
@@ -28,22 +28,22 @@ class Row:
 
 
 def fresh(*outcomes):
-    return [(Probe.NEW_PROCESS, outcome) for outcome in outcomes]
+    return [("new process", outcome) for outcome in outcomes]
 
 
 def again(*outcomes):
-    return [(Probe.AS_IT_FAILED, outcome) for outcome in outcomes]
+    return [("as it failed", outcome) for outcome in outcomes]
 
 
 def more(*outcomes):
-    return [(Probe.ONE_MORE, outcome) for outcome in outcomes]
+    return [("one more", outcome) for outcome in outcomes]
 
 
 def suspect_after(passes, next_run):
     return [
-        *[(Probe.BEFORE_SUSPECT, PASSES)] * passes,
-        (Probe.SUSPECT, PASSES),
-        (Probe.AFTER_SUSPECT, next_run),
+        *[("before suspect", PASSES)] * passes,
+        ("suspect", PASSES),
+        ("after suspect", next_run),
     ]
 
 
@@ -72,7 +72,9 @@ ALL_PASS, ALL_FAIL = [PASSES] * 8, [SIGN] * 8
 ALONE = suite(external="b", one_worker=True, suspects=("m",))
 
 FLAKY_TESTS = {
-    "a test that fails in a new process after a pass is flaky": Row(fresh(PASSES, fails("c")), flaky("c")),
+    "a test that fails in a new process after a pass is flaky": Row(
+        fresh(PASSES, PASSES, fails("c")), flaky("c")
+    ),
     "it may fail first": Row(fresh(SIGN, SIGN, PASSES, PASSES, SIGN), flaky("b")),
     "earlier flaky tests stay so": Row(
         fresh(PASSES, SIGN), flaky("b", suite(flaky=frozenset("a"))), suite(flaky=frozenset("a"))
@@ -156,7 +158,7 @@ SPOILT_WORLDS = {
         IN_A_NEW_PROCESS,
     ),
     "so does a failure before it": Row(
-        [*fresh(*ALL_PASS), *suspect_after(2, SIGN), (Probe.BEFORE_SUSPECT, SIGN)],
+        [*fresh(*ALL_PASS), *suspect_after(2, SIGN), ("before suspect", SIGN)],
         flaky("b", ALONE),
         ALONE,
         IN_A_NEW_PROCESS,
@@ -171,5 +173,5 @@ TABLES = FLAKY_TESTS, OUR_SHORTCUTS, CLASHES, SPOILT_WORLDS
 )
 def test_the_diagnosis_asks_for_each_probe_and_concludes(row):
     for done, (probe, _) in enumerate(row.story):
-        assert diagnose(row.doubt, row.story[:done], row.health) is probe
+        assert diagnose(row.doubt, row.story[:done], row.health) == probe
     assert diagnose(row.doubt, row.story, row.health) == row.ending

@@ -4,6 +4,8 @@ Each row is a story: what the judge must ask for, each with how that run ends, a
 """
 
 from dataclasses import FrozenInstanceError, dataclass, fields, is_dataclass, replace
+from types import UnionType
+from typing import get_origin
 
 import pytest
 
@@ -11,6 +13,7 @@ from doubleunder.engine.execute.outcome import Outcome
 from doubleunder.engine.judge import actions, diagnosis, health
 from doubleunder.engine.judge import case as case_module
 from doubleunder.engine.judge.actions import (
+    Action,
     Confirm,
     Diagnose,
     FallBack,
@@ -66,12 +69,16 @@ def in_words(action):
     match action:
         case TryMutant():
             return "try"
-        case Repeat(purpose, repeated, only):
-            return f"{purpose.name.lower()} {only or repeated.outcome.step}"
+        case Repeat(purpose, repeated, None):
+            return f"{purpose} {repeated.outcome.step}"
+        case Repeat(purpose, Finding(), only):
+            return f"{purpose} {only}"
+        case StartOver(None):
+            return "start over"
         case ShowSteady(unsteady):
             return f"steady {unsteady.outcome.step}"
         case StartOver(unsteady):
-            return f"start over without {unsteady}" if unsteady else "start over"
+            return f"start over without {unsteady}"
         case Confirm(Finding(), True):
             return "confirm"
         case Confirm(Finding(), False):
@@ -82,7 +89,7 @@ def after(row, case, action, outcome):
     """Return the case once an action has been applied, and its run has ended like this."""
     match action:
         case TryMutant():
-            return replace(case, findings=(finding(outcome, rearranged=row.rearranged),))
+            return replace(case, findings=(*case.findings, finding(outcome, rearranged=row.rearranged)))
         case Repeat(purpose):
             return replace(case, findings=(*case.findings, finding(outcome, purpose)))
         case StartOver():
@@ -113,7 +120,9 @@ ORDINARY = {
         [("try", BREAKS)], falls_back("the worker broke"), case=replace(PLAIN, strikes=2)
     ),
     "and then the cell is an error": Row(
-        [("try", BREAKS)], Settle(Cell("error", detail="the worker broke")), case=replace(PLAIN, strikes=3)
+        [("try", BREAKS)],
+        Settle(Cell("error", detail="the worker broke"), None),
+        case=replace(PLAIN, strikes=3),
     ),
     "only the last resort ends in an error": Row(
         [("try", BREAKS)], falls_back("the worker broke"), case=replace(IN_ORDER, strikes=3)
@@ -201,6 +210,15 @@ DISAGREEMENTS = {
         [("try", UNSURE), ("repeat b", Outcome("passed", "a")), *STEADY, *TWO_MORE_FAILURES, CONFIRMED],
         caught("b"),
     ),
+    "a pass that ends at the same test is not the same failure": Row(
+        [("try", UNSURE), ("repeat b", Outcome("passed", "b")), ("steady b", BREAKS)],
+        falls_back("the worker broke"),
+    ),
+    "where the map can't say which failed earlier, the first stays in question": Row(
+        [("try", fails("new")), ("repeat new", fails(SHUTDOWN)), ("steady new", BREAKS)],
+        falls_back("the worker broke"),
+        case=SPOT_CHECKED,
+    ),
     "a process that dies only once is no catch": Row([*DIES_ONCE, ("try", PASSES)], MISSED),
     "a repeat that says nothing starts over": Row(
         [("try", UNSURE), ("repeat b", BREAKS), ("start over", None), ("try", PASSES)], MISSED
@@ -228,7 +246,7 @@ LUCK = {
 UNCOLLECTED = fails(STARTUP, how="import", collector="test_file.py")
 INDEPENDENT_TESTS = {
     "chosen tests that pass are a miss": Row([("try", PASSES)], MISSED, case=CHOSEN, rearranged=True),
-    "a guess that passes decides nothing": Row([("try", PASSES)], FallBack(), case=GUESS),
+    "a guess that passes decides nothing": Row([("try", PASSES)], FallBack(None), case=GUESS),
     "a guess can catch": Row([("try", fails("b")), CONFIRMED], caught("b"), case=GUESS),
     "a rearranged test must also fail alone, and that trial is the one that counts": Row(
         [("try", fails("b")), ("alone b", fails("b", how="exception")), CONFIRMED],
@@ -343,6 +361,7 @@ def test_the_judge_asks_for_each_run_and_closes_the_case(row):
     case, confirmed = row.case, None
     for expected, outcome in row.story:
         action = next_action(case, row.health)
+        assert isinstance(action, Action)
         assert in_words(action) == expected
         confirmed = action.finding if isinstance(action, Confirm) else confirmed
         case = after(row, case, action, outcome)
@@ -358,9 +377,21 @@ def test_a_new_case_gets_the_last_resort_four_times():
     assert [type(ending) for ending in endings] == [FallBack, FallBack, FallBack, Settle]
 
 
+MODULES = actions, case_module, diagnosis, health
+DATA = {value for module in MODULES for value in vars(module).values() if is_dataclass(value)}
+
+
 def test_nothing_that_the_judge_takes_or_gives_can_be_changed():
-    modules = actions, case_module, diagnosis, health
-    for kind in {value for module in modules for value in vars(module).values() if is_dataclass(value)}:
+    for kind in DATA:
         value = kind(*[None for _ in fields(kind)])
         with pytest.raises(FrozenInstanceError):
             value.anything = 1
+
+
+def test_a_new_case_and_a_new_suite_s_health_start_with_values_of_the_declared_types():
+    for value in (IN_ORDER, HEALTHY):
+        for field in fields(value):
+            declared = (
+                field.type if isinstance(field.type, UnionType) else get_origin(field.type) or field.type
+            )
+            assert isinstance(getattr(value, field.name), declared), field.name
