@@ -149,7 +149,7 @@ def _refuse_if_exposed(
     witnesses = explanations.witnesses(pipeline.survey_of(config), config)
     if not any(mutant.id in witnesses for mutant in mutants):
         with progress.waiting("Looking for an input that gives a difference"):
-            witnesses = stages.attack(config, inventory, mutants, jobs)
+            witnesses = stages.find_witnesses(config, inventory, mutants, jobs)
     if exposed := [mutant.id for mutant in mutants if mutant.id in witnesses]:
         lines = [
             f"{mutant_id} is not equivalent: {wording.difference(witnesses[mutant_id])}"

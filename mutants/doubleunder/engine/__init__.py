@@ -20,6 +20,9 @@ from doubleunder.engine.events import (
     Surveyed,
     TakenBack,
 )
+from doubleunder.engine.execute.jobs import SuiteRun, run_suite, serve_job
+from doubleunder.engine.execute.limits import CancelledError
+from doubleunder.engine.execute.outcome import Outcome
 from doubleunder.engine.execute.process import no_strays
 from doubleunder.engine.execute.resources import cores
 from doubleunder.engine.execute.workspace import Workspace, open_workspace
@@ -34,6 +37,7 @@ __all__ = [
     "Advanced",
     "Assignment",
     "Baseline",
+    "CancelledError",
     "Decided",
     "EngineName",
     "Event",
@@ -43,9 +47,11 @@ __all__ = [
     "LackingError",
     "Matrix",
     "Notice",
+    "Outcome",
     "Started",
     "StepSet",
     "Stored",
+    "SuiteRun",
     "Surveyed",
     "SurveyedSuite",
     "TakenBack",
@@ -53,5 +59,7 @@ __all__ = [
     "cores",
     "no_strays",
     "open_workspace",
+    "run_suite",
+    "serve_job",
     "test",
 ]

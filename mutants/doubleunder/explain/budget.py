@@ -1,19 +1,21 @@
-"""How hard to look for each witness."""
+"""Decides how hard to look for each witness."""
 
 from dataclasses import dataclass
 
-SECONDS = 5.0  # by default
-# Calls for each of those seconds: what all survivors share, and the least and the most that one gets.
-SHARED_CALLS, FEWEST_CALLS, MOST_CALLS = 24_000, 80, 400
-LINES_A_CALL = 1500  # on average
-CLOCK_SLACK = 4  # since other work shares the processor
+DEFAULT_SECONDS = 5.0
+# Each second of `--seconds` buys this many calls. All survivors share the first figure, within the other two.
+CALLS_FOR_ALL_SURVIVORS = 24_000
+FEWEST_CALLS_FOR_ONE = 80
+MOST_CALLS_FOR_ONE = 400
+LINES_PER_CALL = 1500  # on average; slower calls use up the budget sooner
+CLOCK_ALLOWANCE = 4  # times `--seconds`, since other work shares the processor
 
 
 @dataclass(frozen=True)
-class Budget:
-    """For one survivor. The counts decide what is found, unless the clock runs out first.
+class SearchBudget:
+    """What the search may spend on one survivor.
 
-    Where there are many survivors, each gets fewer of the same calls.
+    It is counted in calls and lines, so that every machine finds the same witnesses. The clock is only a backstop.
     """
 
     seconds: float
@@ -21,12 +23,14 @@ class Budget:
 
     @property
     def calls(self) -> int:
-        return max(1, int(self.seconds * min(max(SHARED_CALLS / self.survivors, FEWEST_CALLS), MOST_CALLS)))
+        share = CALLS_FOR_ALL_SURVIVORS / self.survivors
+        calls_per_second = min(max(share, FEWEST_CALLS_FOR_ONE), MOST_CALLS_FOR_ONE)
+        return max(1, int(self.seconds * calls_per_second))
 
     @property
     def lines(self) -> int:
-        return LINES_A_CALL * self.calls
+        return LINES_PER_CALL * self.calls
 
     @property
     def clock_seconds(self) -> float:
-        return CLOCK_SLACK * max(self.seconds, SECONDS)
+        return CLOCK_ALLOWANCE * max(self.seconds, DEFAULT_SECONDS)

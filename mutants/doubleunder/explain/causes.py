@@ -1,6 +1,7 @@
-"""Finds whether a test is given something else with the edit, and doesn't look.
+"""Finds out whether a test is given something else with the edit, and doesn't look at it.
 
-A call that gives the same when it is made alone is simply replayed on the mutant. Other tests are run again.
+A recorded call that gives the same when it is made outside its test is simply replayed on the mutant.
+For any other call, its test is run again with the edit, which is much slower.
 """
 
 import contextlib
@@ -8,166 +9,196 @@ import re
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-from doubleunder.explain.differences import differing, worded
+from doubleunder.explain.compare import differing_keys
+from doubleunder.explain.describe import describe_unchecked
 from doubleunder.explain.focus import Focus
-from doubleunder.explain.sandbox import LostError, Version
-from doubleunder.explain.sessions import Sessions
-from doubleunder.explain.stock import is_writable
+from doubleunder.explain.recording import Recording
+from doubleunder.explain.sandbox import CodeVersion, SandboxLostError
+from doubleunder.explain.sessions import RecordedSuite, SubjectSessions, UnknownCauseError
 from doubleunder.model.results import Difference
-from doubleunder.project.config import Suite
-from doubleunder_worker.explain.protocol import HOLE, Expr, Facts, Key, Outcome, Recording, Request, Seen
-from doubleunder_worker.explain.source import name_of, script
-from doubleunder_worker.protocol import Trial
+from doubleunder_worker.explain.expressions import Expr
+from doubleunder_worker.explain.mentions import last_name
+from doubleunder_worker.explain.protocol import FactKey, Facts, RecordedCall, RunScripts, ScriptResult
+from doubleunder_worker.explain.source import as_script
 
-MAX_REPLAYS = 4000  # distinct calls, for a suite
-SLOWDOWN = 10
-Place = tuple[str, int, Key]  # a test, the number of a call in it, and a fact
-_ORDER = "", ""  # stands for a fact where a test goes on to other calls
 T = TypeVar("T")
 
+MAX_REPLAYED_CALLS = 4000  # distinct calls of one suite
+FIRST_BATCH_END, SECOND_BATCH_END = 30, 200
 
-class UndecidedError(Exception):
-    """The tests can't be compared, and the message says why."""
+WantedCalls = dict[str, set[int]]  # for each test, the numbers of some of its calls
 
 
-class Made(NamedTuple):
+class MutantUnderStudy(NamedTuple):
+    id: str
+    focus: Focus
+    edited: Mapping[str, bytes]  # the new text of the files that it edits
+    # These are None if the code can't be run outside its tests.
+    original: CodeVersion | None
+    version: CodeVersion | None
+
+
+class _CallInTest(NamedTuple):
     test: str
     number: int
-    seen: Seen
-    stands_alone: bool  # it gives the same outside its test
+    recorded: RecordedCall
+    is_replayable: bool
 
 
-class SuiteCalls:
-    """What one suite's tests were given by the unmutated code."""
+class _FactInTest(NamedTuple):
+    test: str
+    call_number: int
+    key: FactKey
 
-    def __init__(
-        self, sessions: Sessions, suite: Suite, recording: Recording, seconds: float, original: Version | None
-    ) -> None:
-        """`seconds` is how long the recording took. Without an `original`, nothing is replayed."""
-        self.sessions, self.suite, self.recording = sessions, suite, recording
-        self.limit = sessions.workspace.config.timeout + SLOWDOWN * seconds
-        seen = [each for calls in recording.tests.values() for each in calls]
-        calls = [*filter(is_writable, dict.fromkeys(each.call for each in seen))][:MAX_REPLAYS]
-        self._scripts = {call: script(call, is_direct=True) for call in calls}
-        request = Request(list(self._scripts.values()), sees_state=True)
-        self._replays = dict(zip(calls, original.run_afresh(request) if original else (), strict=False))
+
+class _UnreliableReplayError(Exception):
+    """A call depends on more than its arguments after all, so its test has to be run again."""
+
+
+class CauseFinder:
+    """Compares what one suite's tests were given by the unmutated code with what a mutant gives them."""
+
+    def __init__(self, sessions: SubjectSessions, suite: RecordedSuite, original: CodeVersion | None) -> None:
+        """Replay the recorded calls on the `original`, if there is one, to learn which of them need no test."""
+        self.suite_name = suite.suite.name
+        self._sessions = sessions
+        self._suite = suite
+        self._recording = suite.recording
+        distinct = dict.fromkeys(call.expr for call in self._recording.calls())
+        writable = [expr for expr in distinct if expr.is_writable()][:MAX_REPLAYED_CALLS]
+        self._scripts = {expr: as_script(expr, uses_operators=False) for expr in writable}
+        self._replays: dict[Expr, ScriptResult] = {}
+        if original:
+            self._replays = dict(
+                zip(writable, original.run_in_new_fork(self._request(writable)), strict=True)
+            )
         self._calls = [
-            Made(test, number, each, _is_faithful(self._replays.get(each.call), each))
-            for test, made in recording.tests.items()
-            for number, each in enumerate(made)
+            _CallInTest(test, number, call, _replays_faithfully(call, self._replays.get(call.expr)))
+            for test, calls in self._recording.calls_by_test.items()
+            for number, call in enumerate(calls)
         ]
-        texts = ((sessions.workspace.pristine.root / file).read_bytes() for file in sessions.test_files)
-        self._words = {word.decode() for text in texts for word in re.findall(rb"\w+", text)}
-        self._unsteady: set[Place] = set()
-        self._turn = threading.Lock() if recording.shares else contextlib.nullcontext()
-
-    def unchecked(
-        self, focus: Focus, edited: Mapping[str, bytes], versions: tuple[Version, Version] | None
-    ) -> Difference | None:
-        """`versions` are the original and the mutant. Raises UndecidedError."""
-        is_read = not self._words.isdisjoint(focus.affected)  # so a test may make other calls than it did
-        calls = [each for each in self._calls if is_read or focus.bears_on(each.seen.lines)]
-        if not calls and focus.extent == "statement" and self.recording.is_partial:
-            raise UndecidedError("it may run where calls aren't watched")
-        calls.sort(key=lambda each: each.seen.lines.isdisjoint(focus.lines))
-        if versions and not is_read:
-            with contextlib.suppress(UndecidedError, LostError):
-                if found := self._replayed([each for each in calls if each.stands_alone], *versions):
-                    return found
-                calls = [each for each in calls if not each.stands_alone]
-        by_test: dict[str, set[int]] = defaultdict(set)
-        for each in calls:
-            by_test[each.test].add(each.number)
-        reruns = (
-            self._rerun({test: by_test[test] for test in tests}, edited) for tests in _batches(list(by_test))
+        texts = [(sessions.workspace.pristine.root / file).read_bytes() for file in sessions.test_files]
+        self._words_in_tests = {word.decode() for text in texts for word in re.findall(rb"\w+", text)}
+        # These vary even without a mutant: single facts, and tests that make other calls from one run to the next.
+        self._unsteady_facts: set[_FactInTest] = set()
+        self._unsteady_tests: set[str] = set()
+        self._rerun_lock = (
+            threading.Lock() if self._recording.uses_outside_world else contextlib.nullcontext()
         )
-        return next(filter(None, reruns), None)
 
-    def _replayed(self, calls: Sequence[Made], original: Version, mutant: Version) -> Difference | None:
-        """Raises UndecidedError if a call turns out not to stand alone after all."""
-        tests: dict[Expr, str] = {}
-        for each in calls:
-            tests.setdefault(each.seen.call, each.test)
-        for batch in _batches(list(tests)):
-            outcomes = mutant.run(Request([self._scripts[call] for call in batch], sees_state=True))
-            for call, outcome in zip(batch, outcomes, strict=True):
-                facts = self._replays[call].facts
-                if outcome.stopped or _differing(facts, outcome.facts):
-                    request = Request([self._scripts[call]], sees_state=True)
-                    [alone], [control] = mutant.run_afresh(request), original.run(request)
-                    keys = _differing(facts, alone.facts)
-                    if alone.stopped or not keys or _differing(facts, control.facts):
-                        raise UndecidedError
-                    return _worded(tests[call], call, facts, alone.facts, keys[0])
+    def find_unchecked(self, mutant: MutantUnderStudy) -> Difference | None:
+        """Return a difference that a test is given, or None. Raises UnknownCauseError if we can't tell."""
+        focus = mutant.focus
+        # A test that reads a changed constant may pass other arguments than it did, so no replay can stand for it.
+        tests_read_the_edit = not self._words_in_tests.isdisjoint(focus.affected_variables)
+        calls = [call for call in self._calls if tests_read_the_edit or focus.may_change(call.recorded.lines)]
+        if not calls and focus.extent == "statement" and self._recording.has_missed_calls:
+            raise UnknownCauseError("it may run where calls aren't watched")
+        calls.sort(
+            key=lambda call: call.recorded.lines.isdisjoint(focus.lines)
+        )  # those that run the edit first
+        if mutant.original and mutant.version and not tests_read_the_edit:
+            with contextlib.suppress(_UnreliableReplayError, SandboxLostError):
+                replayable = [call for call in calls if call.is_replayable]
+                if difference := self._replay(replayable, mutant.original, mutant.version):
+                    return difference
+                calls = [call for call in calls if not call.is_replayable]
+        wanted: WantedCalls = defaultdict(set)
+        for call in calls:
+            wanted[call.test].add(call.number)
+        for tests in _growing_batches(list(wanted)):
+            if difference := self._rerun({test: wanted[test] for test in tests}, mutant):
+                return difference
         return None
 
-    def _rerun(self, wanted: dict[str, set[int]], edited: Mapping[str, bytes]) -> Difference | None:
-        """A difference counts only if a later unmutated run of the same tests doesn't show it too."""
-        found = [each for each in self._differences(wanted, edited) if each[0] not in self._unsteady]
-        if not found:
+    def _request(self, calls: Sequence[Expr]) -> RunScripts:
+        return RunScripts([self._scripts[call] for call in calls], reads_private_state=True)
+
+    def _replay(
+        self, calls: Sequence[_CallInTest], original: CodeVersion, mutant: CodeVersion
+    ) -> Difference | None:
+        first_test: dict[Expr, str] = {}
+        for call in calls:
+            first_test.setdefault(call.recorded.expr, call.test)
+        for batch in _growing_batches(list(first_test)):
+            for expr, result in zip(batch, mutant.run(self._request(batch)), strict=True):
+                if result.stopped or _differences(self._replays[expr].facts, result.facts):
+                    return self._confirm_replay(first_test[expr], expr, original, mutant)
+        return None
+
+    def _confirm_replay(
+        self, test: str, call: Expr, original: CodeVersion, mutant: CodeVersion
+    ) -> Difference:
+        """Show that the call also differs when no other has run before it, and that the original is steady."""
+        expected = self._replays[call].facts
+        [with_edit] = mutant.run_in_new_fork(self._request([call]))
+        [without_edit] = original.run(self._request([call]))
+        keys = _differences(expected, with_edit.facts)
+        if with_edit.stopped or not keys or _differences(expected, without_edit.facts):
+            raise _UnreliableReplayError
+        return describe_unchecked(test, call, keys[0], expected, with_edit.facts)
+
+    def _rerun(self, wanted: WantedCalls, mutant: MutantUnderStudy) -> Difference | None:
+        """Run the tests with the edit. A difference counts only if a later unmutated run doesn't show it too."""
+        with_edit = self._record_again(wanted, mutant)
+        suspects = [fact for fact in self._changed_facts(wanted, with_edit) if self._is_steady(fact)]
+        if not suspects:
             return None
-        suspects: dict[str, set[int]] = {test: set() for test in wanted}
-        for (test, number, _), *_ in found:
-            suspects[test].add(number)
-        self._unsteady |= {place for place, *_ in self._differences(suspects, {})}
-        for (test, number, key), seen, facts in found:
-            if key != _ORDER and self._unsteady.isdisjoint([(test, number, key), (test, 0, _ORDER)]):
-                return _worded(test, seen.call, seen.facts, facts, key)
+        suspect_calls: WantedCalls = {test: set() for test in wanted}
+        for fact in suspects:
+            suspect_calls[fact.test].add(fact.call_number)
+        without_edit = self._record_again(suspect_calls, None)
+        self._unsteady_facts.update(self._changed_facts(suspect_calls, without_edit))
+        self._unsteady_tests.update(test for test in wanted if self._makes_other_calls(test, without_edit))
+        for test, number, key in filter(self._is_steady, suspects):
+            recorded = self._recording.calls_by_test[test][number]
+            mutant_facts = with_edit.calls_by_test[test][number].facts
+            return describe_unchecked(test, recorded.expr, key, recorded.facts, mutant_facts)
         return None
 
-    def _differences(
-        self, wanted: dict[str, set[int]], edited: Mapping[str, bytes]
-    ) -> Iterator[tuple[Place, Seen, Facts]]:
-        """From the recording, in each test up to where the two runs make different calls."""
-        other = self._watched(wanted, edited)
+    def _record_again(self, wanted: WantedCalls, mutant: MutantUnderStudy | None) -> Recording:
+        with self._rerun_lock:
+            if mutant is None:
+                return self._sessions.rerun(self._suite, wanted)
+            return self._sessions.rerun(self._suite, wanted, mutant.id, mutant.edited)
+
+    def _is_steady(self, fact: _FactInTest) -> bool:
+        return fact not in self._unsteady_facts and fact.test not in self._unsteady_tests
+
+    def _call_pairs(self, test: str, rerun: Recording) -> Iterator[tuple[RecordedCall, RecordedCall]]:
+        return zip(self._recording.calls_by_test[test], rerun.calls_by_test.get(test, ()), strict=False)
+
+    def _makes_other_calls(self, test: str, rerun: Recording) -> bool:
+        return any(first.function != again.function for first, again in self._call_pairs(test, rerun))
+
+    def _changed_facts(self, wanted: WantedCalls, rerun: Recording) -> Iterator[_FactInTest]:
+        """Compare a rerun with the recording. Each test is compared only as far as both make the same calls."""
         for test, numbers in wanted.items():
-            for number, (seen, again) in enumerate(
-                zip(self.recording.tests[test], other.tests.get(test, ()), strict=False)
-            ):
-                if seen.function != again.function:
-                    yield (test, 0, _ORDER), seen, again.facts
+            for number, (first, again) in enumerate(self._call_pairs(test, rerun)):
+                if first.function != again.function:
                     break
-                for key in _differing(seen.facts, again.facts) if number in numbers else ():
-                    yield (test, number, key), seen, again.facts
-
-    def _watched(self, wanted: dict[str, set[int]], edited: Mapping[str, bytes]) -> Recording:
-        """A file's calls are made while it is collected, which naming any test of it brings about."""
-        steps = [step if "::" in step else f"{step}::" for step in self.recording.tests if step in wanted]
-        guarded = Trial(guard=(self.recording.changed, not self.recording.shares), guards_children=True)
-        whole = guarded if edited else Trial()
-        with self._turn:
-            for trial in (whole | Trial(tests=steps), whole):  # one of them may need a test that was left out
-                outcome, recording = self.sessions.rerun(self.suite, trial, edited, wanted, self.limit)
-                if outcome.kind != "failed":
-                    break
-        if outcome.kind not in ("passed", "failed"):
-            raise UndecidedError(f"its tests could not be watched, as {outcome.detail}")
-        return recording
+                if number in numbers:
+                    yield from (
+                        _FactInTest(test, number, key) for key in _differences(first.facts, again.facts)
+                    )
 
 
-def _batches(items: list[T]) -> list[list[T]]:
-    """Most differences show at once."""
-    return [each for each in (items[:30], items[30:200], items[200:]) if each]
+def _growing_batches(items: list[T]) -> list[list[T]]:
+    """Split the work so that a small batch comes first, since most differences show at once."""
+    batches = items[:FIRST_BATCH_END], items[FIRST_BATCH_END:SECOND_BATCH_END], items[SECOND_BATCH_END:]
+    return [batch for batch in batches if batch]
 
 
-def _differing(one: Facts, other: Facts) -> list[Key]:
-    return differing(one, other) or differing(other, one)
+def _differences(one: Facts, other: Facts) -> list[FactKey]:
+    """Return the facts that differ. Unlike in a witness, one that only the mutant has counts too."""
+    return differing_keys(one, other) or differing_keys(other, one)
 
 
-def _is_faithful(replayed: Outcome | None, seen: Seen) -> bool:
-    """A generator or coroutine does its work after the call, where a replay wouldn't see it."""
-    if replayed is None or replayed.stopped or name_of(replayed.kind).endswith(("generator", "coroutine")):
+def _replays_faithfully(recorded: RecordedCall, replay: ScriptResult | None) -> bool:
+    if replay is None or replay.stopped:
         return False
-    return not _differing(seen.facts, replayed.facts)
-
-
-def _worded(test: str, call: Expr, original: Facts, mutant: Facts, key: Key) -> Difference:
-    if key in original:
-        found = worded(call, HOLE, key, original, mutant)
-    else:
-        backwards = worded(call, HOLE, key, mutant, original)
-        found = replace(backwards, original=backwards.mutant, mutant=backwards.original)
-    return replace(found, call="; ".join(map(str.strip, found.call.splitlines())), test=test)
+    # A generator or a coroutine does its work after the call, where a replay wouldn't see it.
+    is_lazy = last_name(replay.type_name).endswith(("generator", "coroutine"))
+    return not is_lazy and not _differences(recorded.facts, replay.facts)

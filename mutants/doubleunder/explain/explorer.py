@@ -1,223 +1,171 @@
-"""Explains one subject's mutants: records its tests, starts the sandboxes, and shares out the work."""
+"""Explains the mutants of one subject, and shares that work out among threads."""
 
-import contextlib
 import math
-import os
-import queue
-import re
-import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from doubleunder.engine.execute.limits import CancelledError
-from doubleunder.engine.execute.workspace import Workspace
-from doubleunder.explain.budget import Budget
-from doubleunder.explain.causes import SuiteCalls, UndecidedError
-from doubleunder.explain.corpus import Corpus, Inputs
-from doubleunder.explain.differences import Witness
-from doubleunder.explain.focus import Focus, Focuses
-from doubleunder.explain.sandbox import IMPORT_PATIENCE_SECONDS, LostError, Process, Version, version
-from doubleunder.explain.search import Finding, Search
-from doubleunder.explain.sessions import Sessions
+from doubleunder.engine import CancelledError, Workspace
+from doubleunder.explain.batches import InputBatches
+from doubleunder.explain.budget import SearchBudget
+from doubleunder.explain.causes import CauseFinder, MutantUnderStudy
+from doubleunder.explain.corpus import Corpus
+from doubleunder.explain.describe import describe_witness
+from doubleunder.explain.focus import Focus, FocusFinder
+from doubleunder.explain.pool import Sandboxes, SandboxPool
+from doubleunder.explain.sandbox import CodeVersion, SandboxLostError
+from doubleunder.explain.search import SearchResult, WitnessSearch
+from doubleunder.explain.sessions import SubjectSessions, UnknownCauseError
 from doubleunder.model.mutant import Mutant, edited_files
 from doubleunder.model.results import Cause, Difference, Explanation
 from doubleunder.mutate.inventory import Inventory
-from doubleunder.project.config import Subject, Suite
-from doubleunder_worker.explain.protocol import BAD_ARGUMENTS, RAISED_TYPE, Interface, Request
-from doubleunder_worker.explain.source import script
+from doubleunder.project.config import Subject
+from doubleunder_worker.explain.protocol import PublicInterface
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+ReachingSuites = Mapping[
+    Mutant, Collection[str]
+]  # for each mutant, the names of the suites that run its code
+NO_INTERFACE = PublicInterface(
+    functions=(), constants=(), bases={}, import_lines=frozenset(), unimportable={}
+)
+
 
 @dataclass(frozen=True)
-class Explained:
+class ExplainedMutant:
     mutant: Mutant
-    cause: Cause | None
+    cause: Cause | None  # None if it is unknown
     unchecked: Difference | None = None
-    undecided: str = ""  # why there is no cause
-    finding: Finding = field(default_factory=Finding)
+    why_unknown: str = ""
+    search: SearchResult = field(default_factory=SearchResult)
 
     @property
     def witness(self) -> Difference | None:
-        return self.finding.witness.in_words() if self.finding.witness else None
+        return describe_witness(self.search.witness) if self.search.witness else None
 
     @property
     def explanation(self) -> Explanation | None:
-        found = self.finding
-        return self.cause and Explanation(
-            self.cause, self.unchecked, self.witness, found.inputs, found.unexplored
+        """What is stored and reported. Nothing is, if the cause is unknown."""
+        if self.cause is None:
+            return None
+        return Explanation(
+            self.cause, self.unchecked, self.witness, self.search.inputs, self.search.unexplored
         )
 
 
-@dataclass(frozen=True)
-class Sandboxes:
-    """One worker's."""
+class SubjectExplorer:
+    """Call `prepare` first, and `close` at the end."""
 
-    usual: Process
-    original: Version
-    elsewhere: Version
-    interface: Interface
+    def __init__(
+        self, workspace: Workspace, inventory: Inventory, subject: Subject, budget: SearchBudget
+    ) -> None:
+        self._workspace = workspace
+        self._inventory = inventory
+        self._subject = subject
+        self._budget = budget
+        self._sessions = SubjectSessions(workspace, inventory, subject)
+        self.pool = SandboxPool(self._sessions)
+        self._corpus: Corpus | None = None
+        self._cause_finders: list[CauseFinder] = []
 
-
-@dataclass(frozen=True)
-class Exposure:
-    """Which of some witnesses, by number, tell one mutant from the original."""
-
-    exposing: frozenset[int]
-    stopped: frozenset[int]  # by the guard or a limit
-
-
-class Explorer:
-    def __init__(self, workspace: Workspace, inventory: Inventory, subject: Subject, budget: Budget) -> None:
-        self.workspace, self.inventory, self.budget = workspace, inventory, budget
-        files = {file for file in workspace.pristine.files if subject.generates_from(file)}
-        files |= inventory.edited_by_hand[subject.name]
-        self.sessions = Sessions(workspace, subject, tuple(sorted(files)))
-        self.suites: dict[Suite, SuiteCalls] = {}
-        self.corpus: Corpus | None = None
-        self.obstacle = "" if hasattr(os, "fork") else "this system has no fork"  # to any search
-        self._stack, self._idle = contextlib.ExitStack(), queue.SimpleQueue[Sandboxes | None]()
-
-    def start(self, *, enough: float = math.inf, finds_causes: bool) -> None:
-        """`enough` is how many seconds of the suites to record."""
-        recorded = {}
-        for suite in self.sessions.subject.suites:
-            began = time.monotonic()
-            recorded[suite] = (
-                self.sessions.record(suite, enough / len(self.sessions.subject.suites)),
-                time.monotonic() - began,
-            )
-        with self._sandboxes() as own:
-            interface = own.interface if own else Interface((), (), {}, frozenset(), {})
-            outlines = {file: self.inventory.outline(file) for file in self.sessions.files}
-            self.focuses = Focuses(outlines, interface)
-            if own:
-                self.corpus = Corpus(
-                    interface, [recording for recording, _ in recorded.values()], own.original
-                )
-            for suite, (recording, seconds) in recorded.items() if finds_causes else ():
-                self.suites[suite] = SuiteCalls(
-                    self.sessions, suite, recording, seconds, own.original if own else None
-                )
+    def prepare(self, *, finds_causes: bool, recording_seconds: float = math.inf) -> None:
+        """Record the suites, for `recording_seconds` at most in all, and run their calls on the unmutated code."""
+        suites = self._subject.suites
+        recorded_suites = [self._sessions.record(suite, recording_seconds / len(suites)) for suite in suites]
+        outlines = {file: self._inventory.outline(file) for file in self._sessions.source_files}
+        with self.pool.borrow() as sandboxes:
+            self.focus_of = FocusFinder(outlines, sandboxes.interface if sandboxes else NO_INTERFACE).focus_of
+            if sandboxes:
+                recordings = [recorded.recording for recorded in recorded_suites]
+                self._corpus = Corpus(sandboxes.interface, recordings, sandboxes.original)
+            if finds_causes:
+                original = sandboxes.original if sandboxes else None
+                self._cause_finders = [
+                    CauseFinder(self._sessions, suite, original) for suite in recorded_suites
+                ]
 
     def close(self) -> None:
-        self._stack.close()
+        self.pool.close()
 
-    def explore(self, mutants: Mapping[Mutant, Collection[str]]) -> Iterator[Explained]:
-        """Each mutant comes with the names of the suites that reach it."""
-        groups: dict[Focus, dict[Mutant, Collection[str]]] = defaultdict(dict)
+    def explain(self, mutants: ReachingSuites) -> Iterator[ExplainedMutant]:
+        """Find each mutant's cause and witness. One thread takes all the mutants of a focus, as they share inputs."""
+        by_focus: dict[Focus, dict[Mutant, Collection[str]]] = defaultdict(dict)
         for mutant, suites in mutants.items():
-            groups[self.focuses.of(mutant)][mutant] = suites
-        for found in self._map(lambda focus: list(self._explore(focus, groups[focus])), list(groups)):
-            yield from found
+            by_focus[self.focus_of(mutant)][mutant] = suites
+        for group in self.in_parallel(
+            lambda focus: self._explain_group(focus, by_focus[focus]), list(by_focus)
+        ):
+            yield from group
 
-    def exposures(self, mutants: Sequence[Mutant], witnesses: Sequence[Witness]) -> list[Exposure]:
-        scripts = [script(each.call)._replace(checks=each.checks) for each in witnesses]
+    def edited_files(self, mutant: Mutant) -> Mapping[str, bytes]:
+        return edited_files(self._inventory.sources, [mutant])
 
-        def of(mutant: Mutant) -> Exposure:
-            focus = self.focuses.of(mutant)
-            numbers = [n for n, each in enumerate(witnesses) if _may_reach(each, focus)]
-            with self._sandboxes() as own:
-                assert own
-                with self._version(own, mutant) as edited:
-                    outcomes = dict(
-                        zip(numbers, edited.run(Request([scripts[n] for n in numbers])), strict=True)
-                    )
-            stopped = {n for n, each in outcomes.items() if each.stopped not in ("", BAD_ARGUMENTS)}
-            exposing = {
-                n
-                for n, each in outcomes.items()
-                if each.failed or (RAISED_TYPE in each.facts) != (RAISED_TYPE in witnesses[n].facts)
-            }
-            return Exposure(frozenset(exposing - stopped), frozenset(stopped))
-
-        return list(self._map(of, mutants))
-
-    def _explore(self, focus: Focus, mutants: Mapping[Mutant, Collection[str]]) -> Iterator[Explained]:
-        with self._sandboxes() as own:
-            if own and self.corpus:
-                for each in (own.original, own.elsewhere):  # so that no other statement's calls have a say
-                    each.renew()
-                inputs = Inputs(self.corpus, focus, own.original, self.budget)
-            for mutant, suites in mutants.items():
-                if self.workspace.cancelled.is_set():
-                    raise CancelledError
-                obstacle = self._obstacle(mutant, own) if own else self.obstacle
-                if obstacle or not own or not self.corpus:
-                    yield replace(self._cause(mutant, suites, None), finding=Finding(unexplored=obstacle))
-                    continue
-                with self._version(own, mutant) as edited:
-                    explained = self._cause(mutant, suites, (own.original, edited))
-                    try:
-                        finding = Search(self.corpus, own.original, own.elsewhere, edited).run(inputs)
-                    except LostError as error:
-                        finding = Finding(unexplored=f"with the edit, its module can't be imported: {error}")
-                yield replace(explained, finding=finding)
-
-    def _cause(
-        self, mutant: Mutant, suites: Collection[str], versions: tuple[Version, Version] | None
-    ) -> Explained:
-        focus, edited = self.focuses.of(mutant), edited_files(self.inventory.sources, [mutant])
-        explained = Explained(mutant, "no-difference" if suites else "unreached")
-        for calls in (each for suite, each in self.suites.items() if suite.name in suites):
+    def in_parallel(self, work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+        """Do the work for each item on as many threads as there are jobs, and yield the results in order."""
+        with ThreadPoolExecutor(self._workspace.jobs) as threads:
             try:
-                if unchecked := calls.unchecked(focus, edited, versions):
-                    return Explained(mutant, "unchecked", unchecked)
-            except UndecidedError as error:
-                explained = Explained(mutant, None, undecided=str(error))
-        return explained
-
-    def _obstacle(self, mutant: Mutant, own: Sandboxes) -> str:
-        for file in (edit.file for edit in mutant.edits):
-            if reason := own.interface.unimportable.get(file):
-                return f"{file} can't be imported on its own: {reason}"
-        return ""
-
-    def _version(self, own: Sandboxes, mutant: Mutant) -> contextlib.AbstractContextManager[Version]:
-        edited = edited_files(self.inventory.sources, [mutant])
-        return version(own.usual, edited, list(edited))
-
-    def _map(self, work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-        """On all the workers, with the results in order."""
-        with ThreadPoolExecutor(self.workspace.jobs) as pool:
-            try:
-                yield from pool.map(work, items)
+                yield from threads.map(work, items)
             except BaseException:
-                self.workspace.cancelled.set()
+                self._workspace.cancelled.set()
                 raise
 
-    @contextlib.contextmanager
-    def _sandboxes(self) -> Iterator[Sandboxes | None]:
-        """None if they can't be started."""
-        try:
-            own = self._idle.get_nowait()
-        except queue.Empty:
-            own = None if self.obstacle else self._start_sandboxes()
-        try:
-            yield own
-        finally:
-            self._idle.put(own)
+    def _explain_group(self, focus: Focus, mutants: ReachingSuites) -> list[ExplainedMutant]:
+        with self.pool.borrow() as sandboxes:
+            if sandboxes is None or self._corpus is None:
+                return [
+                    self._without_search(mutant, suites, self.pool.obstacle)
+                    for mutant, suites in mutants.items()
+                ]
+            # What is found mustn't depend on the calls that were made for another focus.
+            sandboxes.original.discard_fork()
+            sandboxes.elsewhere.discard_fork()
+            batches = InputBatches(self._corpus, focus, sandboxes.original, self._budget)
+            return [
+                self._with_search(mutant, suites, sandboxes, batches) for mutant, suites in mutants.items()
+            ]
 
-    def _start_sandboxes(self) -> Sandboxes | None:
-        enter = self._stack.enter_context
-        try:
-            usual, other = (enter(self.sessions.sandbox(is_elsewhere=each)) for each in (False, True))
-            original = enter(version(usual, {}, []))
-            original.loaded.send("survey")
-            interface = original.loaded.receive(IMPORT_PATIENCE_SECONDS)
-            packages = [file for file in self.sessions.files if file.endswith("__init__.py")][:1]
-            return Sandboxes(usual, original, enter(version(other, {}, packages)), interface)
-        except LostError as error:
-            self.obstacle = f"the code can't be imported outside its tests: {error}"
-            return None
+    def _with_search(
+        self, mutant: Mutant, suites: Collection[str], sandboxes: Sandboxes, batches: InputBatches
+    ) -> ExplainedMutant:
+        for edit in mutant.edits:
+            if reason := sandboxes.interface.unimportable.get(edit.file):
+                return self._without_search(
+                    mutant, suites, f"{edit.file} can't be imported on its own: {reason}"
+                )
+        with sandboxes.mutant(self.edited_files(mutant)) as version:
+            explained = self._find_cause(mutant, suites, sandboxes.original, version)
+            try:
+                result = WitnessSearch(batches, sandboxes.original, sandboxes.elsewhere, version).run()
+            except SandboxLostError as error:
+                result = SearchResult(unexplored=f"with the edit, its module can't be imported: {error}")
+        return replace(explained, search=result)
 
+    def _without_search(self, mutant: Mutant, suites: Collection[str], obstacle: str) -> ExplainedMutant:
+        return replace(self._find_cause(mutant, suites, None, None), search=SearchResult(unexplored=obstacle))
 
-def _may_reach(witness: Witness, focus: Focus) -> bool:
-    """By its call, or by a property that it looks at."""
-    return focus.bears_on(witness.lines) or not focus.words.isdisjoint(
-        re.findall(r"\w+", witness.check.key[1])
-    )
+    def _find_cause(
+        self,
+        mutant: Mutant,
+        suites: Collection[str],
+        original: CodeVersion | None,
+        version: CodeVersion | None,
+    ) -> ExplainedMutant:
+        if self._workspace.cancelled.is_set():
+            raise CancelledError
+        studied = MutantUnderStudy(
+            mutant.id, self.focus_of(mutant), self.edited_files(mutant), original, version
+        )
+        explained = ExplainedMutant(mutant, "no-difference" if suites else "unreached")
+        for finder in self._cause_finders:
+            if finder.suite_name not in suites:
+                continue
+            try:
+                if unchecked := finder.find_unchecked(studied):
+                    return ExplainedMutant(mutant, "unchecked", unchecked)
+            except UnknownCauseError as error:  # another suite may yet show a difference
+                explained = ExplainedMutant(mutant, None, why_unknown=str(error))
+        return explained

@@ -1,201 +1,178 @@
-"""Where to look for a difference: the lines that an edit bears on, and the constants and names around it. Pure.
+"""Works out where an edit can show: the lines that it bears on, and the constants and names around it. It is pure.
 
-It steers the search, and says which of the tests' calls need comparing.
+That steers the search, and says which of the tests' calls need to be compared.
 """
 
 import ast
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
+from doubleunder.analysis.mentions import names_in
+from doubleunder.explain.variables import VariableIndex, assigned_by
 from doubleunder.model.mutant import Mutant
-from doubleunder_worker.explain.protocol import Constant, Expr, Interface, line_number
-from doubleunder_worker.explain.values import literal
+from doubleunder_worker.explain.expressions import Expr, literal
+from doubleunder_worker.explain.protocol import PublicConstant, PublicInterface, line_id
 from doubleunder_worker.source.syntax import Function, Outline, first_line, last_line
 
-LONGEST_STATEMENT = 8  # lines; a longer one is a table, and each row has its own focus
-LONGEST_HINT = 30  # longer text is a message or a pattern, and seldom an input
-MUTATORS = re.compile(r"(append|extend|pop)(left)?|add|insert|update|setdefault|remove|discard|clear|sort")
+LONGEST_STATEMENT = 8  # lines; a longer one is taken for a table, and each of its rows gets its own focus
+LONGEST_USEFUL_TEXT = 30  # characters; longer text is a message or a pattern, and seldom an input
+LARGEST_USEFUL_INTEGER = 2**128
+# This finds what a regular expression matches literally: lone capitals, escaped signs, and separators.
+LITERAL_IN_PATTERN = re.compile(r"(?<![\\?<\w])[A-Z](?![\w<])|(?<=\\)[.+*]|[-:,/@]")
 
-
-# Which calls the edit can change: those that run its statement, those that run a function which reads what it
-# defines, or any at all.
+# Which calls an edit can change:
+#   statement   those that run the edited statement;
+#   readers     those that run a function which uses the variable or the default that the edit changes;
+#   anywhere    any call.
 Extent = Literal["statement", "readers", "anywhere"]
+EditedNode = ast.stmt | ast.Lambda
 
 
 @dataclass(frozen=True, eq=False)
 class Focus:
-    """The same for all the edits of one statement, so that they share their inputs."""
+    """Where to look for an edit's effect. All the edits of one statement have one focus, and so share their inputs."""
 
-    name: str
+    seed: str  # for the random choices of its search
     file: str
-    function: str  # the name of the one around it, if any
+    function: str  # the name of the function around the edit, if there is one
     extent: Extent
     lines: frozenset[int]  # a call that runs one of these is worth trying on the mutant
-    around: frozenset[int]  # and one that runs one of these is worth varying
-    affected: frozenset[str]  # the module's and class's variables whose values may
-    nearest: tuple[Expr, ...]  # the constants on its own lines
-    hints: tuple[Expr, ...]  # and those around it too
-    constants: tuple[Constant, ...]
-    words: frozenset[str]  # the names of functions and parameters
+    nearby_lines: frozenset[int]  # a call that runs one of these is worth varying
+    affected_variables: frozenset[str]  # those of modules and classes whose values the edit may change
+    own_literals: tuple[Expr, ...]  # on the edit's own lines
+    nearby_literals: tuple[Expr, ...]  # the nearer one is, the more often it is listed
+    constants: tuple[PublicConstant, ...]  # that the edit changes, or that the code around it reads
+    names: frozenset[str]  # of the functions, parameters and attributes in the edited statement
 
-    def bears_on(self, lines: frozenset[int]) -> bool:
-        """Whether a call that runs these lines may be changed."""
-        return self.extent == "anywhere" or not lines.isdisjoint(
-            self.lines if self.extent == "statement" else self.around
-        )
+    def may_change(self, lines: frozenset[int]) -> bool:
+        """Tell whether the edit may change a call that runs these lines."""
+        if self.extent == "anywhere":
+            return True
+        return not lines.isdisjoint(self.lines if self.extent == "statement" else self.nearby_lines)
 
 
-class Focuses:
-    def __init__(self, outlines: Mapping[str, Outline], interface: Interface) -> None:
-        """The outlines are in the order by which lines are numbered."""
-        self.outlines, self.interface = outlines, interface
-        self._numbers = {file: number for number, file in enumerate(outlines)}
-        self._readers: dict[str, list[tuple[str, ast.stmt, int]]] = defaultdict(
-            list
-        )  # functions, with the line
-        self._feeds: dict[str, set[str]] = defaultdict(
-            set
-        )  # the variables that are worked out from each name
-        self._values: dict[str, list[ast.stmt]] = defaultdict(list)
-        self._in_classes: set[str] = set()  # libraries read these in ways that we can't see
-        self._nodes = cache(lambda node: list(ast.walk(node)))
-        self._focus = cache(self._make_focus)
-        for file, outline in outlines.items():
-            for statement in _units(outline.tree.body):
-                assigned = _assigned(statement)
-                self._in_classes |= assigned if statement not in outline.tree.body else set()
-                for name in assigned:
-                    self._values[name].append(statement)
-                for name, line in _mentions(statement):
-                    self._feeds[name] |= assigned
-                    self._readers[name].append((file, statement, line))
+class FocusFinder:
+    def __init__(self, outlines: Mapping[str, Outline], interface: PublicInterface) -> None:
+        """The outlines must be in the order by which `line_id` numbers the files."""
+        self._outlines = outlines
+        self._interface = interface
+        self._file_numbers = {file: number for number, file in enumerate(outlines)}
+        self._variables = VariableIndex(outlines)
+        self._nodes_in = cache(lambda node: list(ast.walk(node)))
+        self._shared_focus = cache(self._make_focus)
 
-    def of(self, mutant: Mutant) -> Focus:
+    def focus_of(self, mutant: Mutant) -> Focus:
         edit = mutant.edits[0]
-        outline = self.outlines[edit.file]
-        chain = outline.enclosing(edit.start, edit.end) or outline.tree.body
-        unit = next((each for each in chain if not isinstance(each, ast.ClassDef)), chain[-1])
-        line, at_load = outline.source.position(edit.start)[0], any(site.at_load for site in mutant.sites)
-        lambdas = (each for each in self._nodes(unit) if isinstance(each, ast.Lambda) and line in _span(each))
-        edited = chain[-1] if at_load or isinstance(unit, Function) else next(lambdas, chain[-1])
-        runs_at_import = not self.interface.import_lines.isdisjoint(self._lines(edit.file, _span(edited)))
-        if len(mutant.edits) > 1 or not outline.enclosing(edit.start, edit.end):
-            extent: Extent = "anywhere"
-        elif isinstance(edited, ast.Lambda) or not (at_load or runs_at_import):
+        outline = self._outlines[edit.file]
+        line, _ = outline.source.position(edit.start)
+        enclosing = outline.enclosing(edit.start, edit.end)
+        statements = enclosing or outline.tree.body
+        # The unit is the outermost function or statement around the edit, not counting classes.
+        unit = next((node for node in statements if not isinstance(node, ast.ClassDef)), statements[-1])
+        is_at_load = any(site.at_load for site in mutant.sites)
+        edited: EditedNode = statements[-1]
+        if not is_at_load and not isinstance(unit, Function):
+            lambdas = [node for node in self._nodes_in(unit) if isinstance(node, ast.Lambda)]
+            edited = next((node for node in lambdas if line in _line_range(node)), edited)
+
+        edited_lines = self._line_ids(edit.file, _line_range(edited))
+        runs_at_import = is_at_load or not edited_lines.isdisjoint(self._interface.import_lines)
+        extent: Extent
+        if len(mutant.edits) > 1 or not enclosing:
+            extent = "anywhere"
+        elif isinstance(edited, ast.Lambda) or not runs_at_import:
             extent = "statement"
-        elif isinstance(unit, Function):
-            extent = "readers" if edited is unit and line >= unit.lineno else "anywhere"  # a default, or not
         else:
-            extent = "readers" if self._affected(_assigned(unit)).isdisjoint(self._in_classes) else "anywhere"
-        head = _span(edited)
-        if isinstance(edited, ast.If | ast.While | ast.For | Function):
-            head = head[:1]
-        elif len(head) > LONGEST_STATEMENT:
-            head = range(line, line + 1)
-        return self._focus(edit.file, unit, edited, extent, head)
+            extent = self._extent_at_import(unit, edited, line)
+        return self._shared_focus(edit.file, unit, edited, extent, _own_lines(edited, line))
+
+    def _extent_at_import(self, unit: ast.stmt, edited: ast.stmt, line: int) -> Extent:
+        if isinstance(unit, Function):
+            is_in_a_default = edited is unit and line >= unit.lineno  # and not in a decorator
+            return "readers" if is_in_a_default else "anywhere"
+        # Libraries read a class's variables in ways that the source doesn't show.
+        affected = self._variables.with_dependants(assigned_by(unit))
+        return "readers" if affected.isdisjoint(self._variables.class_variables) else "anywhere"
 
     def _make_focus(
-        self, file: str, unit: ast.stmt, edited: ast.stmt | ast.Lambda, extent: Extent, head: range
+        self, file: str, unit: ast.stmt, edited: EditedNode, extent: Extent, own_lines: range
     ) -> Focus:
-        own_name = {unit.name} if isinstance(unit, Function | ast.ClassDef) else set()
-        affected = set() if extent == "statement" else self._affected(_assigned(unit) | own_name)
-        around = self._lines(file, _span(unit))
-        lines = self._lines(file, _span(edited if extent == "statement" else unit))
-        scopes: list[ast.AST] = [edited, edited, unit]  # the nearest constants count for the most
-        for name in sorted((affected - own_name) or _assigned(unit)):
-            for other, reader, line in self._readers[name]:
-                around |= self._lines(other, _span(reader))
-                lines |= self._lines(other, [line] if affected else [])
-                scopes += [reader] if isinstance(reader, Function) and reader not in scopes else []
-        read = sorted({name for scope in scopes for name, _ in _mentions(scope)})
-        scopes += (each for name in read if name.isupper() for each in self._values.get(name, ()))
-        nearest = _constants(each for each in self._nodes(unit) if getattr(each, "lineno", 0) in head)
+        unit_name = {unit.name} if isinstance(unit, Function | ast.ClassDef) else set()
+        affected: set[str] = set()
+        if extent != "statement":
+            affected = self._variables.with_dependants(assigned_by(unit) | unit_name)
+        lines = self._line_ids(file, _line_range(edited if extent == "statement" else unit))
+        nearby_lines = self._line_ids(file, _line_range(unit))
+        nearby_code: list[ast.AST] = [edited, edited, unit]  # the edited node's literals count double
+        for variable in sorted((affected - unit_name) or assigned_by(unit)):
+            for use in self._variables.uses.get(variable, ()):
+                nearby_lines |= self._line_ids(use.file, _line_range(use.unit))
+                if affected:
+                    lines |= self._line_ids(use.file, [use.line])
+                if isinstance(use.unit, Function) and use.unit not in nearby_code:
+                    nearby_code.append(use.unit)
+        names_read = {name for node in nearby_code for name in names_in(node)}
+        for name in sorted(filter(str.isupper, names_read)):
+            nearby_code += self._variables.assignments.get(name, ())
+
+        own_literals = _literals(
+            node for node in self._nodes_in(unit) if getattr(node, "lineno", 0) in own_lines
+        )
+        nearby_literals = [literal(float(name)) for name in ("inf", "nan") if name in names_read]
+        nearby_literals += own_literals
+        for node in nearby_code:
+            nearby_literals += _literals(self._nodes_in(node))
+        relevant_names = affected | names_read
         return Focus(
-            name=f"{file}:{head}",
+            seed=f"{file}:{own_lines}",
             file=file,
-            function=min(own_name, default=""),
+            function=min(unit_name, default=""),
             extent=extent,
             lines=frozenset(lines),
-            around=frozenset(around),
-            affected=frozenset(affected - own_name),
-            nearest=tuple(nearest),
-            hints=(
-                *(literal(float(name)) for name in ("inf", "nan") if name in read),
-                *nearest,
-                *(each for scope in scopes for each in _constants(self._nodes(scope))),
+            nearby_lines=frozenset(nearby_lines),
+            affected_variables=frozenset(affected - unit_name),
+            own_literals=tuple(own_literals),
+            nearby_literals=tuple(nearby_literals),
+            constants=tuple(
+                constant for constant in self._interface.constants if constant.name in relevant_names
             ),
-            constants=tuple(each for each in self.interface.constants if each.name in {*affected, *read}),
-            words=frozenset({*(name for name, _ in _mentions(edited)), *_parameters(edited), *own_name}),
+            names=frozenset(names_in(edited) | _parameter_names(edited) | unit_name),
         )
 
-    def _lines(self, file: str, lines: Iterable[int]) -> set[int]:
-        return {line_number(self._numbers[file], line) for line in lines}
-
-    def _affected(self, names: set[str]) -> set[str]:
-        while more := {fed for name in names for fed in self._feeds.get(name, ())} - names:
-            names = names | more
-        return names
+    def _line_ids(self, file: str, lines: Iterable[int]) -> set[int]:
+        return {line_id(self._file_numbers[file], line) for line in lines}
 
 
-def stores(tree: ast.Module) -> dict[str, set[str]]:
-    """By a function's name, the module's variables that it sets or changes in place."""
-    variables = {
-        name for each in tree.body if isinstance(each, ast.Assign | ast.AnnAssign) for name in _assigned(each)
-    }
-    found: dict[str, set[str]] = defaultdict(set)
-    for function in (each for each in _units(tree.body) if isinstance(each, Function)):
-        for node in ast.walk(function):
-            match node:
-                case ast.Global(names):
-                    found[function.name].update(names)
-                case ast.Attribute(ast.Name(name)) | ast.Subscript(ast.Name(name)) if name in variables:
-                    if not isinstance(node.ctx, ast.Load) or MUTATORS.fullmatch(getattr(node, "attr", "")):
-                        found[function.name].add(name)
-    return found
-
-
-def _units(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
-    for statement in body:
-        yield from _units(statement.body) if isinstance(statement, ast.ClassDef) else [statement]
-
-
-def _span(node: ast.stmt | ast.expr) -> range:
+def _line_range(node: ast.stmt | ast.expr) -> range:
     if isinstance(node, ast.stmt):
         return range(first_line(node), last_line(node) + 1)
     return range(node.lineno, (node.end_lineno or node.lineno) + 1)
 
 
-def _assigned(statement: ast.stmt) -> set[str]:
-    """Outside functions. One that assigns nothing, such as `table.update(...)`, may fill what it mentions."""
-    if isinstance(statement, Function):
-        return set()
-    names = [each for each in ast.walk(statement) if isinstance(each, ast.Name)]
-    return {each.id for each in names if isinstance(each.ctx, ast.Store)} or {each.id for each in names}
+def _own_lines(edited: EditedNode, edit_line: int) -> range:
+    """Return the lines of a simple statement, the first line of a compound one, or the edit's row of a table."""
+    lines = _line_range(edited)
+    if isinstance(edited, ast.If | ast.While | ast.For | Function):
+        return lines[:1]
+    return lines if len(lines) <= LONGEST_STATEMENT else range(edit_line, edit_line + 1)
 
 
-def _mentions(node: ast.AST) -> Iterator[tuple[str, int]]:
-    for each in ast.walk(node):
-        if isinstance(each, ast.Name | ast.Attribute):
-            yield each.id if isinstance(each, ast.Name) else each.attr, each.lineno
+def _parameter_names(edited: EditedNode) -> set[str]:
+    return {node.arg for node in ast.walk(edited) if isinstance(node, ast.arg | ast.keyword) and node.arg}
 
 
-def _parameters(node: ast.AST) -> set[str]:
-    return {each.arg for each in ast.walk(node) if isinstance(each, ast.arg | ast.keyword) and each.arg}
-
-
-def _constants(nodes: Iterable[ast.AST]) -> list[Expr]:
-    found: list[object] = []
-    for value in (each.value for each in nodes if isinstance(each, ast.Constant)):
-        if type(value) is int and abs(value) < 2**128:
-            found += [value, float(value)]
-        elif isinstance(value, str) and len(value) > LONGEST_HINT and "\\" in value:
-            found += re.findall(
-                r"(?<![\\?<\w])[A-Z](?![\w<])|(?<=\\)[.+*]|[-:,/@]", value
-            )  # what a pattern matches
-        elif type(value) is float or (isinstance(value, str | bytes) and len(value) <= LONGEST_HINT):
-            found.append(value)
-    return list(dict.fromkeys(map(literal, found)))
+def _literals(nodes: Iterable[ast.AST]) -> list[Expr]:
+    """Return the constants among the nodes that could serve as inputs. An integer also gives a float."""
+    values: list[object] = []
+    for node in nodes:
+        value = node.value if isinstance(node, ast.Constant) else None
+        if type(value) is int and abs(value) < LARGEST_USEFUL_INTEGER:
+            values += [value, float(value)]
+        elif type(value) is float or (isinstance(value, str | bytes) and len(value) <= LONGEST_USEFUL_TEXT):
+            values.append(value)
+        elif isinstance(value, str) and "\\" in value:
+            values += LITERAL_IN_PATTERN.findall(value)
+    return list(dict.fromkeys(map(literal, values)))

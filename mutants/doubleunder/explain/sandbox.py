@@ -1,106 +1,133 @@
-"""The controller's handles on the guarded processes that run made-up calls."""
+"""Talks to the guarded processes that run made-up calls. `doubleunder_worker.explain.server` is the other end."""
 
 import contextlib
 import os
-import pickle
 import signal
 import socket
 from collections.abc import Iterator, Mapping, Sequence
-from multiprocessing.connection import Connection
-from multiprocessing.reduction import send_handle
 from typing import Any
 
 from doubleunder.errors import IncompleteError
-from doubleunder_worker.explain.protocol import TOO_LONG, Outcome, Request, loads
+from doubleunder_worker.explain.protocol import (
+    TOO_LONG,
+    DescribeInterface,
+    ForkSandbox,
+    ImportVersion,
+    PublicInterface,
+    RunScripts,
+    SandboxFailed,
+    ScriptResult,
+)
+from doubleunder_worker.wire import Channel
 
-PATIENCE_SECONDS = 15  # for one answer. A process stops a call itself long before, unless it is stuck in C
-IMPORT_PATIENCE_SECONDS = 120
-MAX_LOSSES = 2  # in one request; the rest of it is passed over
+ANSWER_SECONDS = 15  # a process stops a slow call itself long before this, unless it is stuck in C code
+IMPORT_SECONDS = 120
+MAX_LOST_PROCESSES = (
+    2  # after so many scripts have killed their process, the rest of their request is given up
+)
 
 
-class LostError(IncompleteError):
-    """A process has died, or doesn't answer."""
+class SandboxLostError(IncompleteError):
+    """A sandbox process has ended, or doesn't answer."""
 
 
-class Process:
-    def __init__(self, end: socket.socket, patience: float) -> None:
-        self._connection = Connection(end.detach())
-        self.pid: int | None = None
-        self.pid = self.receive(patience)
-
-    def fork(self) -> "Process":
-        ours, theirs = socket.socketpair()
-        with ours:
-            with theirs:
-                self.send("fork")
-                with contextlib.suppress(OSError):  # the child's silence says so
-                    send_handle(self._connection, theirs.fileno(), self.pid)
-            return Process(ours, IMPORT_PATIENCE_SECONDS)
-
-    def send(self, *request: object) -> None:
-        with contextlib.suppress(OSError):  # as above
-            self._connection.send_bytes(pickle.dumps(request))
-
-    def receive(self, patience: float = PATIENCE_SECONDS) -> Any:
+class SandboxProcess:
+    def __init__(self, channel: Channel, startup_seconds: float) -> None:
+        """Take over the channel, and wait until the process at its other end is ready."""
+        self._channel = channel
+        self._pid: int | None = None
         try:
-            if not self._connection.poll(patience):
-                if self.pid:
-                    os.kill(self.pid, signal.SIGKILL)
-                raise LostError(TOO_LONG)
-            answer = loads(self._connection.recv_bytes())
-        except (EOFError, OSError) as error:
-            raise LostError("it ends the process") from error
-        if isinstance(answer, RuntimeError):
-            raise LostError(str(answer))
+            self._pid = self.receive(startup_seconds)
+        except BaseException:
+            self.close()
+            raise
+
+    def fork(self) -> "SandboxProcess":
+        our_end, forks_end = socket.socketpair()
+        with forks_end:
+            self.send(ForkSandbox(), forks_end.fileno())
+        return SandboxProcess(Channel(our_end.detach()), IMPORT_SECONDS)
+
+    def send(self, request: object, descriptor: int | None = None) -> None:
+        with contextlib.suppress(OSError):  # if the process has gone, the next `receive` says so
+            self._channel.send(request, descriptor)
+
+    def receive(self, seconds: float) -> Any:
+        """Return the next answer. A process that gives none in time is killed."""
+        try:
+            if not self._channel.has_message(seconds):
+                if self._pid:
+                    os.kill(self._pid, signal.SIGKILL)
+                raise SandboxLostError(TOO_LONG)
+            answer = self._channel.receive()
+        except (EOFError, OSError, ValueError) as error:
+            raise SandboxLostError("it ends the process") from error
+        if isinstance(answer, SandboxFailed):
+            raise SandboxLostError(answer.reason)
         return answer
 
     def close(self) -> None:
-        self._connection.close()
+        """Close the channel, which ends the process."""
+        self._channel.close()
 
 
-class Version:
-    """One version of the code, imported. Most calls share a fork, and so whatever earlier ones left behind."""
+class CodeVersion:
+    """The original or a mutant, imported in a process that runs no calls itself.
 
-    def __init__(self, loaded: Process) -> None:
-        self.loaded = loaded
-        self._worn: Process | None = None
+    Calls run in a fork of that process. To save time they share one fork, and so see what earlier calls have left.
+    """
 
-    def run(self, request: Request) -> list[Outcome]:
-        """Raises LostError only if the code can't even be imported."""
-        outcomes: list[Outcome] = []
-        losses = 0
-        while left := request.scripts[len(outcomes) :]:
-            self._worn = self._worn or self.loaded.fork()
-            self._worn.send("run", request._replace(scripts=left))
+    def __init__(self, importer: SandboxProcess) -> None:
+        self._importer = importer
+        self._fork: SandboxProcess | None = None
+
+    def describe_interface(self) -> PublicInterface:
+        self._importer.send(DescribeInterface())
+        interface: PublicInterface = self._importer.receive(IMPORT_SECONDS)
+        return interface
+
+    def run(self, request: RunScripts) -> list[ScriptResult]:
+        """Return a result for each script. Raises SandboxLostError only if the import itself killed the process."""
+        results: list[ScriptResult] = []
+        lost_processes = 0
+        while remaining := request.scripts[len(results) :]:
+            self._fork = self._fork or self._importer.fork()
+            self._fork.send(request._replace(scripts=remaining))
             try:
-                while len(outcomes) < len(request.scripts):
-                    outcomes += self._worn.receive()
-            except LostError as error:
-                self.renew()
-                if min(request.chunk, len(left)) == 1:
-                    losses += 1
-                    count = 1 if losses < MAX_LOSSES else len(request.scripts) - len(outcomes)
-                    outcomes += [Outcome({}, stopped=str(error))] * count
-                request = request._replace(chunk=1)  # to see which script it was
-        return outcomes
+                while len(results) < len(request.scripts):
+                    results += self._fork.receive(ANSWER_SECONDS)
+            except SandboxLostError as error:
+                self.discard_fork()
+                # The script to blame is known only if the results were coming one at a time.
+                if request.results_per_answer == 1 or len(remaining) == 1:
+                    lost_processes += 1
+                    given_up = (
+                        1 if lost_processes < MAX_LOST_PROCESSES else len(request.scripts) - len(results)
+                    )
+                    results += [ScriptResult({}, stopped=str(error))] * given_up
+                request = request._replace(results_per_answer=1)
+        return results
 
-    def run_afresh(self, request: Request) -> list[Outcome]:
-        self.renew()
+    def run_in_new_fork(self, request: RunScripts) -> list[ScriptResult]:
+        self.discard_fork()
         return self.run(request)
 
-    def renew(self) -> None:
-        if self._worn:
-            self._worn.close()
-        self._worn = None
+    def discard_fork(self) -> None:
+        """Have the next call start from the state just after the import."""
+        if self._fork:
+            self._fork.close()
+        self._fork = None
 
 
 @contextlib.contextmanager
-def version(sandbox: Process, edited: Mapping[str, bytes], files: Sequence[str]) -> Iterator[Version]:
-    """With these files imported. A call imports any others that it needs."""
-    with contextlib.closing(sandbox.fork()) as loaded:
-        loaded.send("load", dict(edited), list(files))
-        opened = Version(loaded)
+def imported_version(
+    sandbox: SandboxProcess, files: Sequence[str], edited: Mapping[str, bytes] | None = None
+) -> Iterator[CodeVersion]:
+    """Import these files in a fork of the sandbox. A call imports any others when it needs them."""
+    with contextlib.closing(sandbox.fork()) as importer:
+        importer.send(ImportVersion(tuple(files), dict(edited or {})))
+        version = CodeVersion(importer)
         try:
-            yield opened
+            yield version
         finally:
-            opened.renew()
+            version.discard_fork()

@@ -1,140 +1,175 @@
-"""Looks for a call on which a mutant and the original differ, shrinks it, and makes sure of it."""
+"""Looks for a call on which a mutant differs from the original, shrinks it, and makes sure of it."""
 
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from doubleunder.explain import shrink
-from doubleunder.explain.corpus import Corpus, Inputs, Trial
-from doubleunder.explain.differences import Witness, check, differing, steady
-from doubleunder.explain.sandbox import Version
-from doubleunder_worker.explain.protocol import (
-    BAD_ARGUMENTS,
-    HOLE,
-    RAISED_TYPE,
-    RESULT,
-    Facts,
-    Key,
-    Outcome,
-    Request,
-)
+from doubleunder.explain.batches import InputBatches
+from doubleunder.explain.compare import common_facts, differing_keys
+from doubleunder.explain.corpus import CandidateCall
+from doubleunder.explain.sandbox import CodeVersion
+from doubleunder.explain.shrink import simpler_calls
+from doubleunder.explain.witness import Witness, check_for
+from doubleunder_worker.explain.protocol import HOLE, RAISED_TYPE, RESULT, FactKey, Facts, RunScripts
 
-CANDIDATES = 12  # from one batch, that are looked at closely
-FALSE_ALARMS = 6  # after which a mutant is given up
-SHRINKS, TRIED_IN_A_SHRINK = 12, 30
+MAX_CLOSE_LOOKS = 12  # in one batch: the differences that are tried again on another day and machine
+MAX_FALSE_ALARMS = 6  # after so many differences that don't hold up, the mutant is given up
+MAX_SHRINK_STEPS = 12
+CALLS_PER_SHRINK_STEP = 30
 REPEATS = 6  # of a witness, in each of two processes
-CHECKS = 8
+MAX_CHECKS = 8  # assertions that are tried for one witness
 UNSTEADY = "its results vary, by chance or with the day or the machine"
 
 
 @dataclass(frozen=True)
-class Finding:
+class SearchResult:
     witness: Witness | None = None
-    inputs: int = 0
-    unexplored: str | None = None
+    inputs: int = 0  # how many were tried on the mutant
+    unexplored: str | None = None  # why none could be
 
 
-@dataclass(frozen=True)
-class Search:
-    corpus: Corpus
-    original: Version
-    elsewhere: Version  # the original again, on another day and machine
-    mutant: Version
-    obstacles: Counter[str] = field(default_factory=Counter)  # why inputs told nothing
+class _Comparison(NamedTuple):
+    candidate: CandidateCall
+    mutant_facts: Facts
+    differences: list[FactKey]
 
-    def run(self, inputs: Inputs) -> Finding:
-        deadline = time.monotonic() + inputs.budget.clock_seconds
-        alike = alarms = 0
-        for batch in inputs:
-            pairs = self._compared(batch)
-            unlike = [pair for pair in pairs if differing(pair[0].original.facts, pair[1].facts)]
-            alike += len(pairs) - len(unlike)
-            if not (exposing := self._exposing(unlike)):
-                self.obstacles[UNSTEADY] += len(unlike)
-            # The simplest may only look different, so the one that differs the most is tried too.
-            unlike.sort(key=lambda pair: -len(differing(pair[0].original.facts, pair[1].facts)))
-            for trial in (exposing[0], unlike[0][0]) if exposing else ():
-                if witness := self._confirmed(self._shrunk(trial)) or self._confirmed(trial):
-                    return Finding(witness, alike + len(unlike))
-                alarms += 1
-                self.obstacles[UNSTEADY] += 1
-            if alarms >= FALSE_ALARMS or time.monotonic() > deadline:
+
+class WitnessSearch:
+    """The search for one mutant's witness."""
+
+    def __init__(
+        self, batches: InputBatches, original: CodeVersion, elsewhere: CodeVersion, mutant: CodeVersion
+    ) -> None:
+        """`elsewhere` is the original too, in a process that seems to be on another day and machine."""
+        self._batches = batches
+        self._corpus = batches.corpus
+        self._original = original
+        self._elsewhere = elsewhere
+        self._mutant = mutant
+        self._obstacles: Counter[str] = Counter()  # why inputs told us nothing
+
+    def run(self) -> SearchResult:
+        deadline = time.monotonic() + self._batches.budget.clock_seconds
+        agreements = false_alarms = 0
+        for batch in self._batches:
+            comparisons = self._run_on_mutant(batch)
+            differing = [comparison for comparison in comparisons if comparison.differences]
+            agreements += len(comparisons) - len(differing)
+            for candidate in self._most_promising(differing):
+                if witness := self._confirm(self._shrink(candidate)) or self._confirm(candidate):
+                    return SearchResult(witness, agreements + len(differing))
+                false_alarms += 1
+                self._obstacles[UNSTEADY] += 1
+            if false_alarms >= MAX_FALSE_ALARMS or time.monotonic() > deadline:
                 break
-        if alike > self.obstacles.total():
-            return Finding(inputs=alike)
-        for obstacle, _ in (+self.obstacles or inputs.obstacles).most_common(1):
-            return Finding(unexplored=f"on the inputs that reach it, {obstacle}")
-        return Finding(unexplored="no call of the public interface was found that reaches it")
+        if agreements > self._obstacles.total():
+            return SearchResult(inputs=agreements)
+        if obstacles := self._obstacles or self._batches.obstacles:
+            [(commonest, _)] = obstacles.most_common(1)
+            return SearchResult(unexplored=f"on the inputs that reach it, {commonest}")
+        return SearchResult(unexplored="no call of the public interface was found that reaches it")
 
-    def _compared(self, trials: Sequence[Trial]) -> list[tuple[Trial, Outcome]]:
-        """Leaves out those that the guard or a limit stopped."""
-        outcomes = self.mutant.run(Request([each.script for each in trials]))
-        self.obstacles.update(each.stopped for each in outcomes if each.stopped not in ("", BAD_ARGUMENTS))
-        return [pair for pair in zip(trials, outcomes, strict=True) if pair[1].stopped in ("", BAD_ARGUMENTS)]
+    def _run_on_mutant(self, candidates: Sequence[CandidateCall]) -> list[_Comparison]:
+        """Compare each candidate's two results, unless the guard or a limit stops it on the mutant."""
+        results = self._mutant.run(RunScripts([candidate.script for candidate in candidates]))
+        comparisons = []
+        for candidate, result in zip(candidates, results, strict=True):
+            if result.was_cut_short:
+                self._obstacles[result.stopped] += 1
+            else:
+                differences = differing_keys(candidate.original.facts, result.facts)
+                comparisons.append(_Comparison(candidate, result.facts, differences))
+        return comparisons
 
-    def _exposing(self, pairs: Sequence[tuple[Trial, Outcome]]) -> list[Trial]:
-        """The best first."""
-        found = [pair for pair in pairs if differing(pair[0].original.facts, pair[1].facts)]
-        found = sorted(found, key=lambda pair: self.corpus.rank(pair[0]))[:CANDIDATES]
-        again = self.elsewhere.run(Request([trial.script for trial, _ in found], first_seed=1))
-        return [
-            trial
-            for (trial, mutated), other in zip(found, again, strict=True)
-            if differing(steady(trial.original.facts, other.facts), mutated.facts)
-        ]
+    def _most_promising(self, differing: Sequence[_Comparison]) -> list[CandidateCall]:
+        """Choose the simplest candidate, and in case that one only looks different, the one that differs most."""
+        if not differing:
+            return []
+        simplest = self._simplest_that_differs(differing)
+        if simplest is None:
+            self._obstacles[UNSTEADY] += len(differing)
+            return []
+        return [simplest, max(differing, key=lambda comparison: len(comparison.differences)).candidate]
 
-    def _shrunk(self, trial: Trial) -> Trial:
-        tried = {trial.call}
-        for _ in range(SHRINKS):
-            calls = [each for each in shrink.simpler(trial.call, self.corpus.stock) if each not in tried]
-            if not (calls := calls[:TRIED_IN_A_SHRINK]):
-                break
-            tried.update(calls)
-            fit = [each for each in self.corpus.tried(calls, self.original) if each.original.facts]
-            trial = next(iter(self._exposing(self._compared(fit))), trial)
-        return trial
-
-    def _confirmed(self, trial: Trial) -> Witness | None:
-        """In new forks, an assertion must hold of the original again and again, and fail with the edit."""
-        if trial.call not in self.corpus.steady:
-            self.corpus.steady[trial.call] = self._steady_facts(trial)
-        facts = self.corpus.steady[trial.call]
-        [mutated] = self.mutant.run_afresh(Request([trial.script]))
-        has_broken = RAISED_TYPE in mutated.facts and RAISED_TYPE not in facts
-        keys = _most_telling(facts) if has_broken else differing(facts, mutated.facts)
-        checks = tuple(check(key, facts[key], mutated.facts.get(key)) for key in keys[:CHECKS])
-        request = Request([trial.script._replace(checks=checks)])
-        [control], [mutated] = self.original.run(request), self.mutant.run(request)
-        if control.stopped or mutated.stopped not in ("", BAD_ARGUMENTS):
-            return None
-        failed = dict(mutated.failed)
-        if mutated.stopped and RAISED_TYPE in mutated.facts:  # before it got to the call
-            failed = {each.key: "nothing" for each in checks}
-        for each in checks:
-            if each.key in failed and each.key not in dict(control.failed):
-                wrapper, lines = trial.original.wrapper, trial.original.lines
-                return Witness(trial.call, wrapper, facts, lines, each, failed[each.key], mutated.facts)
+    def _simplest_that_differs(self, comparisons: Sequence[_Comparison]) -> CandidateCall | None:
+        """Return the simplest candidate whose difference is in a fact that the original also gives elsewhere."""
+        differing = [comparison for comparison in comparisons if comparison.differences]
+        differing.sort(key=lambda comparison: self._corpus.rank(comparison.candidate))
+        simplest = differing[:MAX_CLOSE_LOOKS]
+        request = RunScripts([comparison.candidate.script for comparison in simplest], first_seed=1)
+        for (candidate, mutant_facts, _), elsewhere in zip(
+            simplest, self._elsewhere.run(request), strict=True
+        ):
+            if differing_keys(common_facts(candidate.original.facts, elsewhere.facts), mutant_facts):
+                return candidate
         return None
 
-    def _steady_facts(self, trial: Trial) -> Facts:
-        scripts = [trial.script] * REPEATS
-        runs = self.original.run_afresh(Request(scripts, first_seed=1))
-        runs += self.elsewhere.run_afresh(Request(scripts, first_seed=1 + REPEATS))
-        if any(each.stopped for each in runs):
-            return {}
-        return steady(trial.original.facts, *(each.facts for each in runs))
+    def _shrink(self, candidate: CandidateCall) -> CandidateCall:
+        tried = {candidate.expr}
+        for _ in range(MAX_SHRINK_STEPS):
+            untried = [
+                call for call in simpler_calls(candidate.expr, self._corpus.stock) if call not in tried
+            ]
+            calls = untried[:CALLS_PER_SHRINK_STEP]
+            if not calls:
+                break
+            tried.update(calls)
+            fit = [simpler for simpler in self._corpus.run(calls, self._original) if simpler.is_fit]
+            candidate = self._simplest_that_differs(self._run_on_mutant(fit)) or candidate
+        return candidate
+
+    def _confirm(self, candidate: CandidateCall) -> Witness | None:
+        """Find an assertion that holds for the original, and fails for the mutant, by running it on both."""
+        facts = self._steady_facts(candidate)
+        [first_try] = self._mutant.run_in_new_fork(RunScripts([candidate.script]))
+        if RAISED_TYPE in first_try.facts and RAISED_TYPE not in facts:
+            keys = _most_telling_first(facts)
+        else:
+            keys = differing_keys(facts, first_try.facts)
+        checks = tuple(check_for(key, facts[key], first_try.facts.get(key)) for key in keys[:MAX_CHECKS])
+        request = RunScripts([candidate.script._replace(checks=checks)])
+        [original] = self._original.run(request)
+        [mutant] = self._mutant.run(request)
+        if original.stopped or mutant.was_cut_short:
+            return None
+        found_in_mutant = dict(mutant.failed_checks)
+        if mutant.stopped and RAISED_TYPE in mutant.facts:  # it raised while the arguments were being built
+            found_in_mutant = {check.key: "nothing" for check in checks}
+        for check in checks:
+            if check.key in found_in_mutant and check.key not in dict(original.failed_checks):
+                return Witness(
+                    call=candidate.expr,
+                    driver=candidate.original.driver,
+                    facts=facts,
+                    lines=candidate.original.lines,
+                    check=check,
+                    found_in_mutant=found_in_mutant[check.key],
+                    mutant_facts=mutant.facts,
+                )
+        return None
+
+    def _steady_facts(self, candidate: CandidateCall) -> Facts:
+        """Return the facts that stay the same when the call is repeated with other seeds, here and elsewhere."""
+        cache = self._corpus.steady_facts
+        if candidate.expr not in cache:
+            scripts = [candidate.script] * REPEATS
+            results = self._original.run_in_new_fork(RunScripts(scripts, first_seed=1))
+            results += self._elsewhere.run_in_new_fork(RunScripts(scripts, first_seed=1 + REPEATS))
+            steady = common_facts(candidate.original.facts, *(result.facts for result in results))
+            cache[candidate.expr] = {} if any(result.stopped for result in results) else steady
+        return cache[candidate.expr]
 
 
-def _most_telling(facts: Facts) -> list[Key]:
-    """When the mutant raises, any fact will do. A test should still assert one that says something."""
+def _most_telling_first(facts: Facts) -> list[FactKey]:
+    """Order the facts for a mutant that raises. Any of them would catch it, but a test should assert something real."""
 
-    def rank(key: Key) -> tuple[bool, bool, bool]:
-        is_whole = key[1] in (HOLE, f"str({HOLE})", f"repr({HOLE})")
-        return (
-            facts[key] is None or (key[0] != RESULT and not facts[key]),
-            key[0] != RESULT,
-            not is_whole and not facts[key],
-        )
+    def rank(key: FactKey) -> tuple[bool, bool, bool]:
+        root, path = key
+        is_empty = not facts[key]
+        says_nothing = facts[key] is None or (root != RESULT and is_empty)
+        is_whole_value = path in (HOLE, f"str({HOLE})", f"repr({HOLE})")
+        return says_nothing, root != RESULT, is_empty and not is_whole_value
 
     return sorted(facts, key=rank)

@@ -1,160 +1,151 @@
-"""Starts the pytest sessions that `explain` needs: the engine's own workers, each with one more plugin."""
+"""Starts the pytest sessions that `explain` needs: to record a suite, to rerun tests, and to serve as a sandbox."""
 
-import ast
 import contextlib
 import math
-import pickle
-import shutil
-import socket
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
-from pathlib import Path
 
-import doubleunder_worker as worker
-from doubleunder.engine.execute import resources, subprocess_runner
-from doubleunder.engine.execute.outcome import Outcome
-from doubleunder.engine.execute.process import Limits, Watchdog, Worker
-from doubleunder.engine.execute.workdir import Workdir
-from doubleunder.engine.execute.workspace import Target, Workspace
-from doubleunder.engine.survey.baseline import GIB
+from doubleunder import engine
+from doubleunder.engine import Outcome, SuiteRun, Workspace
 from doubleunder.errors import BaselineError
-from doubleunder.explain.focus import stores
-from doubleunder.explain.sandbox import LostError, Process
+from doubleunder.explain.recording import Recording, join_steps
+from doubleunder.explain.sandbox import SandboxProcess
+from doubleunder.explain.variables import changed_globals
+from doubleunder.mutate.inventory import Inventory
 from doubleunder.project import layout
 from doubleunder.project.config import Subject, Suite
-from doubleunder_worker.explain.protocol import ALIAS, SETTINGS, Recording, Settings, loads
-from doubleunder_worker.protocol import Spec, Trial
+from doubleunder_worker.explain.protocol import RecordCalls, ServeSandbox, SubjectFiles
+from doubleunder_worker.protocol import (
+    ChosenTests,
+    GuardRules,
+    Listening,
+    MutantTrial,
+    RestOfSession,
+    UnmutatedTrial,
+)
 
-STARTUP_SECONDS = 600  # for a sandbox to import the subject
+SANDBOX_STARTUP_SECONDS = 600  # it imports the whole subject
+SLOWDOWN = (
+    10  # a step of a rerun may take this many times as long as the whole recording, on top of `timeout`
+)
+
+
+class UnknownCauseError(Exception):
+    """The tests' calls can't be compared with and without the edit. The message says why."""
 
 
 @dataclass(frozen=True)
-class Sessions:
-    """For one subject."""
+class RecordedSuite:
+    """A suite's recording, and the terms on which its tests are run again."""
 
-    workspace: Workspace
-    subject: Subject
-    files: tuple[str, ...]  # its source, in the order by which lines are numbered
+    suite: Suite
+    recording: Recording
+    rules: GuardRules
+    listening: Listening | None
+    step_seconds: float
 
-    @cached_property
-    def test_files(self) -> list[str]:
-        found = (file for file in self.workspace.pristine.files if self.workspace.config.is_test(file))
-        return [file for file in found if file.endswith(".py") and file not in self.files]
 
-    @cached_property
-    def _stores(self) -> dict[tuple[str, str], set[str]]:
-        found: dict[tuple[str, str], set[str]] = {}
-        for file in self.files:
-            with contextlib.suppress(SyntaxError, ValueError):
-                tree = ast.parse((self.workspace.pristine.root / file).read_bytes())
-                found |= {(file, function): names for function, names in stores(tree).items()}
-        return found
+class SubjectSessions:
+    def __init__(self, workspace: Workspace, inventory: Inventory, subject: Subject) -> None:
+        self.workspace = workspace
+        self._subject = subject
+        config, files = workspace.config, workspace.pristine.files
+        # Lines are numbered by this order.
+        self.source_files = sorted(
+            {*filter(subject.generates_from, files), *inventory.edited_by_hand[subject.name]}
+        )
+        python_files = [file for file in files if file.endswith(".py") and file not in self.source_files]
+        self.test_files = tuple(filter(config.is_test, python_files))
+        file_of_module = layout.import_names(
+            workspace.pristine.root, self.source_files, config.python.stdlib_names
+        )
+        module_of_file = {file: module for module, file in file_of_module.items()}
+        self._files = SubjectFiles(
+            {file: module_of_file.get(file, "") for file in self.source_files}, self.test_files
+        )
+        self._changed_globals = {
+            (file, function): tuple(sorted(variables))
+            for file in self.source_files
+            for function, variables in changed_globals(inventory.outline(file).tree).items()
+        }
 
-    def record(self, suite: Suite, enough: float) -> Recording:
-        """The unmutated suite's calls. No test begins after `enough` seconds."""
-        outcome, recording = self._watch(suite, {}, {}, Settings(wanted=None, seconds=enough), None)
-        if enough == math.inf and (
-            outcome.kind not in ("passed", "failed") or outcome.collector or outcome.error
-        ):
+    def record(self, suite: Suite, max_seconds: float) -> RecordedSuite:
+        """Record the unmutated suite. No test begins after `max_seconds`."""
+        run = SuiteRun(suite, listening="changes")
+        outcome, recording = self._watch(run, None, max_seconds)
+        if outcome.heard and outcome.heard.lost_privileges:  # sudo doesn't work under the listener
+            run = replace(run, listening=None)
+            outcome, recording = self._watch(run, None, max_seconds)
+        # A test may fail only because it is traced, so that is no error.
+        is_broken = not _has_run_its_tests(outcome) or outcome.collector or outcome.error
+        if is_broken and max_seconds == math.inf:
             raise BaselineError(
                 f"Suite {suite} fails on the unmutated code, at {outcome.step}: {outcome.detail}."
             )
-        return recording
+        changed = recording.changed_paths.union(outcome.heard.changed if outcome.heard else ())
+        return RecordedSuite(
+            suite,
+            replace(recording, uses_outside_world=recording.uses_outside_world or bool(changed)),
+            GuardRules(allowed=changed, folders=frozenset(map(os.path.dirname, changed))),
+            run.listening,
+            step_seconds=self.workspace.config.timeout + SLOWDOWN * outcome.seconds,
+        )
 
     def rerun(
         self,
-        suite: Suite,
-        trial: Trial,
-        edited: Mapping[str, bytes],
-        wanted: dict[str, set[int]],
-        seconds: float,
-    ) -> tuple[Outcome, Recording]:
-        """Notes only what the `wanted` calls of each test give. No step may take over `seconds`."""
-        limits = Limits({}, seconds, resources.memory() // 2, GIB, tick=0.25)
-        return self._watch(suite, trial, edited, Settings(wanted=wanted, seconds=math.inf), limits)
+        recorded: RecordedSuite,
+        wanted_calls: dict[str, set[int]],
+        mutant_id: str | None = None,
+        edited: Mapping[str, bytes] | None = None,
+    ) -> Recording:
+        """Run tests again under the guard, and record the facts of the wanted calls. Raises UnknownCauseError."""
+        names = tuple(test for test in recorded.recording.calls_by_test if test in wanted_calls)
+        # If one of the tests fails, it may need another that was left out, so then the whole suite is run.
+        for tests in (ChosenTests(names), RestOfSession()):
+            run = SuiteRun(
+                recorded.suite,
+                trial=MutantTrial(mutant_id, tests) if mutant_id else UnmutatedTrial(tests),
+                edited=edited or {},
+                rules=recorded.rules,
+                listening=recorded.listening,
+                step_seconds=recorded.step_seconds,
+            )
+            outcome, recording = self._watch(run, wanted_calls, math.inf)
+            if outcome.kind != "failed":
+                break
+        if not _has_run_its_tests(outcome):
+            raise UnknownCauseError(f"its tests could not be watched, as {outcome.detail}")
+        return recording
+
+    @contextlib.contextmanager
+    def sandbox(self, *, is_elsewhere: bool) -> Iterator[SandboxProcess]:
+        """Start a sandbox. Raises SandboxLostError if it can't start."""
+        variables = {}
+        if is_elsewhere:
+            variables["PYTHONHASHSEED"] = "2" if self.workspace.environment["PYTHONHASHSEED"] == "1" else "1"
+        suite = _capturing_in_memory(self._subject.suites[0])
+        with engine.serve_job(
+            self.workspace, suite, ServeSandbox(self._files, is_elsewhere), variables
+        ) as channel:
+            yield SandboxProcess(channel, SANDBOX_STARTUP_SECONDS)
 
     def _watch(
-        self,
-        suite: Suite,
-        trial: Trial,
-        edited: Mapping[str, bytes],
-        settings: Settings,
-        limits: Limits | None,
+        self, run: SuiteRun, wanted_calls: dict[str, set[int]] | None, max_seconds: float
     ) -> tuple[Outcome, Recording]:
-        with self._workdir() as workdir:
-            output = workdir.home / "recording"
-            output.write_bytes(b"")
-            settings = settings | Settings(output=str(output), stores=self._stores)
-            spec = self._spec("watch", suite, workdir, trial, settings)
-            watchdog = Watchdog(limits, self.workspace.cancelled)
-            outcome = subprocess_runner.run(self.workspace, workdir, spec, edited, watchdog)
-            self.workspace.log.info("watched %s: %s in %.2f s", suite, outcome.kind, outcome.seconds)
-            return outcome, _read(output)
+        def make_job(output: str) -> RecordCalls:
+            return RecordCalls(self._files, self._changed_globals, output, wanted_calls, max_seconds)
 
-    @contextlib.contextmanager
-    def sandbox(self, *, is_elsewhere: bool) -> Iterator[Process]:
-        """Raises LostError if it can't start."""
-        ours, theirs = socket.socketpair()
-        environment = self.workspace.environment
-        if is_elsewhere:
-            environment = environment | {
-                "PYTHONHASHSEED": "2" if environment["PYTHONHASHSEED"] == "1" else "1"
-            }
-        with ours, theirs, self._workdir() as workdir, workdir.output.open("wb") as output:
-            settings = Settings(channel=theirs.fileno(), is_elsewhere=is_elsewhere)
-            spec = self._spec("server", self.subject.suites[0], workdir, {}, settings)
-            spec["channel"] = theirs.fileno()
-            workdir.clear_log()
-            with contextlib.closing(Worker(spec, environment, output, keeps_stdout=True)):
-                theirs.close()
-                try:
-                    process = Process(ours, STARTUP_SECONDS)
-                except LostError:
-                    self.workspace.log.info("a sandbox: %s", subprocess_runner.output_of(workdir))
-                    raise
-                with contextlib.closing(process):
-                    yield process
-
-    @contextlib.contextmanager
-    def _workdir(self) -> Iterator[Workdir]:
-        workdir = self.workspace.take_workdir()
-        try:
-            yield workdir
-        finally:
-            self.workspace.give_back(workdir)
-
-    def _spec(self, plugin: str, suite: Suite, workdir: Workdir, trial: Trial, settings: Settings) -> Spec:
-        folder = workdir.home / "plugins"
-        if not folder.exists():  # under a name of its own, as doubleunder may be the subject
-            shutil.copytree(Path(worker.__file__).parent, folder / ALIAS)
-        # Output that is captured in memory can be read at any moment.
-        arguments = ("-p", f"{ALIAS}.explain.{plugin}", *suite.arguments, "--capture=sys")
-        target = Target(replace(suite, arguments=arguments), self.files, independent=False)
-        spec = self.workspace.spec("whole", target, workdir, trial)
-        names = {
-            file: name
-            for name, file in layout.import_names(
-                self.workspace.pristine.root, self.files, self.workspace.config.python.stdlib_names
-            ).items()
-        }
-        modules = {file: names.get(file, "") for file in self.files}
-        settings |= Settings(
-            root=spec["root"], scratch=spec["scratch"], modules=modules, tests=self.test_files
-        )
-        (folder / "settings").write_bytes(pickle.dumps(settings))
-        spec["import_roots"] = [*spec["import_roots"], str(folder)]
-        spec["variables"] = {**spec["variables"], SETTINGS: str(folder / "settings")}
-        return spec
+        watched_run = replace(run, suite=_capturing_in_memory(run.suite), make_job=make_job)
+        outcome, steps = engine.run_suite(self.workspace, watched_run)
+        self.workspace.log.info("watched %s: %s in %.2f s", run.suite, outcome.kind, outcome.seconds)
+        return outcome, join_steps(steps)
 
 
-def _read(file: Path) -> Recording:
-    """Joins the steps. The last may have been cut short."""
-    whole = Recording({}, [], [], shares=False, is_partial=False)
-    with file.open("rb") as stream:
-        while (size := int.from_bytes(stream.read(4))) and len(data := stream.read(size)) == size:
-            step: Recording = loads(data)
-            whole.tests.update(step.tests)
-            whole.inner.extend(step.inner)
-            whole = step._replace(tests=whole.tests, inner=whole.inner)
-    return whole
+def _capturing_in_memory(suite: Suite) -> Suite:
+    """Have pytest capture output in memory, where it can be read after each call, and not in files."""
+    return replace(suite, arguments=(*suite.arguments, "--capture=sys"))
+
+
+def _has_run_its_tests(outcome: Outcome) -> bool:
+    return outcome.kind in ("passed", "failed")

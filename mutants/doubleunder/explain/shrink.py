@@ -1,90 +1,123 @@
-"""What makes a call easy to read, and the calls that are one step easier. Pure."""
+"""Measures how hard a call is to read, and finds the calls that are one step easier. It is pure."""
 
 from collections.abc import Iterator, Sequence
 
 from doubleunder.explain import scalars
-from doubleunder.explain.stock import ARGUMENTS, CALLS, FLOAT, Stock, arguments
-from doubleunder.explain.vary import Path, at, places, replaced, value_of
-from doubleunder_worker.explain.protocol import SELF, Expr
-from doubleunder_worker.explain.values import literal
+from doubleunder.explain.stock import ValueStock
+from doubleunder.explain.trees import DATE_CLASSES, Position, literal_value, node_at, positions, replace_at
+from doubleunder_worker.explain.expressions import (
+    ARGUMENT_FORMS,
+    CALL_FORMS,
+    CONTAINER_FORMS,
+    FLOAT,
+    SELF,
+    Expr,
+    literal,
+    with_receiver,
+)
 
-TRIED_FROM_STOCK = 4
+STOCK_VALUES_TRIED = 4
+EMPTY_LITERALS = ("''", "b''", "0", "0.0")
 
 
-def cost(node: Expr, stock: Stock) -> float:
-    """A value that a test uses counts as simple, so shrinking doesn't turn "tea" into an empty string."""
+def reading_cost(node: Expr, stock: ValueStock) -> float:
+    """Estimate the effort of reading an expression.
+
+    A value that the tests use is cheap, and an empty one isn't, so shrinking doesn't turn "tea" into "".
+    """
     match node.form:
         case "literal":
-            is_odd = node.text in ("''", "b''", "0", "0.0") or node.text.startswith("-")
-            return (
-                1
-                + is_odd / 2
-                + len(node.text) / 20
-                + (0 if node in stock.familiar else 0.5 + len(node.text) / 8)
-            )
-        case "misfit":
-            own = 3.0
+            return _literal_cost(node, stock)
+        case "mistyped":
+            own_cost = 3.0
         case "definition":
-            own = 3 + 2 * node.text.count("\n")
-        case "call" | "method" | "property" | "setter" | "after":
-            own = 2 + sum(
-                _strangeness(each.parts[0], stock.by_parameter.get((node.text, each.text)))
-                for each in arguments(node)
+            own_cost = 3 + 2 * node.text.count("\n")
+        case "call" | "method" | "property" | "setter" | "history":
+            own_cost = 2 + sum(
+                _surprise(passed.value, stock.by_parameter.get((node.text, passed.text), ()))
+                for passed in node.arguments()
             )
-        case "build" if node.text.startswith("datetime:date") and node.parts:
-            own = 1 if len(node.parts[0].parts[0].text) == len("2000") else 4
+        case "stdlib" if node.text in DATE_CLASSES and node.parts:
+            year = node.parts[0].value.text
+            own_cost = 1 if len(year) == len("2000") else 4
+        case "positional" | "keyword":
+            own_cost = 0.5
         case _:
-            own = 0.5 if node.form in ARGUMENTS else 1
-    return own + sum(cost(part, stock) for part in node.parts)
+            own_cost = 1
+    return own_cost + sum(reading_cost(part, stock) for part in node.parts)
 
 
-def _strangeness(value: Expr, seen: Sequence[Expr] | None) -> float:
-    """Of an argument, beside those that its parameter is known to take."""
-    if not seen or value in seen:
+def simpler_calls(call: Expr, stock: ValueStock) -> list[Expr]:
+    """Return the calls that are one change away and easier to read, the easiest first."""
+    candidates: list[Expr] = []
+    for position, node in positions(call):
+        if position:
+            candidates += _inner_calls(node)
+            if _can_be_dropped(call, position):
+                candidates.append(replace_at(call, position))
+            candidates += _with_simpler_value(call, position, stock)
+    candidates += [_round_floats(call, decimals) for decimals in (1, 2, 3)]
+    costs = {candidate: reading_cost(candidate, stock) for candidate in candidates}
+    present_cost = reading_cost(call, stock)
+    return sorted(
+        (candidate for candidate in costs if costs[candidate] < present_cost), key=costs.__getitem__
+    )
+
+
+def _literal_cost(node: Expr, stock: ValueStock) -> float:
+    is_edge_case = node.text in EMPTY_LITERALS or node.text.startswith("-")
+    cost = (1.5 if is_edge_case else 1) + len(node.text) / 20
+    if node not in stock.familiar:
+        cost += 0.5 + len(node.text) / 8
+    return cost
+
+
+def _surprise(value: Expr, recorded: Sequence[Expr]) -> float:
+    """Return the extra cost of an argument that is unlike those which the tests pass to its parameter."""
+    if not recorded or value in recorded:
         return 0
-    return (0.5 if value.form == "literal" else 0) if any(each.kind == value.kind for each in seen) else 6
+    if all(known.type_name != value.type_name for known in recorded):
+        return 6
+    return 0.5 if value.form == "literal" else 0
 
 
-def simpler(call: Expr, stock: Stock) -> list[Expr]:
-    """Cheapest first."""
-    found = (each for path, node in places(call) if path for each in _changes(call, path, node, stock))
-    rounded = (_rounded(call, decimals) for decimals in (1, 2, 3))
-    costs, limit = {each: cost(each, stock) for each in (*found, *rounded)}, cost(call, stock)
-    return sorted((each for each in costs if costs[each] < limit), key=costs.__getitem__)
-
-
-def _rounded(node: Expr, decimals: int) -> Expr:
-    """All its floats at once, as they may have to stay in step."""
-    if node.form == "literal" and node.kind == FLOAT:
-        return literal(round(value_of(node), decimals))
-    return node._replace(parts=tuple(_rounded(part, decimals) for part in node.parts))
-
-
-def _changes(call: Expr, path: Path, node: Expr, stock: Stock) -> Iterator[Expr]:
-    parent = at(call, path[:-1])
-    if node.form in CALLS and SELF not in node.parts:
+def _inner_calls(node: Expr) -> Iterator[Expr]:
+    """Yield the call that this part makes, since that may show the difference without the rest."""
+    if node.form in CALL_FORMS and SELF not in node.parts:
         yield node
-    if node.form == "after":  # its last step, as the call
-        *earlier, last = node.parts
-        yield replaced(last, (0,), node._replace(parts=tuple(earlier)) if len(earlier) > 1 else earlier[0])
-    is_item = parent.form in ("list", "tuple", "set", "dict") or (parent.form == "after" and path[-1])
-    is_last_of_date = parent.text.startswith("datetime:") and path[-1] == len(parent.parts) - 1
-    if (
-        is_item
-        or is_last_of_date
-        or node.form == "keyword"
-        or (node.form == "positional" and node.text[0] == "*")
-    ):
-        yield replaced(call, path)
-    if node.form in ARGUMENTS:
-        for value in stock.by_parameter.get((parent.text, node.text), [])[:TRIED_FROM_STOCK]:
-            yield replaced(call, (*path, 0), value)
-    elif node.form == "literal":
-        owner = at(call, path[:-2])
-        if not stock.is_closed(owner, parent.text) and not owner.text.startswith("datetime:date"):
-            yield from (replaced(call, path, literal(each)) for each in scalars.simpler(value_of(node)))
-    elif node.kind and node.parts:
-        within = (each for part in node.parts for each in part.walk() if SELF not in each.parts)
-        alike = [each for each in within if each.kind == node.kind]
-        for value in (*alike, *stock.by_kind.get(node.kind, [])[:TRIED_FROM_STOCK]):
-            yield replaced(call, path, value)
+    if node.form == "history":
+        without_last_step = replace_at(node, (len(node.parts) - 1,))
+        yield with_receiver(node.parts[-1], without_last_step)
+
+
+def _can_be_dropped(call: Expr, position: Position) -> bool:
+    node, parent, index = node_at(call, position), node_at(call, position[:-1]), position[-1]
+    is_item = parent.form in CONTAINER_FORMS.values()
+    is_step = parent.form == "history" and index > 0
+    is_last_field_of_a_date = parent.text.startswith("datetime:") and index == len(parent.parts) - 1
+    is_optional = node.form == "keyword" or (node.form == "positional" and node.text.startswith("*"))
+    return is_item or is_step or is_last_field_of_a_date or is_optional
+
+
+def _with_simpler_value(call: Expr, position: Position, stock: ValueStock) -> list[Expr]:
+    node = node_at(call, position)
+    if node.form in ARGUMENT_FORMS:
+        recorded = stock.by_parameter.get((node_at(call, position[:-1]).text, node.text), [])
+        return [replace_at(call, (*position, 0), value) for value in recorded[:STOCK_VALUES_TRIED]]
+    values: list[Expr] = []
+    if node.form == "literal":
+        is_field_of_a_date = node_at(call, position[:-2]).text in DATE_CLASSES
+        if not is_field_of_a_date and not stock.is_fixed_choice(call, position):
+            values += map(literal, scalars.simpler(literal_value(node)))
+    elif node.type_name and node.parts:
+        contents = [inner for part in node.parts for inner in part.walk() if SELF not in inner.parts]
+        values += [inner for inner in contents if inner.type_name == node.type_name]
+        values += stock.by_type.get(node.type_name, [])[:STOCK_VALUES_TRIED]
+    return [replace_at(call, position, value) for value in values]
+
+
+def _round_floats(node: Expr, decimals: int) -> Expr:
+    """Round all the floats at once, since the difference may need them to stay equal."""
+    if node.form == "literal" and node.type_name == FLOAT:
+        return literal(round(literal_value(node), decimals))
+    return node._replace(parts=tuple(_round_floats(part, decimals) for part in node.parts))

@@ -1,100 +1,116 @@
-"""What `explain` does, in order: record the tests, search for witnesses, find the causes, and write tests."""
+"""Takes each subject through the stages: record its tests, find causes and witnesses, and choose tests to write.
+
+The caller of each function here holds the project's lock.
+"""
 
 import contextlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import psutil
 
 from doubleunder import pipeline
-from doubleunder.engine.execute.process import family
-from doubleunder.explain import writing
-from doubleunder.explain.budget import SECONDS, Budget
-from doubleunder.explain.explorer import Explained, Explorer
-from doubleunder.explain.writing import Choice
+from doubleunder.engine import DEFAULT_ENGINE, Workspace
+from doubleunder.explain.budget import DEFAULT_SECONDS, SearchBudget
+from doubleunder.explain.choose import ChosenWitnesses, choose_witnesses
+from doubleunder.explain.explorer import ExplainedMutant, SubjectExplorer
 from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Difference, MutantResult, Scope
 from doubleunder.mutate.inventory import Inventory
-from doubleunder.project.config import Config
+from doubleunder.project.config import Config, Subject
 from doubleunder.report.progress import Progress
 
 LOG = "explain.log"
-QUICK_RECORDING_SECONDS = 6  # of a subject's suites together
+QUICK_RECORDING_SECONDS = 6  # for all of a subject's suites together
 
 
 def explain(
     config: Config,
     inventory: Inventory,
     results: Mapping[Mutant, MutantResult],
-    budget: Budget,
+    budget: SearchBudget,
     jobs: int,
     progress: Progress,
     *,
     chooses_tests: bool,
-) -> tuple[list[Explained], Choice]:
-    """The caller holds the project's lock."""
-    explained: dict[Mutant, Explained] = {}
-    choice = Choice()
-    with _explorers(config, inventory, list(results), budget, jobs) as explorers:
-        for explorer, mutants in explorers:
-            with contextlib.closing(explorer):
-                explained |= _explain_subject(explorer, {each: results[each] for each in mutants}, progress)
+) -> tuple[list[ExplainedMutant], ChosenWitnesses]:
+    """Explain the mutants that have these results. With `chooses_tests`, also choose the witnesses to write."""
+    explained: dict[Mutant, ExplainedMutant] = {}
+    chosen = ChosenWitnesses()
+    with _workspace(config, jobs) as workspace:
+        for subject, mutants in _by_subject(inventory, results):
+            with contextlib.closing(SubjectExplorer(workspace, inventory, subject, budget)) as explorer:
+                own_results = {mutant: results[mutant] for mutant in mutants}
+                explained |= _explain_subject(workspace, explorer, subject, own_results, progress)
                 if chooses_tests:
-                    witnesses = {each: one for each in mutants if (one := explained[each].finding.witness)}
-                    choice += writing.choose(explorer, witnesses)
-    return [explained[each] for each in results], choice
+                    searches = {mutant: explained[mutant].search for mutant in mutants}
+                    witnesses = {
+                        mutant: search.witness for mutant, search in searches.items() if search.witness
+                    }
+                    chosen += choose_witnesses(explorer, witnesses)
+    return [explained[mutant] for mutant in results], chosen
 
 
-def attack(
+def find_witnesses(
     config: Config, inventory: Inventory, mutants: Sequence[Mutant], jobs: int = 1
 ) -> dict[str, Difference]:
-    """The witnesses of those mutants that have one, by id. It needs no earlier run. The caller holds the lock."""
-    witnesses: dict[str, Difference] = {}
-    with _explorers(config, inventory, mutants, Budget(SECONDS, len(mutants)), jobs) as explorers:
-        for explorer, own in explorers:
-            with contextlib.closing(explorer):
-                explorer.start(enough=QUICK_RECORDING_SECONDS, finds_causes=False)
-                found = explorer.explore(dict.fromkeys(own, ()))
-                witnesses |= {each.mutant.id: witness for each in found if (witness := each.witness)}
+    """Return the witnesses of the mutants that have one, by id. This is quicker than `explain`, and needs no run."""
+    budget = SearchBudget(DEFAULT_SECONDS, len(mutants))
+    witnesses = {}
+    with _workspace(config, jobs) as workspace:
+        for subject, own_mutants in _by_subject(inventory, mutants):
+            with contextlib.closing(SubjectExplorer(workspace, inventory, subject, budget)) as explorer:
+                explorer.prepare(finds_causes=False, recording_seconds=QUICK_RECORDING_SECONDS)
+                for explained in explorer.explain(dict.fromkeys(own_mutants, ())):
+                    if witness := explained.witness:
+                        witnesses[explained.mutant.id] = witness
     return witnesses
 
 
-@contextlib.contextmanager
-def _explorers(
-    config: Config, inventory: Inventory, mutants: Sequence[Mutant], budget: Budget, jobs: int
-) -> Iterator[list[tuple[Explorer, list[Mutant]]]]:
-    options = pipeline.Options(Scope(), pipeline.DEFAULT_ENGINE, jobs, fresh=False)
-    with pipeline.prepared(config, options, log_name=LOG) as workspace:
-        shares = ((each, [one for one in mutants if one.subject == each.name]) for each in inventory.subjects)
-        yield [(Explorer(workspace, inventory, subject, budget), own) for subject, own in shares if own]
+def _workspace(config: Config, jobs: int) -> contextlib.AbstractContextManager[Workspace]:
+    return pipeline.prepared(
+        config, pipeline.Options(Scope(), DEFAULT_ENGINE, jobs, fresh=False), log_name=LOG
+    )
+
+
+def _by_subject(inventory: Inventory, mutants: Iterable[Mutant]) -> Iterator[tuple[Subject, list[Mutant]]]:
+    for subject in inventory.subjects:
+        if own_mutants := [mutant for mutant in mutants if mutant.subject == subject.name]:
+            yield subject, own_mutants
 
 
 def _explain_subject(
-    explorer: Explorer, results: Mapping[Mutant, MutantResult], progress: Progress
-) -> dict[Mutant, Explained]:
-    name, log = explorer.sessions.subject.name, explorer.workspace.log
-    with progress.waiting(f"Recording the calls that the tests of {name} make"):
-        explorer.start(finds_causes=True)
-    log.info("%s: ready, after %.2f s of processor time", name, _processor_seconds())
-    reaching = {
+    workspace: Workspace,
+    explorer: SubjectExplorer,
+    subject: Subject,
+    results: Mapping[Mutant, MutantResult],
+    progress: Progress,
+) -> dict[Mutant, ExplainedMutant]:
+    with progress.waiting(f"Recording the calls that the tests of {subject.name} make"):
+        explorer.prepare(finds_causes=True)
+    workspace.log.info("%s: ready, after %.2f s of processor time", subject.name, _processor_seconds())
+    reaching_suites = {
         mutant: [suite for suite, cell in result.suites.items() if cell.result != "unreached"]
         for mutant, result in results.items()
     }
-    explained: dict[Mutant, Explained] = {}
-    with progress.counting(f"Explaining {name}", len(results)) as show:
-        for each in explorer.explore(reaching):
-            explained[each.mutant] = each
-            outcome = "a witness" if each.finding.witness else "no witness"
-            log.info("%s: %s, %s in %d inputs", each.mutant.id, each.cause, outcome, each.finding.inputs)
-            show(len(explained), None)
-    log.info("%s: explained, after %.2f s of processor time", name, _processor_seconds())
-    return explained
+    done: dict[Mutant, ExplainedMutant] = {}
+    with progress.counting(f"Explaining {subject.name}", len(results)) as show_progress:
+        for explained in explorer.explain(reaching_suites):
+            mutant, search = explained.mutant, explained.search
+            done[mutant] = explained
+            found = "a witness" if search.witness else "no witness"
+            workspace.log.info("%s: %s, %s in %d inputs", mutant.id, explained.cause, found, search.inputs)
+            show_progress(len(done), None)
+    workspace.log.info("%s: explained, after %.2f s of processor time", subject.name, _processor_seconds())
+    return done
 
 
 def _processor_seconds() -> float:
-    """Of this process and all that it has started."""
+    """Return the processor time of this process and all that it has started, including those that still run."""
+    this_process = psutil.Process(os.getpid())
     total = 0.0
-    for process in family(os.getpid(), whole=True):
+    for process in (this_process, *this_process.children(recursive=True)):
         with contextlib.suppress(psutil.Error):
-            total += sum(process.cpu_times()[:4])
+            times = process.cpu_times()
+            total += times.user + times.system + times.children_user + times.children_system
     return total

@@ -1,163 +1,173 @@
-"""The values that made-up calls are built from: the tests' own, the project's constants, and a few plain ones."""
+"""Holds the values that made-up calls are built from: the tests' own, the subject's constants, and a few plain ones."""
 
 import datetime
+import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 from uuid import UUID
 
-from doubleunder_worker.explain.names import is_public
-from doubleunder_worker.explain.protocol import Constant, Expr, Function, Interface
-from doubleunder_worker.explain.source import MENTION, OPERATORS, name_of
-from doubleunder_worker.explain.values import Encoder, size
+from doubleunder.explain.trees import Position, is_usable, node_at
+from doubleunder_worker.explain.expressions import CALL_FORMS, FLOAT, FUNCTION, STR, Expr
+from doubleunder_worker.explain.mentions import last_name
+from doubleunder_worker.explain.protocol import PublicConstant, PublicFunction, PublicInterface
+from doubleunder_worker.explain.values import ValueEncoder
 
-SAMPLE = 6
-KEPT = 60  # values for each parameter, name and kind
-FLOAT, SHORT_FLOAT = "builtins:float", 7  # a longer one was worked out, and nobody chose it
-CALLS = ("call", "method", "property", "setter")
-ARGUMENTS = ("positional", "keyword")
-_DAY = datetime.datetime(2024, 3, 15, 10, 30)
-_PLAIN: tuple[object, ...] = (
-    *(1, 2, 0, 3, 10, -1, 100, 1.0, 0.5, 0.0, 2.5, -1.5, True, False, None, "abc", "a", "", "Hello, world"),
-    *("café", "12", b"abc", b"", [1, 2, 3], ["a", "b"], [], (1, 2), (), {"a": 1}, {}, {1, 2}, set()),
-    *(_DAY, _DAY.replace(tzinfo=datetime.UTC), _DAY.date(), datetime.date(2023, 1, 31), _DAY.time()),
-    *(datetime.timedelta(days=1), datetime.timedelta(hours=1, minutes=30), datetime.timedelta()),
-    *(Decimal("1.5"), Decimal("10"), Fraction(1, 2), UUID(int=1), Path("notes.txt"), datetime.UTC, 1 + 2j),
+VALUES_KEPT = 60  # for each parameter, each parameter name and each type
+TEXTS_SAMPLED = 6
+LONGEST_CHOSEN_FLOAT = 7  # characters; a longer one was computed, and means nothing to a reader
+
+_MOMENT = datetime.datetime(2024, 3, 15, 10, 30)
+_PLAIN_OBJECTS: tuple[object, ...] = (
+    1, 2, 0, 3, 10, -1, 100,
+    1.0, 0.5, 0.0, 2.5, -1.5,
+    True, False, None,
+    "abc", "a", "", "Hello, world", "café", "12", b"abc", b"",
+    [1, 2, 3], ["a", "b"], [], (1, 2), (), {"a": 1}, {}, {1, 2}, set(),
+    _MOMENT, _MOMENT.replace(tzinfo=datetime.UTC), _MOMENT.date(), datetime.date(2023, 1, 31), _MOMENT.time(),
+    datetime.timedelta(days=1), datetime.timedelta(hours=1, minutes=30), datetime.timedelta(),
+    Decimal("1.5"), Decimal("10"), Fraction(1, 2), UUID(int=1), Path("notes.txt"), datetime.UTC, 1 + 2j,
+)  # fmt: skip
+_PLAIN_FUNCTIONS = ("lambda value: value", "lambda *args, **kwargs: (args, kwargs)", "lambda: 1")
+PLAIN_VALUES = (
+    *map(ValueEncoder().encode, _PLAIN_OBJECTS),
+    *(Expr("verbatim", source, type_name=FUNCTION) for source in _PLAIN_FUNCTIONS),
 )
-PLAIN = (
-    *map(Encoder().encode, _PLAIN),
-    Expr("name", "lambda value: value", kind="builtins:function"),
-    Expr("name", "lambda *args, **kwargs: (args, kwargs)", kind="builtins:function"),
-    Expr("name", "lambda: 1", kind="builtins:function"),
-)
 
 
-def is_writable(value: Expr) -> bool:
-    return all(each.form != "opaque" for each in value.walk())
+def sample(values: Iterable[Expr], count: int) -> list[Expr]:
+    """Choose about `count` values, smallest first: half are the smallest of all, and half are spread over the rest."""
+    ordered = sorted(dict.fromkeys(values), key=Expr.size)
+    smallest, rest = ordered[: count // 2], ordered[count // 2 :]
+    step = math.ceil(len(rest) / (count - count // 2))
+    return smallest + rest[:: max(1, step)]
 
 
-def is_usable(value: Expr) -> bool:
-    """Whether it can be written with public names alone."""
-    return all(map(_is_usable, value.walk()))
+class ValueStock:
+    """Looks up known values by parameter, by name and by type, and the public functions that deal in each type."""
 
-
-def _is_usable(node: Expr) -> bool:
-    if node.form in ("method", "property", "setter"):
-        name = name_of(node.text)
-        return not name.startswith("_") or name in OPERATORS or name == "__call__"
-    if node.form in ("name", "definition"):
-        return all(map(is_public, MENTION.findall(node.text)))
-    return is_public(node.text) if node.form == "call" else node.form != "opaque"
-
-
-def arguments(call: Expr) -> Iterator[Expr]:
-    return (part for part in call.parts if part.form in ARGUMENTS)
-
-
-def spread(values: list[Expr], count: int) -> list[Expr]:
-    """The smallest, and an even sample of the rest, smallest first."""
-    ordered = sorted(dict.fromkeys(values), key=size)
-    first, rest = ordered[: count // 2], ordered[count // 2 :]
-    return first + rest[:: max(1, -(-len(rest) // (count - count // 2)))]
-
-
-class Stock:
-    def __init__(
-        self, interface: Interface, made: Collection[Expr], inner: Iterable[Expr], refused: Collection[Expr]
-    ) -> None:
-        """The tests `made` some calls, of which the `refused` raised, and the project made the `inner` ones."""
+    def __init__(self, interface: PublicInterface, calls: Iterable[Expr], rejected: Collection[Expr]) -> None:
+        """Take the values out of the recorded calls. A `rejected` call always raised, so its arguments are bad ones."""
         self.interface = interface
-        self.functions = {(each.form, each.key): each for each in interface.functions}
-        self.members: dict[str, list[Function]] = defaultdict(list)  # by the kind of object
-        self.constructors: dict[str, list[Function]] = defaultdict(list)
+        self._functions = {(function.form, function.key): function for function in interface.functions}
+        nodes = list(dict.fromkeys(node for call in calls for node in call.walk()))
+
+        by_parameter, by_name = _arguments_of([node for node in nodes if node not in rejected], interface)
+        self.by_parameter = {key: sample(values, VALUES_KEPT) for key, values in by_parameter.items()}
+        self.by_name = {name: sample(values, VALUES_KEPT) for name, values in by_name.items()}
+        self.by_type: dict[str, list[Expr]] = {}
+        self.add([*PLAIN_VALUES, *(node for node in nodes if node.type_name and is_usable(node))])
+        self.add(constant.value for constant in interface.constants if is_usable(constant.value))
+        # A reader of the tests has met these literals, so a witness that uses them is easy to follow.
+        self.familiar = frozenset(filter(_is_chosen_literal, (*nodes, *PLAIN_VALUES)))
+
+        data = [constant for constant in interface.constants if constant.value != constant.reference]
+        texts = {constant.value for constant in data if constant.value.type_name == STR}
+        self._data_references = {constant.reference for constant in data}
+        self._names_given_constants = {
+            name for name, values in by_name.items() if not texts.isdisjoint(values)
+        }
+
+        self.methods: dict[str, list[PublicFunction]] = defaultdict(list)  # by the receiver's type
+        self.constructors: dict[str, list[PublicFunction]] = defaultdict(list)  # of a type and its subclasses
+        self.consumers: dict[str, list[tuple[PublicFunction, str]]] = defaultdict(list)  # with the parameter
         for function in interface.functions:
-            for owner in function.owners:
-                self.members[owner].append(function)
-            for kind in self.kinds(function.builds) if function.builds else ():
-                self.constructors[kind].append(function)
-        by_parameter: dict[tuple[str, str], list[Expr]] = defaultdict(list)
-        by_name: dict[str, list[Expr]] = defaultdict(list)
-        nodes = list(dict.fromkeys(node for call in (*made, *inner) for node in call.walk()))
-        for node in (each for each in nodes if each.form in CALLS and each not in refused):
-            for argument in filter(is_usable, arguments(node)):
-                by_parameter[node.text, argument.text].append(argument.parts[0])
-                by_name[argument.text].append(argument.parts[0])
-        for function in interface.functions:
-            for each in function.parameters:
-                by_name[each.name] += (
-                    [each.default]
-                    if each.default and each.default.form == "literal" and each.default.text != "None"
-                    else []
-                )
-        data = [each for each in interface.constants if each.value != each.reference]
-        self._data = {each.reference for each in data}
-        texts = {each.value for each in data if each.value.kind == "builtins:str"}
-        self._takes_constants = {name for name, values in by_name.items() if not texts.isdisjoint(values)}
-        self.by_parameter = {key: spread(values, KEPT) for key, values in by_parameter.items()}
-        self.by_name = {key: spread(values, KEPT) for key, values in by_name.items() if values}
-        literals = (node for node in (*nodes, *PLAIN) if node.form == "literal")
-        self.familiar = frozenset(
-            each for each in literals if each.kind != FLOAT or len(each.text) <= SHORT_FLOAT
-        )
-        self.by_kind: dict[str, list[Expr]] = {}
-        self.add([*PLAIN, *(node for node in nodes if node.kind and is_usable(node))])
-        self.add(each.value for each in interface.constants if is_usable(each.value))
-        self.takers: dict[str, list[tuple[Function, str]]] = defaultdict(list)  # by the kind of argument
-        for function in interface.functions:
-            for parameter in function.parameters:
-                known = (*parameter.options, *self.by_parameter.get((function.key, parameter.name), ()))
-                for kind in dict.fromkeys(each.kind for each in known):
-                    self.takers[kind].append((function, parameter.name))
+            self._index(function)
 
     def add(self, values: Iterable[Expr]) -> None:
-        grouped: dict[str, list[Expr]] = defaultdict(list)
+        """Offer these values wherever their type, or a base of it, is wanted."""
+        new: dict[str, list[Expr]] = defaultdict(list)
         for value in values:
-            for kind in self.kinds(value.kind):
-                grouped[kind].append(value)
-        for kind, more in grouped.items():
-            self.by_kind[kind] = spread([*self.by_kind.get(kind, ()), *more], KEPT)
+            for type_name in self._with_bases(value.type_name):
+                new[type_name].append(value)
+        for type_name, more in new.items():
+            self.by_type[type_name] = sample([*self.by_type.get(type_name, ()), *more], VALUES_KEPT)
 
-    def as_argument(self, constant: Constant) -> Expr | None:
-        """Text may go by its name, as a format does. Any other data goes by its value."""
-        chosen = constant.reference if constant.value.kind == "builtins:str" else constant.value
-        return chosen if is_usable(chosen) else None
+    def function_of(self, call: Expr) -> PublicFunction | None:
+        return self._functions.get((call.form, call.text))
 
-    def has_constants_in_place(self, call: Expr) -> bool:
-        """Only where one is known to be passed. Otherwise any function that echoes it would expose its edits."""
-        return not self._data or all(
-            node.text in self._takes_constants
+    def is_subject_type(self, type_name: str) -> bool:
+        return type_name in self.interface.bases
+
+    def passes_constants_sensibly(self, call: Expr) -> bool:
+        """Tell whether the call passes a constant by name only to parameters that the tests give constants to.
+
+        Otherwise any function that returns its argument would be a witness for every edit of every constant.
+        """
+        if not self._data_references:
+            return True
+        return all(
+            node.text in self._names_given_constants
             for node in call.walk()
-            if not self._data.isdisjoint(each for each in node.parts if each.form == "name")
+            if any(part.form == "verbatim" and part in self._data_references for part in node.parts)
         )
 
-    def passed_to(self, names: Collection[str]) -> list[Expr]:
-        """A sample of the text that the functions with these names are known to be given."""
-        known = (values for (key, _), values in self.by_parameter.items() if name_of(key) in names)
-        return spread(
-            [
-                each
-                for values in known
-                for each in values
-                if each.kind == "builtins:str" and each.form == "literal"
-            ],
-            SAMPLE,
-        )
-
-    def kinds(self, kind: str) -> tuple[str, ...]:
-        return kind, *self.interface.bases.get(kind, ())
-
-    def function(self, call: Expr) -> Function | None:
-        return self.functions.get((call.form, call.text))
-
-    def is_closed(self, call: Expr, name: str) -> bool:
-        """Whether an annotation lists every value that this parameter may have."""
-        function = self.function(call)
-        options = [
-            one
-            for each in (function.parameters if function else ())
-            if each.name == name
-            for one in each.options
+    def texts_passed_to(self, function_names: Collection[str]) -> list[Expr]:
+        """Return a sample of the strings that the functions with these names were given."""
+        texts = [
+            value
+            for (key, _), values in self.by_parameter.items()
+            if last_name(key) in function_names
+            for value in values
+            if value.form == "literal" and value.type_name == STR
         ]
-        return bool(options) and all(each.form == "literal" for each in options)
+        return sample(texts, TEXTS_SAMPLED)
+
+    def has_fixed_choices(self, call: Expr, parameter_name: str) -> bool:
+        """Tell whether the parameter's annotation lists every value that it may have, as `Literal` does."""
+        function = self.function_of(call)
+        if function is None:
+            return False
+        for parameter in function.parameters:
+            if parameter.name == parameter_name and parameter.options:
+                return all(option.form == "literal" for option in parameter.options)
+        return False
+
+    def is_fixed_choice(self, tree: Expr, position: Position) -> bool:
+        """Tell whether the node at that position is the value of a parameter that has fixed choices."""
+        return self.has_fixed_choices(node_at(tree, position[:-2]), node_at(tree, position[:-1]).text)
+
+    def _index(self, function: PublicFunction) -> None:
+        for type_name in function.receiver_types:
+            self.methods[type_name].append(function)
+        if function.constructs:
+            for type_name in self._with_bases(function.constructs):
+                self.constructors[type_name].append(function)
+        for parameter in function.parameters:
+            values = (*parameter.options, *self.by_parameter.get((function.key, parameter.name), ()))
+            for type_name in dict.fromkeys(value.type_name for value in values):
+                self.consumers[type_name].append((function, parameter.name))
+
+    def _with_bases(self, type_name: str) -> tuple[str, ...]:
+        return type_name, *self.interface.bases.get(type_name, ())
+
+
+def as_argument(constant: PublicConstant) -> Expr | None:
+    """Return a constant as a caller would pass it: a string, such as a format, by name, and other data by value."""
+    chosen = constant.reference if constant.value.type_name == STR else constant.value
+    return chosen if is_usable(chosen) else None
+
+
+def _arguments_of(
+    nodes: Iterable[Expr], interface: PublicInterface
+) -> tuple[dict[tuple[str, str], list[Expr]], dict[str, list[Expr]]]:
+    """Group the calls' arguments by function and parameter, and by the parameter's name alone, with the defaults."""
+    by_parameter: dict[tuple[str, str], list[Expr]] = defaultdict(list)
+    by_name: dict[str, list[Expr]] = defaultdict(list)
+    for node in nodes:
+        if node.form in CALL_FORMS:
+            for argument in filter(is_usable, node.arguments()):
+                by_parameter[node.text, argument.text].append(argument.value)
+                by_name[argument.text].append(argument.value)
+    for function in interface.functions:
+        for parameter in function.parameters:
+            default = parameter.default
+            if default and default.form == "literal" and default.text != "None":
+                by_name[parameter.name].append(default)
+    return by_parameter, by_name
+
+
+def _is_chosen_literal(node: Expr) -> bool:
+    return node.form == "literal" and (node.type_name != FLOAT or len(node.text) <= LONGEST_CHOSEN_FLOAT)

@@ -1,40 +1,50 @@
-"""The calls that are one plain step from a given one, all of them, where chance would be slow to find each."""
+"""Puts the edit's own constants into a call, in every place in turn, since chance would be slow to try them all."""
 
 from collections.abc import Iterator, Sequence
 
-from doubleunder.explain.stock import CALLS, Stock, arguments
-from doubleunder.explain.vary import at, places, replaced, value_of
-from doubleunder_worker.explain.protocol import Expr
-from doubleunder_worker.explain.values import literal
+from doubleunder.explain.stock import ValueStock
+from doubleunder.explain.trees import DATE_CLASSES, literal_value, node_at, positions, replace_at
+from doubleunder_worker.explain.expressions import CALL_FORMS, INT, Expr, argument, literal
 
-ORDINARY = tuple(map(literal, (1, -1, True, False)))
-TRIED = 3  # values for an argument that was left out
-
-
-def with_constants(call: Expr, constants: Sequence[Expr], stock: Stock) -> Iterator[Expr]:
-    """With one of the constants, or a whole number beside one, in place of a literal or of a default."""
-    numbers = [value_of(each) for each in constants if each.kind == "builtins:int"]
-    values = list(
-        dict.fromkeys((*constants, *(literal(each + step) for step in (1, -1) for each in numbers)))
-    )
-    for path, node in places(call):
-        owner = at(call, path[:-2])
-        is_year = owner.text.startswith("datetime:date") and path[-2:-1] == (0,)
-        if node.form == "literal" and owner.text == "decimal:Decimal":
-            yield from (replaced(call, path, literal(str(each))) for each in numbers)
-        elif node.form == "literal" and not is_year and not stock.is_closed(owner, at(call, path[:-1]).text):
-            yield from (replaced(call, path, each) for each in values if each.kind == node.kind)
-        elif node.form in CALLS:
-            yield from (replaced(call, path, each) for each in _with_one_more(node, values, stock))
+ORDINARY_VALUES = tuple(map(literal, (1, -1, True, False)))
+VALUES_FOR_AN_OPTIONAL_PARAMETER = 3
 
 
-def _with_one_more(call: Expr, values: Sequence[Expr], stock: Stock) -> Iterator[Expr]:
-    function, given = stock.function(call), {each.text for each in arguments(call)}
-    for parameter in function.parameters if function else ():
-        is_open = parameter.name not in given and not stock.is_closed(call, parameter.name)
-        if is_open and parameter.default and parameter.style == "keyword":
-            kinds = {each.kind for each in parameter.options}
-            for value in [
-                each for each in (*values, *ORDINARY) if each.kind in kinds and each != parameter.default
-            ][:TRIED]:
-                yield call._replace(parts=(*call.parts, Expr("keyword", parameter.name, (value,))))
+def with_constants(call: Expr, constants: Sequence[Expr], stock: ValueStock) -> Iterator[Expr]:
+    """Yield the call with a constant, or an integer next to one, in place of one literal or one default."""
+    integers = [literal_value(constant) for constant in constants if constant.type_name == INT]
+    neighbours = [literal(integer + step) for step in (1, -1) for integer in integers]
+    values = list(dict.fromkeys((*constants, *neighbours)))
+    for position, node in positions(call):
+        callee = node_at(call, position[:-2]).text  # if the node is the value of an argument
+        is_year = callee in DATE_CLASSES and position[-2:-1] == (0,)
+        if node.form in CALL_FORMS:
+            replacements = list(_with_one_more_argument(node, values, stock))
+        elif node.form != "literal" or is_year or stock.is_fixed_choice(call, position):
+            continue
+        elif callee == "decimal:Decimal":
+            replacements = [literal(str(integer)) for integer in integers]
+        else:
+            replacements = [value for value in values if value.type_name == node.type_name]
+        for replacement in replacements:
+            yield replace_at(call, position, replacement)
+
+
+def _with_one_more_argument(call: Expr, values: Sequence[Expr], stock: ValueStock) -> Iterator[Expr]:
+    function = stock.function_of(call)
+    if function is None:
+        return
+    given_names = {passed.text for passed in call.arguments()}
+    for parameter in function.parameters:
+        if parameter.name in given_names or parameter.form != "keyword" or parameter.default is None:
+            continue
+        if stock.has_fixed_choices(call, parameter.name):
+            continue
+        type_names = {option.type_name for option in parameter.options}
+        suitable = [
+            value
+            for value in (*values, *ORDINARY_VALUES)
+            if value.type_name in type_names and value != parameter.default
+        ]
+        for value in suitable[:VALUES_FOR_AN_OPTIONAL_PARAMETER]:
+            yield call._replace(parts=(*call.parts, argument("keyword", parameter.name, value)))

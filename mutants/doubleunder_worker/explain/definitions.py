@@ -1,4 +1,4 @@
-"""Copies a small function, lambda or class out of a test, so that a witness can use it too."""
+"""Copies a small function, lambda or class out of a test, so that a made-up call can use it too."""
 
 import ast
 import builtins
@@ -13,111 +13,121 @@ from collections import ChainMap
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .protocol import Expr
-from .source import inline
+from .expressions import FUNCTION, Expr
+from .source import as_source
 
 MAX_LINES = 14
-Definition = ast.FunctionDef | ast.ClassDef | ast.Lambda
-_in_progress: set[int] = set()
+DefinitionNode = ast.FunctionDef | ast.ClassDef | ast.Lambda
+_being_copied: set[int] = set()  # the ids, so that definitions which refer to each other end the recursion
 
 
-def definition(thing: Any, encode: Callable[[object], Expr]) -> Expr | None:
-    """None if it is long, checks things itself, or needs something that can't be written out."""
-    node = _find(thing)
-    if node is None or id(thing) in _in_progress:
+def copy_definition(original: Any, encode: Callable[[object], Expr]) -> Expr | None:
+    """Return the source of a test's function or class, with the values of the outer names that it uses put in.
+
+    Return None if it is long, makes assertions of its own, or uses a value that has no name or literal.
+    """
+    node = _node_of(original)
+    if node is None or id(original) in _being_copied:
         return None
-    if (text := _copyable(node)) is None:
+    text = _text_to_copy(node)
+    if text is None:
         return None
-    scope = ChainMap(_closure(thing), vars(sys.modules[thing.__module__]))
-    needed = [name for name in _needs(text) if name != thing.__name__]
-    if any(name not in scope and not hasattr(builtins, name) for name in needed):
+    scope = ChainMap(_closure_variables(original), vars(sys.modules[original.__module__]))
+    outer_names = [name for name in _outer_names(text) if name != original.__name__]
+    if any(name not in scope and not hasattr(builtins, name) for name in outer_names):
         return None
-    _in_progress.add(id(thing))
+    _being_copied.add(id(original))
     try:
-        values = {name: encode(scope[name]) for name in needed if name in scope}
+        values = {name: encode(scope[name]) for name in outer_names if name in scope}
     finally:
-        _in_progress.remove(id(thing))
-    if any(each.form not in ("name", "literal", "definition") for each in values.values()):
+        _being_copied.remove(id(original))
+    if any(value.form not in ("verbatim", "literal", "definition") for value in values.values()):
         return None
-    text = _respelt(text, tuple((name, inline(value)) for name, value in values.items()))
-    parts = tuple(each for each in values.values() if each.form == "definition")
+    text = _substitute(text, tuple((name, as_source(value)) for name, value in values.items()))
+    used_definitions = tuple(value for value in values.values() if value.form == "definition")
     if isinstance(node, ast.Lambda):
-        return None if parts else Expr("name", text, kind="builtins:function")
-    return Expr("definition", text, parts, thing.__name__)
+        return None if used_definitions else Expr("verbatim", text, type_name=FUNCTION)
+    return Expr("definition", text, used_definitions, original.__name__)
 
 
 @functools.cache
-def _copyable(node: Definition) -> str | None:
-    """A function is copied as its decorators get it, without them."""
-    if any(isinstance(each, ast.Assert | ast.Nonlocal | ast.Global) for each in ast.walk(node)):
+def _text_to_copy(node: DefinitionNode) -> str | None:
+    """Return the node's source, if it is fit to copy. A function loses its decorators, as they receive it bare."""
+    if any(isinstance(inner, ast.Assert | ast.Nonlocal | ast.Global) for inner in ast.walk(node)):
         return None
-    if isinstance(node := copy.copy(node), ast.FunctionDef):
+    if isinstance(node, ast.FunctionDef):
+        node = copy.copy(node)
         node.decorator_list = []
     text = ast.unparse(node)
     return text if text.count("\n") < MAX_LINES else None
 
 
 @functools.cache
-def _needs(text: str) -> list[str]:
-    return sorted(set(_free_names(symtable.symtable(text, "<test>", "exec"))))
+def _outer_names(text: str) -> list[str]:
+    """Return the names that the source reads and doesn't define."""
+    return sorted(set(_global_reads(symtable.symtable(text, "<test>", "exec"))))
 
 
-@functools.cache
-def _respelt(text: str, spellings: tuple[tuple[str, str], ...]) -> str:
-    tree, known = ast.parse(text), dict(spellings)
-    for each in ast.walk(tree):
-        if isinstance(each, ast.Name):
-            each.id = known.get(each.id, each.id)
-    return re.sub(r"(?m)^(class .*:)\n\n", r"\1\n", ast.unparse(tree).strip())
-
-
-def _find(thing: Any) -> Definition | None:
-    found = _definitions(str(sys.modules[thing.__module__].__file__)).get(thing.__qualname__, [])
-    if not inspect.isclass(thing):
-        line = thing.__code__.co_firstlineno
-        found = [node for node in found if line in (each.lineno for each in (node, *_decorators(node)))]
-    return found[0] if len(found) == 1 and "__wrapped__" not in vars(thing) else None
-
-
-def _decorators(node: Definition) -> list[ast.expr]:
-    return getattr(node, "decorator_list", [])
-
-
-@functools.cache
-def _definitions(file: str) -> dict[str, list[Definition]]:
-    """By qualified name."""
-
-    def below(parent: ast.AST, prefix: str) -> Iterator[tuple[str, Definition]]:
-        for node in ast.iter_child_nodes(parent):
-            if not isinstance(node, Definition):
-                yield from below(node, prefix)
-                continue
-            name = prefix + getattr(node, "name", "<lambda>")
-            yield name, node
-            for decorator in _decorators(node):
-                yield from below(decorator, prefix)
-            yield from below(node, name + ("." if isinstance(node, ast.ClassDef) else ".<locals>."))
-
-    found: dict[str, list[Definition]] = {}
-    with contextlib.suppress(OSError, SyntaxError), open(file, "rb") as source:
-        for name, node in below(ast.parse(source.read()), ""):
-            found.setdefault(name, []).append(node)
-    return found
-
-
-def _closure(thing: Any) -> dict[str, object]:
-    if inspect.isclass(thing) or not thing.__closure__:
-        return {}
-    try:
-        cells = zip(thing.__code__.co_freevars, thing.__closure__, strict=True)
-        return {name: cell.cell_contents for name, cell in cells}
-    except ValueError:  # one isn't assigned yet
-        return {}
-
-
-def _free_names(table: symtable.SymbolTable) -> Iterator[str]:
+def _global_reads(table: symtable.SymbolTable) -> Iterator[str]:
     for symbol in table.get_symbols():
         if symbol.is_referenced() and symbol.is_global() and not symbol.is_assigned():
             yield symbol.get_name()
     for child in table.get_children():
-        yield from _free_names(child)
+        yield from _global_reads(child)
+
+
+@functools.cache
+def _substitute(text: str, replacements: tuple[tuple[str, str], ...]) -> str:
+    """Replace names in the source with other source, and drop the blank line that follows a `class` line."""
+    tree = ast.parse(text)
+    source_of = dict(replacements)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name):
+            node.id = source_of.get(node.id, node.id)
+    return re.sub(r"(?m)^(class .*:)\n\n", r"\1\n", ast.unparse(tree).strip())
+
+
+def _node_of(original: Any) -> DefinitionNode | None:
+    """Find a function or class in its file. Return None if there is any doubt which definition it is."""
+    file = str(sys.modules[original.__module__].__file__)
+    nodes = _nodes_by_qualified_name(file).get(original.__qualname__, [])
+    if not inspect.isclass(original):
+        first_line = original.__code__.co_firstlineno
+        nodes = [node for node in nodes if first_line in (part.lineno for part in (node, *_decorators(node)))]
+    return nodes[0] if len(nodes) == 1 and "__wrapped__" not in vars(original) else None
+
+
+def _decorators(node: DefinitionNode) -> list[ast.expr]:
+    return getattr(node, "decorator_list", [])
+
+
+@functools.cache
+def _nodes_by_qualified_name(file: str) -> dict[str, list[DefinitionNode]]:
+    nodes: dict[str, list[DefinitionNode]] = {}
+    with contextlib.suppress(OSError, SyntaxError), open(file, "rb") as source:
+        for name, node in _definitions_below(ast.parse(source.read()), ""):
+            nodes.setdefault(name, []).append(node)
+    return nodes
+
+
+def _definitions_below(parent: ast.AST, prefix: str) -> Iterator[tuple[str, DefinitionNode]]:
+    for node in ast.iter_child_nodes(parent):
+        if not isinstance(node, DefinitionNode):
+            yield from _definitions_below(node, prefix)
+            continue
+        name = prefix + getattr(node, "name", "<lambda>")
+        yield name, node
+        for decorator in _decorators(node):
+            yield from _definitions_below(decorator, prefix)
+        separator = "." if isinstance(node, ast.ClassDef) else ".<locals>."
+        yield from _definitions_below(node, name + separator)
+
+
+def _closure_variables(original: Any) -> dict[str, object]:
+    if inspect.isclass(original) or not original.__closure__:
+        return {}
+    cells = zip(original.__code__.co_freevars, original.__closure__, strict=True)
+    try:
+        return {name: cell.cell_contents for name, cell in cells}
+    except ValueError:  # one of them has not been assigned yet
+        return {}

@@ -1,4 +1,4 @@
-"""Runs one script under limits, and says what came of it."""
+"""Runs one script in a sandbox process, under limits, and says what came of it."""
 
 import atexit
 import contextlib
@@ -7,18 +7,21 @@ import importlib
 import inspect
 import io
 import random
-import signal
+import re
 import sys
 import threading
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
-from types import FrameType
-from typing import Any, NoReturn
+from types import CodeType
+from typing import Any
 
-from .facts import MAX_ITEMS, Public, State, is_immutable
-from .guard import Guard
-from .names import WITNESS, Names
+from .expressions import opaque
+from .facts import MAX_ITEMS, PublicReader, StateReader, is_immutable
+from .guard import CallGuard
+from .limits import OverrunError, time_limit, tracing_lines
+from .mentions import MENTION, mention
+from .names import SCRIPT_MODULE, SubjectNames
 from .protocol import (
     BAD_ARGUMENTS,
     HOLE,
@@ -28,223 +31,211 @@ from .protocol import (
     STDOUT,
     TOO_LONG,
     WARNED,
-    Check,
+    CallScript,
+    FactCheck,
+    FactKey,
     Facts,
-    Key,
-    Outcome,
-    Request,
-    Script,
-    line_number,
-    mention,
+    RunScripts,
+    ScriptResult,
 )
-from .source import COLLECTED, ENTERED, HELPERS, MENTION, inline
-from .values import Encoder, opaque, size
+from .source import ASYNC_GENERATOR_DRIVER, CONTEXT_MANAGER_DRIVER, DRIVER_HELPERS, as_source
+from .values import ValueEncoder
 
 MAX_LINES = 50_000  # that a traced call may run
-CPU_SECONDS = 0.3  # a backstop, for one call
-WAITING = 10  # times that, by the clock
-FILE = "<witness>"
-FIRST_ITEMS = 5  # of an iterator that goes on and on
+MAX_SECONDS = (
+    0.3  # of processor time; this stops the calls that aren't traced, or that loop outside the subject
+)
+SCRIPT_FILE = "<witness>"
+ITEMS_OF_AN_ENDLESS_ITERATOR = 5
 
 
-class OverrunError(BaseException):
-    pass
-
-
-def _overrun(*_: object) -> NoReturn:
-    raise OverrunError
-
-
-@contextlib.contextmanager
-def tracing(names: Names, lines: list[int], limit: float) -> Iterator[None]:
-    def tracer_of(start: int) -> Any:
-        def trace(frame: FrameType, event: str, argument: object) -> Any:
-            lines.append(start + (frame.f_lineno or 0))
-            return trace if len(lines) < limit else _overrun()
-
-        return trace
-
-    tracers = {file: tracer_of(line_number(index, 0)) for file, index in names.sources.items()}
-
-    def enter(frame: FrameType, event: str, argument: object) -> Any:
-        is_near = frame.f_globals.get("__file__") in tracers  # `f_code` would wake the guard's audit hook
-        return tracers.get(frame.f_code.co_filename) if is_near else None
-
-    sys.settrace(enter)
+def run_script(
+    script: CallScript, request: RunScripts, seed: int, names: SubjectNames, guard: CallGuard
+) -> ScriptResult:
+    """Run the script with its own standard streams, and then whatever it has put off until later."""
+    run = _ScriptRun(script, request, names, guard)
+    real_streams = sys.stdin, sys.stdout, sys.stderr
+    sys.stdin, sys.stdout, sys.stderr = io.StringIO(), run.stdout, run.stderr
     try:
-        yield
+        earlier_threads = threading.enumerate()
+        atexit._clear()
+        result = run.execute(seed)
+        with time_limit(MAX_SECONDS):
+            guard.run_deferred_work(earlier_threads, is_thorough=bool(script.checks))
+    except OverrunError:
+        result = ScriptResult({}, stopped=TOO_LONG)
+    except Exception as error:
+        result = ScriptResult({}, stopped=f"its result can't be looked at: {type(error).__name__}")
     finally:
-        sys.settrace(None)
+        sys.stdin, sys.stdout, sys.stderr = real_streams
+    stopped = guard.take_refusal() or result.stopped
+    return result._replace(stopped=stopped, lines=frozenset(run.lines), line_count=len(run.lines))
 
 
-@contextlib.contextmanager
-def timed(seconds: float) -> Iterator[None]:
-    """The signals repeat, in case the subject swallows one."""
-    signal.setitimer(signal.ITIMER_PROF, seconds, seconds)
-    signal.setitimer(signal.ITIMER_REAL, WAITING * seconds, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.setitimer(signal.ITIMER_REAL, 0)
+class _ScriptRun:
+    """One run of one script. It keeps none of the script's objects, so that their finalizers can run after it."""
 
+    def __init__(
+        self, script: CallScript, request: RunScripts, names: SubjectNames, guard: CallGuard
+    ) -> None:
+        self.lines: list[int] = []
+        self.stdout = _capturing_stream()
+        self.stderr = _capturing_stream()
+        self._script = script
+        self._request = request
+        self._names = names
+        self._guard = guard
+        self._reader = StateReader(names) if request.reads_private_state else PublicReader(names)
 
-class Evaluator:
-    def __init__(self, names: Names, guard: Guard) -> None:
-        self.names, self.guard = names, guard
-        for number in (signal.SIGPROF, signal.SIGALRM):
-            signal.signal(number, _overrun)
-
-    def run(self, script: Script, request: Request, seed: int) -> Outcome:
-        streams = sys.stdin, sys.stdout, sys.stderr
-        sys.stdin, sys.stdout, sys.stderr = io.StringIO(), _capture(), _capture()
-        lines: list[int] = []
+    def execute(self, seed: int) -> ScriptResult:
+        scope: dict[str, Any] = {"__name__": SCRIPT_MODULE, "__file__": SCRIPT_FILE}
         try:
-            threads = threading.enumerate()
-            atexit._clear()
-            outcome = self._run(script, request, seed, lines)
-            with timed(CPU_SECONDS):
-                self.guard.settle(threads, is_thorough=bool(script.checks))
-        except OverrunError:
-            outcome = Outcome({}, stopped=TOO_LONG)
+            setup = _import_mentions(self._script.setup, scope)
+            call = _import_mentions(self._script.call, scope)
         except Exception as error:
-            outcome = Outcome({}, stopped=f"its result can't be looked at: {type(error).__name__}")
-        finally:
-            sys.stdin, sys.stdout, sys.stderr = streams
-        stopped, self.guard.refusal = self.guard.refusal or outcome.stopped, ""
-        return outcome._replace(lines=frozenset(lines), steps=len(lines), stopped=stopped)
-
-    def _run(self, script: Script, request: Request, seed: int, lines: list[int]) -> Outcome:
-        view = State(self.names) if request.sees_state else Public(self.names)
-        streams: Any = sys.stdout, sys.stderr
-        scope: dict[str, Any] = {"__name__": WITNESS, "__file__": FILE}
-        result, error, wrapper, stopped = None, None, HOLE, BAD_ARGUMENTS
-        try:
-            setup, call = (_resolved(text, scope) for text in (script.setup, script.call))
-        except Exception as failure:
-            return Outcome(view.of_error(failure), stopped=BAD_ARGUMENTS)
-        self.guard.refusal = ""  # an import has done without it
+            return ScriptResult(self._reader.error_facts(error), stopped=BAD_ARGUMENTS)
+        self._guard.take_refusal()  # an import that was refused something has managed without it
         random.seed(seed)
-        with timed(CPU_SECONDS), warnings.catch_warnings(record=True, action="always") as warned:
+        with time_limit(MAX_SECONDS), warnings.catch_warnings(record=True) as warned:
+            warnings.simplefilter("always")
             try:
-                with tracing(self.names, lines, MAX_LINES) if request.is_traced else contextlib.nullcontext():
-                    exec(compile(setup, FILE, "exec"), scope)
-                    stopped = BAD_ARGUMENTS if warned else ""
-                    result = eval(_compiled(call), scope)
-                    if not request.sees_state and (wrapper := _wrapper(result)) != HOLE:
-                        result, wrapper = _drive(result, wrapper)
+                result, roots = self._call(setup, call, scope, warned)
             except (MemoryError, RecursionError):
-                return Outcome({}, stopped="it needs too much memory")
-            except OverrunError:
-                raise
-            except BaseException as failure:
-                error = failure
-            is_deliberate = error is not None and self._is_deliberate(error)
-            outcome = Outcome(
-                {},
-                frozenset(),
-                self.names.kind(result) if error is None else "",
-                wrapper,
-                is_deliberate,
-                stopped,
-            )
-            if request.needs is not None and request.needs.isdisjoint(lines):
-                return outcome
-            out, err = (_text(stream) for stream in streams)
-            held = {root: scope[name] for root, name in script.variables.items() if name in scope}
-            roots: dict[str, Any] = {
-                **({RESULT: result} if error is None else {RAISED: error}),
-                WARNED: [*warned],
-                STDOUT: out,
-                STDERR: err,
-            }
-            failed = tuple(self._failures(script.checks, roots | held, scope))
-            facts: Facts = view.facts(RESULT, result) if error is None else view.of_error(error)
-            facts |= view.of_side_effects(roots[WARNED], out, err)
-            if roots[WARNED] and not request.sees_state and warned[0].filename == FILE:
-                facts[WARNED, f"{HOLE}[0].filename == __file__"] = True
-            for root, value in held.items():
-                if not is_immutable(value) and (request.sees_state or value is not result):
-                    facts |= view.facts(root, value)
-        return outcome._replace(facts=facts, failed=failed)
+                return ScriptResult({}, stopped="it needs too much memory")
+            required_lines = self._request.required_lines
+            if required_lines is not None and required_lines.isdisjoint(self.lines):
+                return result
+            roots |= {WARNED: list(warned), STDOUT: _text_of(self.stdout), STDERR: _text_of(self.stderr)}
+            arguments = {root: scope[name] for root, name in self._script.variables.items() if name in scope}
+            failed_checks = tuple(self._failed_checks(roots | arguments, scope))
+            return result._replace(facts=self._facts(roots, arguments), failed_checks=failed_checks)
 
-    def _failures(
-        self, checks: Iterable[Check], roots: dict[str, Any], scope: dict[str, Any]
-    ) -> Iterator[tuple[Key, str]]:
-        def value(root: str, source: str) -> object:
-            return eval(_resolved(source, scope).replace(HOLE, "_root"), scope | {"_root": roots[root]})
+    def _call(
+        self, setup: str, call: str, scope: dict[str, Any], warned: list[warnings.WarningMessage]
+    ) -> tuple[ScriptResult, dict[str, Any]]:
+        """Make the call. Return its result without facts, and what it returned or raised, under its root."""
+        stopped, driver = BAD_ARGUMENTS, HOLE
+        tracing = tracing_lines(self._names.file_numbers, self.lines, MAX_LINES)
+        try:
+            with tracing if self._request.traces_lines else contextlib.nullcontext():
+                exec(compile(setup, SCRIPT_FILE, "exec"), scope)
+                if not warned:  # a test whose setup warns would fail where warnings are errors
+                    stopped = ""
+                value = eval(_compile_call(call), scope)
+                if not self._request.reads_private_state:
+                    driver = _driver_for(value)
+                    value, driver = _drive(value, driver)
+        except (MemoryError, RecursionError, OverrunError):
+            raise
+        except BaseException as error:
+            on_purpose = self._is_raised_on_purpose(error)
+            return ScriptResult({}, stopped, driver=driver, raised_on_purpose=on_purpose), {RAISED: error}
+        return ScriptResult({}, stopped, self._names.type_name(value), driver), {RESULT: value}
 
-        for (root, path), assertion in checks:
+    def _facts(self, roots: dict[str, Any], arguments: dict[str, Any]) -> Facts:
+        reader, is_public = self._reader, not self._request.reads_private_state
+        facts = reader.error_facts(roots[RAISED]) if RAISED in roots else reader.facts(RESULT, roots[RESULT])
+        facts |= reader.output_facts(roots[WARNED], roots[STDOUT], roots[STDERR])
+        if is_public and roots[WARNED] and roots[WARNED][0].filename == SCRIPT_FILE:
+            facts[WARNED, f"{HOLE}[0].filename == __file__"] = True  # this shows a change of `stacklevel`
+        for root, value in arguments.items():
+            is_read_already = is_public and value is roots.get(RESULT)
+            if not is_immutable(value) and not is_read_already:
+                facts |= reader.facts(root, value)
+        return facts
+
+    def _failed_checks(self, roots: dict[str, Any], scope: dict[str, Any]) -> Iterator[tuple[FactKey, str]]:
+        for check in self._script.checks:
             try:
-                if root not in roots:
-                    yield (root, path), "nothing"
-                elif not value(root, assertion):
-                    found = value(root, path)
-                    written = Encoder(self.names).encode(found)
-                    yield (root, path), inline(written if size(written) < MAX_ITEMS else opaque(found))
+                found = self._found_instead(check, roots, scope)
             except Exception as error:
-                yield (root, path), f"the exception {type(error).__name__}"
+                found = f"the exception {type(error).__name__}"
+            if found is not None:
+                yield check.key, found
 
-    def _is_deliberate(self, error: BaseException) -> bool:
-        """Whether the subject turned its input down, rather than tripped over it."""
-        trace = error.__traceback__
-        while trace and trace.tb_next:
-            trace = trace.tb_next
-        if trace is None or isinstance(error, SystemExit) or self.names.owns(type(error)):
+    def _found_instead(self, check: FactCheck, roots: dict[str, Any], scope: dict[str, Any]) -> str | None:
+        """Return None if the check holds, and otherwise the source of the value that it looked at."""
+        root, path = check.key
+        if root not in roots:
+            return "nothing"
+        if _evaluate(check.assertion, roots[root], scope):
+            return None
+        value = _evaluate(path, roots[root], scope)
+        encoded = ValueEncoder(self._names).encode(value)
+        return as_source(encoded if encoded.size() < MAX_ITEMS else opaque(value))
+
+    def _is_raised_on_purpose(self, error: BaseException) -> bool:
+        """Tell whether the exception is of the subject's own class, or comes from its own `raise` statement."""
+        traceback = error.__traceback__
+        if traceback is None or isinstance(error, SystemExit) or self._names.owns(type(error)):
             return True
-        code = trace.tb_frame.f_code
-        is_raise = code.co_code[trace.tb_lasti] == dis.opmap["RAISE_VARARGS"]
-        return is_raise and code.co_filename in self.names.sources
+        while traceback.tb_next:
+            traceback = traceback.tb_next
+        code = traceback.tb_frame.f_code
+        is_raise_statement = code.co_code[traceback.tb_lasti] == dis.opmap["RAISE_VARARGS"]
+        return is_raise_statement and code.co_filename in self._names.file_numbers
 
 
-def _resolved(text: str, scope: dict[str, Any]) -> str:
-    """Puts what the text mentions into the scope, under names of our own."""
+def _import_mentions(text: str, scope: dict[str, Any]) -> str:
+    """Import what the text mentions into the scope, and return the text with the new variables in their place."""
 
-    def load(match: Any) -> str:
-        module, _, path = match[1].partition(":")
-        head, dot, rest = path.partition(".")
-        found = sys.modules.get(module) or importlib.import_module(module)
-        if head and not hasattr(found, head):
-            importlib.import_module(f"{module}.{head}")
-        scope[name := f"_{len(scope)}"] = getattr(found, head) if head else found
-        return f"{name}{dot}{rest}"
+    def import_one(match: re.Match[str]) -> str:
+        module_name, _, path = match[1].partition(":")
+        name, dot, rest = path.partition(".")
+        module = sys.modules.get(module_name) or importlib.import_module(module_name)
+        if name and not hasattr(module, name):
+            importlib.import_module(f"{module_name}.{name}")
+        variable = f"_{len(scope)}"
+        scope[variable] = getattr(module, name) if name else module
+        return f"{variable}{dot}{rest}"
 
-    return MENTION.sub(load, text)
+    return MENTION.sub(import_one, text)
 
 
-def _compiled(call: str) -> Any:
+def _evaluate(source: str, value: object, scope: dict[str, Any]) -> object:
+    """Evaluate source, with the value in its hole."""
+    source = _import_mentions(source, scope).replace(HOLE, "_root")
+    return eval(source, scope | {"_root": value})
+
+
+def _compile_call(call: str) -> CodeType:
     try:
-        return compile(call, FILE, "eval")
-    except SyntaxError:
-        return compile(call, FILE, "exec")
+        return compile(call, SCRIPT_FILE, "eval")
+    except SyntaxError:  # it is an assignment or a `del`
+        return compile(call, SCRIPT_FILE, "exec")
 
 
-def _wrapper(result: object) -> str:
-    if inspect.iscoroutine(result):
+def _driver_for(value: object) -> str:
+    """Return the source by which a test would make a lazy value do its work. Any other value gets a bare hole."""
+    if inspect.iscoroutine(value):
         return f"{mention('asyncio:')}.run({HOLE})"
-    if inspect.isasyncgen(result):
-        return COLLECTED
-    if isinstance(result, contextlib._GeneratorContextManager):
-        return ENTERED
-    return f"list({HOLE})" if isinstance(result, Iterator) and not isinstance(result, io.IOBase) else HOLE
+    if inspect.isasyncgen(value):
+        return ASYNC_GENERATOR_DRIVER
+    if isinstance(value, contextlib._GeneratorContextManager):
+        return CONTEXT_MANAGER_DRIVER
+    if isinstance(value, Iterator) and not isinstance(value, io.IOBase):
+        return f"list({HOLE})"
+    return HOLE
 
 
-def _drive(result: Any, wrapper: str) -> tuple[object, str]:
-    if inspect.iscoroutine(result):
-        return importlib.import_module("asyncio").run(result), wrapper
-    if wrapper in HELPERS:
-        scope = {"_root": result}
-        exec(HELPERS[wrapper], scope)
-        return eval(_resolved(wrapper, scope).replace(HOLE, "_root"), scope), wrapper
-    items = list(islice(result, MAX_ITEMS))
+def _drive(value: Any, driver: str) -> tuple[object, str]:
+    """Run a lazy value, and return what it gives. An endless iterator gets another driver, which is returned too."""
+    if driver == HOLE:
+        return value, driver
+    if driver != f"list({HOLE})":
+        scope: dict[str, Any] = {}
+        exec(DRIVER_HELPERS.get(driver, ""), scope)
+        return _evaluate(driver, value, scope), driver
+    items = list(islice(value, MAX_ITEMS))
     if len(items) < MAX_ITEMS:
-        return items, wrapper
-    return items[:FIRST_ITEMS], f"list({mention('itertools:islice')}({HOLE}, {FIRST_ITEMS}))"
+        return items, driver
+    count = ITEMS_OF_AN_ENDLESS_ITERATOR
+    return items[:count], f"list({mention('itertools:islice')}({HOLE}, {count}))"
 
 
-def _capture() -> io.TextIOWrapper:
+def _capturing_stream() -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(), "utf-8", newline="", write_through=True)
 
 
-def _text(stream: Any) -> str:
+def _text_of(stream: Any) -> str:
     return "" if stream.closed else stream.buffer.getvalue().decode(errors="replace")

@@ -1,4 +1,4 @@
-"""Lists what the subject offers to its users: functions, classes, methods and constants."""
+"""Lists what the subject offers to its users: its public functions, classes, methods and constants."""
 
 import enum
 import inspect
@@ -6,93 +6,120 @@ from collections.abc import Iterator
 from typing import Any
 
 from . import members
-from .annotations import Annotations
-from .members import Member
-from .names import Names, exports, is_a, is_public, kind_of
-from .protocol import Constant, Expr, Function, Interface, Parameter, mention
-from .source import OPERATORS
-from .values import BUILT_FROM, CLOCK_FIELDS, CONTAINERS, SCALARS, Encoder
+from .annotations import ParameterValues
+from .expressions import CONTAINER_FORMS, Expr
+from .introspect import CLOCK_FIELDS, SCALARS, is_a, type_name_of
+from .members import CallableMember
+from .mentions import is_public, mention
+from .names import SubjectNames, exports
+from .protocol import PublicConstant, PublicFunction, PublicInterface, PublicParameter
+from .source import is_public_member
+from .values import CONSTRUCTOR_ARGUMENTS, ValueEncoder
 
-STARS = {inspect.Parameter.VAR_POSITIONAL: "*", inspect.Parameter.VAR_KEYWORD: "**"}
+_STARS: dict[object, str] = {inspect.Parameter.VAR_POSITIONAL: "*", inspect.Parameter.VAR_KEYWORD: "**"}
+_DATA_CLASSES = (*SCALARS, *CONTAINER_FORMS, *CLOCK_FIELDS, *CONSTRUCTOR_ARGUMENTS)
 
 
-def survey(names: Names, import_lines: frozenset[int], unimportable: dict[str, str]) -> Interface:
-    classes, annotations = members.classes(names), Annotations(names)
-    found: dict[tuple[str, str], Function] = {}
-    inherited = ((member, cls) for cls in classes for member in _members(cls, names))
-    for member, cls in (*((each, None) for each in members.functions(names)), *inherited):
-        key = member.key(names, cls)
-        if key is None or not (is_public(key) if member.form == "call" else _is_offered(member.name)):
-            continue
-        owners = (kind_of(cls),) if cls and member.form != "call" else ()
-        if earlier := found.get((key, member.form)):
-            found[key, member.form] = earlier._replace(owners=earlier.owners + owners)
-        elif function := _function(key, member, cls, owners, annotations):
-            found[key, member.form] = function
-    return Interface(
-        functions=tuple(found.values()),
-        constants=tuple(_constants(names, classes)),
-        bases={kind_of(cls): tuple(map(kind_of, cls.__mro__[1:-1])) for cls in classes},
+def describe(
+    names: SubjectNames, import_lines: frozenset[int], unimportable: dict[str, str]
+) -> PublicInterface:
+    """Describe the subject's modules that are loaded now."""
+    classes = members.subject_classes(names)
+    return PublicInterface(
+        functions=_functions(names, classes),
+        constants=(*_module_constants(names), *_enum_members(names, classes)),
+        bases={type_name_of(cls): tuple(map(type_name_of, cls.__mro__[1:-1])) for cls in classes},
         import_lines=import_lines,
         unimportable=unimportable,
     )
 
 
-def _is_offered(name: str) -> bool:
-    return not name.startswith("_") or name in OPERATORS or name == "__call__"
+def _functions(names: SubjectNames, classes: list[type]) -> tuple[PublicFunction, ...]:
+    """Describe all that can be called. A method that several classes inherit is listed once, with all of them."""
+    parameter_values = ParameterValues(names)
+    candidates: list[tuple[CallableMember, type | None]] = []
+    candidates += [(member, None) for member in members.subject_functions(names)]
+    candidates += [(member, cls) for cls in classes for member in _members_with_inherited(cls, names)]
+    functions: dict[tuple[str, str], PublicFunction] = {}
+    for member, cls in candidates:
+        key = member.key(names, cls)
+        if key is None or not (is_public(key) if member.form == "call" else is_public_member(member.name)):
+            continue
+        function = functions.get((key, member.form)) or _function(key, member, cls, names, parameter_values)
+        if function is None:
+            continue
+        if cls is not None and member.form != "call":
+            function = function._replace(receiver_types=(*function.receiver_types, type_name_of(cls)))
+        functions[key, member.form] = function
+    return tuple(functions.values())
 
 
-def _members(cls: type, names: Names) -> Iterator[Member]:
+def _members_with_inherited(cls: type, names: SubjectNames) -> Iterator[CallableMember]:
     if not issubclass(cls, enum.Enum) and not inspect.isabstract(cls):
-        yield Member("constructor", "__init__", cls.__init__, cls)
-    seen = {"__init__"}
-    for owner in cls.__mro__:
-        yield from (each for each in members.defined_by(owner, names) if each.name not in seen)
-        seen |= vars(owner).keys()
+        yield CallableMember("constructor", "__init__", cls.__init__, cls)
+    overridden = {"__init__"}
+    for base in cls.__mro__:
+        yield from (member for member in members.defined_by(base, names) if member.name not in overridden)
+        overridden.update(vars(base))
 
 
 def _function(
-    key: str, member: Member, cls: type | None, owners: tuple[str, ...], annotations: Annotations
-) -> Function | None:
-    names, layers = annotations.names, member.layers(annotations.names)
-    is_generated = member.role == "constructor" and not layers  # as for a dataclass
-    signature = members.signature(cls if is_generated else member.function)
+    key: str, member: CallableMember, cls: type | None, names: SubjectNames, values: ParameterValues
+) -> PublicFunction | None:
+    """Describe one member, apart from its receivers. Return None if its signature can't be read."""
+    layers = member.layers(names)
+    is_generated = member.role == "constructor" and not layers  # as the constructor of a dataclass is
+    signature = members.signature_of(cls if is_generated else member.function)
     if signature is None:
         return None
-    home = layers[-1].__module__ if layers else str(cls and cls.__module__)
-    taken = list(signature.parameters.values())[member.takes_self and not is_generated :]
+    module = layers[-1].__module__ if layers else getattr(cls, "__module__", "")
+    implicit = 0 if is_generated else member.implicit_parameters
     parameters = tuple(
-        Parameter(
-            STARS.get(each.kind, "") + each.name,  # type: ignore[call-overload]
-            each.default is each.empty and each.kind not in STARS,
-            members.style(each),
-            annotations.options(each, home),
-            None if each.default is each.empty else annotations.encoder.encode(each.default),
-            annotations.guesses(each, layers[-1]) if layers else (),
+        PublicParameter(
+            name=_STARS.get(parameter.kind, "") + parameter.name,
+            is_required=parameter.default is parameter.empty and parameter.kind not in _STARS,
+            form=members.argument_form(parameter),
+            options=values.options(parameter, module),
+            default=values.default(parameter),
+            guesses=values.guesses(parameter, layers[-1]) if layers else (),
         )
-        for each in taken
+        for parameter in list(signature.parameters.values())[implicit:]
     )
-    builds = kind_of(cls) if cls and member.role == "constructor" else ""
-    file = next((file for file, module in names.modules.items() if module == home), "")
-    return Function(key, member.form, parameters, owners, builds, file)
+    return PublicFunction(
+        key=key,
+        form=member.form,
+        parameters=parameters,
+        receiver_types=(),
+        constructs=type_name_of(cls) if cls is not None and member.role == "constructor" else "",
+        file=next((file for file, name in names.module_of_file.items() if name == module), ""),
+    )
 
 
-def _constants(names: Names, classes: list[type]) -> Iterator[Constant]:
+def _module_constants(names: SubjectNames) -> Iterator[PublicConstant]:
+    """Yield the public variables that hold data. One that a package imports from its module is yielded once."""
     seen: set[tuple[str, int]] = set()
-    for module in names.loaded():
-        for name, value in exports(module) if is_public(module.__name__) else ():
-            if _is_data(value, names) and (name, id(value)) not in seen:
-                seen.add((name, id(value)))
-                reference = Expr("name", mention(f"{module.__name__}:{name}"), kind=kind_of(type(value)))
-                written = reference if names.owns(type(value)) else Encoder(names).encode(value)
-                yield Constant(name, reference, written, "__all__" in vars(module))
+    for module in names.loaded_modules():
+        if not is_public(module.__name__):
+            continue
+        for name, value in exports(module):
+            if not _is_data(value, names) or (name, id(value)) in seen:
+                continue
+            seen.add((name, id(value)))
+            key = f"{module.__name__}:{name}"
+            reference = Expr("verbatim", mention(key), type_name=type_name_of(type(value)))
+            encoded = reference if names.owns(type(value)) else ValueEncoder(names).encode(value)
+            yield PublicConstant(name, reference, encoded, is_exported="__all__" in vars(module))
+
+
+def _enum_members(names: SubjectNames, classes: list[type]) -> Iterator[PublicConstant]:
     for cls in classes:
-        if issubclass(cls, enum.Enum) and is_public(names.of(cls) or "_"):
+        if issubclass(cls, enum.Enum) and names.has_public_key(cls):
             for member in cls:
-                reference = Encoder(names).encode(member)
-                yield Constant(member.name, reference, reference, is_exported=False)
+                reference = ValueEncoder(names).encode(member)
+                yield PublicConstant(member.name, reference, reference, is_exported=False)
 
 
-def _is_data(value: Any, names: Names) -> bool:
-    is_plain = type(value) in (*SCALARS, *CONTAINERS, *CLOCK_FIELDS, *BUILT_FROM) and type(value) is not bool
-    return value is not None and (is_plain or (names.owns(type(value)) and not is_a(value, enum.Enum)))
+def _is_data(value: Any, names: SubjectNames) -> bool:
+    if value is None or type(value) is bool:
+        return False
+    return type(value) in _DATA_CLASSES or (names.owns(type(value)) and not is_a(value, enum.Enum))

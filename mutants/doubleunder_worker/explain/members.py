@@ -1,21 +1,30 @@
-"""Finds the functions and methods of the subject's loaded modules."""
+"""Finds the classes, functions and methods in the subject's loaded modules."""
 
-import contextlib
 import functools
+import importlib
 import inspect
+import sys
 from collections.abc import Iterator
 from types import FunctionType
 from typing import Any, Literal, NamedTuple
 
-from .names import Names, is_a, kind_of
-from .protocol import Form
+from .expressions import ArgumentForm, Form
+from .introspect import is_a, type_name_of
+from .names import SubjectNames
 
 Role = Literal["function", "constructor", "classmethod", "staticmethod", "method", "property", "setter"]
-FORMS: dict[Role, Form] = {"method": "method", "property": "property", "setter": "setter"}
-MAX_WRAPPERS = 5
+_FORMS_WITH_RECEIVER: dict[Role, Form] = {"method": "method", "property": "property", "setter": "setter"}
+MAX_DECORATORS = 5
+
+_SIGNATURE_OPTIONS: dict[str, Any] = {}
+if sys.version_info >= (3, 14):
+    # Annotations are evaluated late there, and one may use a name that is imported only for type checkers.
+    _SIGNATURE_OPTIONS["annotation_format"] = importlib.import_module("annotationlib").Format.FORWARDREF
 
 
-class Member(NamedTuple):
+class CallableMember(NamedTuple):
+    """A function of a module or of a class, and the way in which it is called."""
+
     role: Role
     name: str
     function: Any
@@ -23,70 +32,89 @@ class Member(NamedTuple):
 
     @property
     def form(self) -> Form:
-        return FORMS.get(self.role, "call")
+        """The form of an expression that calls it."""
+        return _FORMS_WITH_RECEIVER.get(self.role, "call")
 
     @property
-    def takes_self(self) -> bool:
-        return self.role not in ("function", "staticmethod")
+    def implicit_parameters(self) -> int:
+        """How many of its parameters Python fills in: one if it takes `self` or `cls`."""
+        return 0 if self.role in ("function", "staticmethod") else 1
 
-    def key(self, names: Names, cls: type | None) -> str | None:
-        """None if it has no importable name. `cls` is the class that it is called through."""
+    def key(self, names: SubjectNames, called_through: type | None) -> str | None:
+        """Return its key when it is called through that class, or None if it can't be imported."""
         if self.role == "function":
-            return names.of(self.function)
+            return names.key_of(self.function)
         if self.form != "call":
-            return f"{kind_of(self.owner)}.{self.name}" if self.owner else None
-        name = names.of(cls)
-        return name and (name if self.role == "constructor" else f"{name}.{self.name}")
+            return f"{type_name_of(self.owner)}.{self.name}" if self.owner else None
+        class_key = names.key_of(called_through)
+        if class_key is None or self.role == "constructor":
+            return class_key
+        return f"{class_key}.{self.name}"
 
-    def layers(self, names: Names) -> list[FunctionType]:
-        """The subject's functions that it consists of, from its outermost decorator inwards."""
-        found, layer = [], self.function
-        for _ in range(MAX_WRAPPERS):
-            if names.is_in_source(layer):
-                found.append(layer)
+    def layers(self, names: SubjectNames) -> list[FunctionType]:
+        """Return the subject's functions that it consists of, from its outermost decorator's wrapper inwards."""
+        layers = []
+        layer = self.function
+        for _ in range(MAX_DECORATORS):
+            if names.is_subject_function(layer):
+                layers.append(layer)
             layer = inspect.getattr_static(layer, "__wrapped__", None)
-        return found
+        return layers
 
 
-def classes(names: Names) -> list[type]:
-    held = [each for module in names.loaded() for each in list(vars(module).values()) if is_a(each, type)]
-    held += [inner for each in held if names.owns(each) for inner in vars(each).values() if is_a(inner, type)]
-    return list({id(each): each for each in held if names.owns(each)}.values())
+def subject_classes(names: SubjectNames) -> list[type]:
+    """Return the classes in the subject's modules, and then the classes that are nested in those."""
+    values = [value for module in names.loaded_modules() for value in list(vars(module).values())]
+    outer = [value for value in values if is_a(value, type) and names.owns(value)]
+    nested = [
+        value for cls in outer for value in vars(cls).values() if is_a(value, type) and names.owns(value)
+    ]
+    return list({id(cls): cls for cls in (*outer, *nested)}.values())
 
 
-def functions(names: Names) -> list[Member]:
-    held = {id(each): (name, each) for module in names.loaded() for name, each in list(vars(module).items())}
-    members = (
-        Member("function", *each) for each in held.values() if callable(each[1]) and not is_a(each[1], type)
-    )
-    return [each for each in members if each.layers(names)]
+def subject_functions(names: SubjectNames) -> list[CallableMember]:
+    members = {
+        id(value): CallableMember("function", name, value)
+        for module in names.loaded_modules()
+        for name, value in list(vars(module).items())
+        if callable(value) and not is_a(value, type)
+    }
+    return [member for member in members.values() if member.layers(names)]
 
 
-def defined_by(cls: type, names: Names) -> Iterator[Member]:
+def defined_by(cls: type, names: SubjectNames) -> Iterator[CallableMember]:
+    """Yield the members of the class itself, and not of its bases, whose code is the subject's."""
     for name, value in list(vars(cls).items()):
-        roles: dict[Role, object] = {"constructor" if name == "__init__" else "method": value}
-        if is_a(value, property):
-            roles = {"property": value.fget, "setter": value.fset}
-        elif is_a(value, functools.cached_property):
-            roles = {"property": value.func}
-        elif is_a(value, (classmethod, staticmethod)):
-            roles = {"classmethod" if is_a(value, classmethod) else "staticmethod": value.__func__}
-        for role, function in roles.items():
-            if callable(function) and (member := Member(role, name, function, cls)).layers(names):
+        for role, function in _functions_by_role(name, value).items():
+            member = CallableMember(role, name, function, cls)
+            if callable(function) and member.layers(names):
                 yield member
 
 
-def signature(function: Any) -> inspect.Signature | None:
-    with contextlib.suppress(Exception):
-        return inspect.signature(function)
-    return None
+def _functions_by_role(name: str, value: Any) -> dict[Role, object]:
+    if is_a(value, property):
+        return {"property": value.fget, "setter": value.fset}
+    if is_a(value, functools.cached_property):
+        return {"property": value.func}
+    if is_a(value, classmethod):
+        return {"classmethod": value.__func__}
+    if is_a(value, staticmethod):
+        return {"staticmethod": value.__func__}
+    return {"constructor" if name == "__init__" else "method": value}
 
 
-def style(parameter: inspect.Parameter, *, has_extras: bool = False) -> Literal["positional", "keyword"]:
-    """An optional argument reads best with its name. Before `*extras` it can't have that."""
+def signature_of(function: Any) -> inspect.Signature | None:
+    try:
+        return inspect.signature(function, **_SIGNATURE_OPTIONS)
+    except Exception:  # the project's own code may run here
+        return None
+
+
+def argument_form(parameter: inspect.Parameter, *, precedes_star_args: bool = False) -> ArgumentForm:
+    """Decide how to pass an argument. An optional one reads best with its name, but can't have it before `*args`."""
     if parameter.kind in (parameter.POSITIONAL_ONLY, parameter.VAR_POSITIONAL):
         return "positional"
-    is_optional = parameter.default is not parameter.empty and not has_extras
-    return (
-        "positional" if parameter.kind is parameter.POSITIONAL_OR_KEYWORD and not is_optional else "keyword"
-    )
+    is_required = parameter.default is parameter.empty
+    if parameter.kind is parameter.POSITIONAL_OR_KEYWORD and (is_required or precedes_star_args):
+        return "positional"
+    return "keyword"

@@ -1,188 +1,252 @@
-"""What `explain` and its workers say to each other."""
+"""Defines what the controller and the workers of `explain` say to each other."""
 
-import io
-import pickle
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypedDict
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, NamedTuple
+from uuid import UUID
 
-ALIAS = "_doubleunder_explain"  # the name under which a worker imports the package above this one
-SETTINGS = "DOUBLEUNDER_EXPLAIN"  # the variable that names the file of its `Settings`
-HOLE = "\1"  # in source text, where another expression goes
-# The roots of facts. Any other root is a parameter's name, and stands for its argument after the call.
-RESULT, RAISED, WARNED, STDOUT, STDERR = "<result>", "<raised>", "<warned>", "<stdout>", "<stderr>"
+from ..protocol import Job
+from ..wire import message
+from .expressions import ArgumentForm, Expr, Form
+from .introspect import CLOCK_FIELDS
+
+# Facts: what can be seen of a call once it has ended.
+
+HOLE = "\1"  # marks the place in a piece of source where another expression goes
+
+# A root says which value a fact is about. Any other root is the name of a parameter, and stands for its argument.
+RESULT = "<result>"
+RAISED = "<raised>"
+WARNED = "<warned>"
+STDOUT = "<stdout>"
+STDERR = "<stderr>"
 RECEIVER = "<self>"
-CALL = "builtins:function.__call__"  # the method by which any value is called
-RAISED_TYPE = RAISED, f"type({HOLE})"
-TOO_LONG = "it takes too long"
-BAD_ARGUMENTS = "its arguments can't be built"
 
-Form = Literal[
-    "literal",  # `text` is its repr
-    "misfit",  # a literal of the wrong type, on purpose
-    "name",  # `text` is source with no parts, such as a constant's name or a lambda
-    "definition",  # of a test's function or class, named `kind`; its parts are those that it needs
-    "opaque",  # a value that can't be written as source
-    "wanted",  # any value of this `kind`, yet to be chosen
-    "list", "tuple", "set", "dict", "pair",
-    "build",  # a value of the standard library, such as a date; `text` names its class
-    "call",  # of the project's function or class `text`; its parts are arguments
-    "method", "property", "setter",  # the same, but the first part is the object
-    "positional", "keyword",  # an argument; `text` is the parameter's name
-    "after",  # the first part, once the others have been done to it
-    "self",  # that object, in those other parts
-]  # fmt: skip
+FactKey = tuple[str, str]  # a root, and a path: source that gets at a part of it, with a hole for the root
+Facts = dict[
+    FactKey, Any
+]  # each value is a scalar, a NamedValue, a PackedValue, or a small container of these
+
+RAISED_TYPE: FactKey = RAISED, f"type({HOLE})"  # only a call that raised has this fact
+WARNING_COUNT: FactKey = WARNED, f"len({HOLE})"
+
+_PACKED_CLASSES: dict[str, Any] = {cls.__name__: cls for cls in (Decimal, Fraction, UUID, *CLOCK_FIELDS)}
 
 
-class Expr(NamedTuple):
-    """A Python expression as a tree. Functions and kinds are named as `module:qualified.name`."""
+@message
+@dataclass(frozen=True)
+class NamedValue:
+    """Stands for a class, a function or a member of an enum, which the controller can't import."""
 
-    form: Form
-    text: str = ""
-    parts: tuple["Expr", ...] = ()
-    kind: str = ""  # the class of its value, if that is known
-
-    def walk(self) -> list["Expr"]:
-        """Itself and all its parts, level by level."""
-        found = [self]
-        for node in found:
-            found += node.parts
-        return found
+    identity: str
+    source: str = field(compare=False)  # how a test would refer to it
 
 
-SELF = Expr("self")
+@message
+@dataclass(frozen=True, eq=False)
+class PackedValue:
+    """Carries a decimal, a fraction, a UUID or a date over the wire, and compares just as that value does."""
+
+    class_name: str
+    arguments: tuple[int | str, ...]
+
+    def unpack(self) -> object:
+        return _PACKED_CLASSES[self.class_name](*self.arguments)
+
+    def __eq__(self, other: object) -> bool:
+        return self.unpack() == other
+
+    def __hash__(self) -> int:
+        return hash(self.unpack())
 
 
-class Parameter(NamedTuple):
+@message
+class FactCheck(NamedTuple):
+    """A fact, written as a test would assert it."""
+
+    key: FactKey
+    assertion: str  # with a hole for the root
+
+
+# The subject.
+
+
+@message
+class SubjectFiles(NamedTuple):
+    modules: dict[
+        str, str
+    ]  # each source file and the name that imports it, in the order that `line_id` numbers
+    tests: tuple[str, ...]
+
+
+def line_id(file_number: int, line: int) -> int:
+    """Return one number for a line of any of the subject's files, since sets of numbers are cheap to compare."""
+    return file_number << 20 | line
+
+
+@message
+class PublicParameter(NamedTuple):
     name: str  # with its stars, if it has any
     is_required: bool
-    style: Literal["positional", "keyword"]
-    options: tuple[Expr, ...]  # from its annotation, or else from its default
+    form: ArgumentForm
+    options: tuple[Expr, ...]  # the values that its annotation allows, or else values like its default
     default: Expr | None
-    guesses: tuple[Expr, ...] = ()  # from what its function does with it
+    guesses: tuple[Expr, ...]  # values that suit what its function does with it
 
 
-class Function(NamedTuple):
-    """Something public that can be called."""
+@message
+class PublicFunction(NamedTuple):
+    """A function, class, method, property or setter that a test may call."""
 
     key: str
     form: Form
-    parameters: tuple[Parameter, ...]
-    owners: tuple[str, ...]  # the kinds of object that have it, for a method or property
-    builds: str  # the kind of object, for a constructor
+    parameters: tuple[PublicParameter, ...]
+    receiver_types: tuple[str, ...]  # the classes that have it, if it needs a receiver
+    constructs: str  # the name of the class, if it is a constructor
     file: str
 
 
-class Constant(NamedTuple):
+@message
+class PublicConstant(NamedTuple):
     """A public variable of a module, or a member of an enum."""
 
     name: str
     reference: Expr
-    value: Expr  # the same as `reference`, unless it is plain data
-    is_exported: bool  # an `__all__` lists it
+    value: Expr  # its contents if it is plain data, and otherwise the same as `reference`
+    is_exported: bool  # whether an `__all__` lists it
 
 
-class Interface(NamedTuple):
-    functions: tuple[Function, ...]
-    constants: tuple[Constant, ...]
-    bases: dict[str, tuple[str, ...]]  # for each of the project's classes
-    import_lines: frozenset[int]
-    unimportable: dict[str, str]  # source files, and why
+@message
+class PublicInterface(NamedTuple):
+    functions: tuple[PublicFunction, ...]
+    constants: tuple[PublicConstant, ...]
+    bases: dict[str, tuple[str, ...]]  # for each of the subject's classes, the names of all its bases
+    import_lines: frozenset[int]  # the lines that run while the subject is imported
+    unimportable: dict[str, str]  # the source files that can't be imported, and why
 
 
+# Recording a suite.
+
+
+@message
 @dataclass(frozen=True)
-class Named:
-    """A class, a function or an enum's member, as a value."""
+class RecordCalls(Job):
+    """Runs the tests, and writes a RecordedStep for each to the file `output`."""
 
-    identity: str
-    source: str = field(compare=False)
-
-
-Key = tuple[str, str]  # a root, and source text that gets a value from it, with a hole for the root
-Facts = dict[Key, Any]  # the values are `Named`, or of the standard library's plain types
-
-
-class Check(NamedTuple):
-    """A fact, as a test would assert it."""
-
-    key: Key
-    assertion: str  # with a hole for the root
+    PLUGIN = "explain.watch"
+    subject: SubjectFiles
+    changed_globals: dict[
+        tuple[str, str], tuple[str, ...]
+    ]  # for a file and a function, the globals that it sets
+    output: str
+    # In a rerun, only the facts of these calls are wanted. They are given for each test, by their numbers in it.
+    wanted_calls: dict[str, set[int]] | None
+    max_seconds: float  # of processor time; no test begins after that
 
 
-class Script(NamedTuple):
-    setup: str
-    call: str
-    variables: dict[str, str]  # by root
-    checks: tuple[Check, ...] = ()
-
-
-class Request(NamedTuple):
-    scripts: list[Script]
-    sees_state: bool = False  # rather than what is public
-    is_traced: bool = False
-    needs: frozenset[int] | None = None  # a traced call that runs none of these lines gets no facts
-    first_seed: int | None = None  # for `random`, counting up; by default each script has the same
-    chunk: int = 50  # how many outcomes to send at a time
-
-
-class Outcome(NamedTuple):
-    facts: Facts
-    lines: frozenset[int] = frozenset()  # see `line_number`
-    kind: str = ""  # of the result
-    wrapper: str = HOLE  # what ran a generator or coroutine
-    is_deliberate: bool = False  # the project meant to raise its exception
-    stopped: str = ""  # why the call counts for nothing
-    steps: int = 0  # how many lines it ran
-    failed: tuple[tuple[Key, str], ...] = ()  # the checks that did, and what each found, as source
-
-
-class Seen(NamedTuple):
-    """A call that a test made, and the state that it left."""
+@message
+class RecordedCall(NamedTuple):
+    """A call that a test made of the subject, and the state that it left."""
 
     function: str
-    call: Expr
+    expr: Expr
     facts: Facts
     lines: frozenset[int]
 
 
-class Recording(NamedTuple):
-    tests: dict[str, list[Seen]]  # and test files, for the calls made while they are collected
-    inner: list[Expr]  # public calls that the project made of itself
-    changed: list[str]  # paths outside the copy
-    shares: bool  # the suite deals with the world outside its copy
-    is_partial: bool  # some calls may have gone unwatched: past the limit, in a thread or in a child
+@message
+class RecordedStep(NamedTuple):
+    """What was seen during one test, or while one test file was collected."""
+
+    name: str
+    calls: list[RecordedCall]
+    inner_calls: list[Expr]  # a sample of the calls that the subject made of itself
+    changed_paths: frozenset[str]  # the files outside the copy that the suite has changed so far
+    uses_outside_world: bool  # whether the suite has used such files, a socket or a child process so far
+    has_missed_calls: (
+        bool  # whether a call may have gone unwatched: past the limit, in a thread or in a child
+    )
 
 
-class Settings(TypedDict, total=False):
-    root: str
-    scratch: str
-    modules: dict[str, str]  # the subject's source files, in order, and the names that they are imported by
-    tests: list[str]  # the project's test files
-    # For `watch`:
-    stores: dict[tuple[str, str], set[str]]  # by a function's file and name, the globals that it changes
-    output: str
-    wanted: dict[str, set[int]] | None  # in a rerun: for each test, the calls whose facts are to be noted
-    seconds: float  # after which no more tests are run
-    # For `server`:
-    channel: int
-    is_elsewhere: bool
+# Running made-up calls.
 
 
-def line_number(file_index: int, line: int) -> int:
-    """One number for a line of any source file."""
-    return file_index << 20 | line
+@message
+@dataclass(frozen=True)
+class ServeSandbox(Job):
+    """Takes the requests below on the session's channel. The process, like each fork, first sends its own id."""
+
+    PLUGIN = "explain.server"
+    subject: SubjectFiles
+    is_elsewhere: bool  # whether to pretend that it is another day and machine
 
 
-def mention(key: str) -> str:
-    """Stands for an importable name in source text. No repr holds a raw NUL."""
-    return f"\0{key}\0"
+TOO_LONG = "it takes too long"
+BAD_ARGUMENTS = "its arguments can't be built"
 
 
-class _Unpickler(pickle.Unpickler):
-    """Each side has this module under a name of its own."""
+@message
+class CallScript(NamedTuple):
+    """A call as source, with the names that it imports still marked as mentions."""
 
-    def find_class(self, module: str, name: str) -> Any:
-        return super().find_class(__name__ if module.endswith(".explain.protocol") else module, name)
+    setup: str  # statements
+    call: str
+    variables: dict[
+        str, str
+    ]  # for each root that is to be looked at after the call, the variable that holds it
+    checks: tuple[FactCheck, ...] = ()
 
 
-def loads(data: bytes) -> Any:
-    return _Unpickler(io.BytesIO(data)).load()
+@message
+class ForkSandbox(NamedTuple):
+    """Asks for a fork, which takes its requests on the socket that comes with this message."""
+
+
+@message
+class ImportVersion(NamedTuple):
+    """Asks the process to import some files, and to use this text for the edited ones. There is no answer."""
+
+    files: tuple[str, ...]
+    edited: dict[str, bytes]
+
+
+@message
+class DescribeInterface(NamedTuple):
+    """Asks the process to import the whole subject, and to answer with its PublicInterface."""
+
+
+@message
+class RunScripts(NamedTuple):
+    """Asks for scripts to be run in order. The answer is one or more lists of ScriptResult."""
+
+    scripts: list[CallScript]
+    reads_private_state: bool = False  # as a recording does, and not only what a test may look at
+    traces_lines: bool = False
+    required_lines: frozenset[int] | None = None  # to save time, a call that runs none of these gets no facts
+    first_seed: int | None = None  # gives each script the next seed for `random`; by default all get the same
+    results_per_answer: int = 50
+
+
+@message
+class ScriptResult(NamedTuple):
+    facts: Facts
+    stopped: str = ""  # why the call counts for nothing, if it doesn't
+    type_name: str = ""  # of what it returned
+    driver: str = HOLE  # the source that ran a lazy result, such as `list(HOLE)` for a generator
+    raised_on_purpose: bool = False  # the subject turned the input down, and didn't just trip over it
+    lines: frozenset[int] = frozenset()
+    line_count: int = 0  # how many lines it ran, with repeats
+    failed_checks: tuple[tuple[FactKey, str], ...] = ()  # each with the source of what was found instead
+
+    @property
+    def was_cut_short(self) -> bool:
+        """Whether the guard or a limit stopped it. Failing to build the arguments is a result like any other."""
+        return self.stopped not in ("", BAD_ARGUMENTS)
+
+
+@message
+class SandboxFailed(NamedTuple):
+    """Says why the process is about to end."""
+
+    reason: str

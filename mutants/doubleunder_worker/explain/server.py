@@ -1,156 +1,141 @@
-"""A pytest plugin that stops the session once it is configured, and runs scripts in guarded forks of it.
+"""Stops a pytest session once it is configured, and turns it into a sandbox that runs scripts under the guard.
 
-Every process here takes the same requests, each on a connection of its own, and ends when that closes.
+The project's conftest.py and plugins have then set it up as they do for a test. The controller has this process
+fork once for each version of the code, and has those fork again to run scripts. All of them take the same requests,
+each on a socket of its own, and end when that closes.
 """
 
 import gc
-import importlib
-import importlib.machinery
 import logging
 import math
 import os
-import pickle
-import sys
 import warnings
-from collections.abc import Sequence
-from multiprocessing.connection import Connection
-from multiprocessing.reduction import recv_handle
-from types import CodeType
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import pytest
 
+from ..protocol import GuardRules
+from ..session.run import JobPlugin, SessionContext
 from ..system.supervisor import reap
-from . import elsewhere, interface
-from .evaluate import MAX_LINES, Evaluator, OverrunError, timed, tracing
-from .guard import Guard, limit_memory
-from .names import WITNESS, Names
-from .protocol import SETTINGS, TOO_LONG, Outcome, Request, Settings, loads
+from ..wire import Channel, encode
+from . import interface, limits
+from .elsewhere import pretend_to_be_elsewhere
+from .evaluate import MAX_LINES, run_script
+from .guard import CallGuard
+from .importer import SubjectImporter
+from .names import SCRIPT_MODULE, SubjectNames
+from .protocol import (
+    TOO_LONG,
+    DescribeInterface,
+    ForkSandbox,
+    ImportVersion,
+    RunScripts,
+    SandboxFailed,
+    ScriptResult,
+    ServeSandbox,
+)
 
-IMPORT_SECONDS = 20
-MAX_OVERRUNS = 2  # in one request; the rest of it is passed over
+MAX_TIMEOUTS = 2  # after so many scripts have run out of time, the rest of their request is given up
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection() -> None:
-    with open(os.environ.pop(SETTINGS), "rb") as stream:
-        Server(loads(stream.read())).serve()
+def make_plugin(context: SessionContext) -> JobPlugin:
+    return SandboxServer(context)
 
 
-class Server:
-    def __init__(self, settings: Settings) -> None:
-        self.names, self.connection = Names(settings), Connection(settings["channel"])
-        self.loader = Loader(self.names)
-        sys.meta_path.insert(0, self.loader)
-        self.guard = Guard(settings["channel"], self.names.sources)
-        self.evaluator = Evaluator(self.names, self.guard)
-        # As in a test. The project's own handlers still run, so that the guard sees what they do.
-        logging.root.addHandler(logging.NullHandler())
-        os.environ["PYTEST_CURRENT_TEST"] = f"{WITNESS}.py::{WITNESS} (call)"
-        warnings.simplefilter("ignore")
-        self._unload()
-        self.load({}, self.names.files)  # so that the forks find its libraries loaded, and its code compiled
-        self._unload()
-        if settings["is_elsewhere"]:
-            elsewhere.move()
-        limit_memory()
+class SandboxServer(JobPlugin):
+    def __init__(self, context: SessionContext) -> None:
+        session = context.session
+        assert isinstance(session.job, ServeSandbox) and session.channel is not None
+        self._context = context
+        self._is_elsewhere = session.job.is_elsewhere
+        self._channel = Channel(session.channel)
+        self._names = SubjectNames(session.places.root, session.job.subject)
+        self._guard = CallGuard(self._names.file_numbers, session.places.log)
+        self._importer = SubjectImporter(self._names, self._guard)
 
-    def serve(self) -> NoReturn:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> NoReturn:
+        """Serve requests in place of collecting tests, until the controller closes the channel."""
         try:
-            self._send(os.getpid())
+            self._prepare()
+            self._channel.send(os.getpid())
             while True:
-                name, *arguments = loads(self.connection.recv_bytes())
-                getattr(self, name)(*arguments)
+                self._handle(self._channel.receive())
         except EOFError:
             os._exit(0)
         except BaseException as error:
-            self._send(RuntimeError(f"{type(error).__name__}: {error}"))
+            self._channel.send(SandboxFailed(f"{type(error).__name__}: {error}"))
         finally:
             os._exit(1)
 
-    def fork(self) -> None:
+    def _prepare(self) -> None:
+        self._forbid_changes_outside_the_copy()
+        self._importer.install()
+        self._guard.install(kept_descriptor=self._channel.fileno())
+        limits.handle_timer_signals()
+        # As in a test, log records aren't printed. The project's own handlers still run, so the guard sees them.
+        logging.root.addHandler(logging.NullHandler())
+        os.environ["PYTEST_CURRENT_TEST"] = f"{SCRIPT_MODULE}.py::{SCRIPT_MODULE} (call)"
+        warnings.simplefilter("ignore")
+        # We import the subject and forget it, so that each fork finds its libraries loaded and its code compiled.
+        self._importer.unload_project()
+        self._importer.import_files(self._names.module_of_file)
+        self._importer.unload_project()
+        if self._is_elsewhere:
+            pretend_to_be_elsewhere()
+        limits.limit_memory()
+
+    def _forbid_changes_outside_the_copy(self) -> None:
+        """Give the engine's guard rules that allow nothing. Until now it had none, so that conftest.py could load."""
+        session = self._context.session
+        with open(session.places.log, "wb") as log:
+            log.write(encode(GuardRules()))
+        self._context.begin_trial(session.trial)
+
+    def _handle(self, request: object) -> None:
+        match request:
+            case ForkSandbox():
+                self._fork()
+            case ImportVersion(files, edited):
+                self._importer.use_edits(edited)
+                self._importer.import_files(files)
+            case DescribeInterface():
+                self._describe_interface()
+            case RunScripts():
+                self._run_scripts(request)
+
+    def _fork(self) -> None:
         reap()
-        gc.freeze()  # or a collection in the fork would copy every page
-        with self.guard.trusting():
-            connection = Connection(recv_handle(self.connection))
-            is_child = os.fork() == 0
-        if is_child:
-            self.connection, connection = connection, self.connection
-            self._send(os.getpid())
-        connection.close()
+        gc.freeze()  # otherwise a collection in the fork would copy every page of memory
+        with self._guard.suspended():
+            forks_channel = Channel(self._channel.take_descriptor())
+            is_fork = os.fork() == 0
+        if is_fork:
+            self._channel.close()
+            self._channel = forks_channel
+            self._channel.send(os.getpid())
+        else:
+            forks_channel.close()
 
-    def load(self, edited: dict[str, bytes], files: Sequence[str]) -> dict[str, str]:
-        """Imports the files, and gives the reason for each that can't be."""
-        self.loader.edited = {os.path.join(self.names.root, file): text for file, text in edited.items()}
-        failures = {}
-        for file in files:
-            self.guard.refusal = ""
-            try:
-                if os.path.basename(file) != "__main__.py" or self._has_main_guard(file):
-                    with timed(IMPORT_SECONDS):
-                        importlib.import_module(self.names.modules[file])
-            except OverrunError:
-                failures[file] = TOO_LONG
-            except (Exception, SystemExit) as error:
-                failures[file] = self.guard.refusal or f"{type(error).__name__}: {error}"
-        return failures
-
-    def survey(self) -> None:
+    def _describe_interface(self) -> None:
         lines: list[int] = []
-        with tracing(self.names, lines, math.inf):
-            failures = self.load({}, self.names.files)
-        self._send(interface.survey(self.names, frozenset(lines), failures))
+        with limits.tracing_lines(self._names.file_numbers, lines, math.inf):
+            unimportable = self._importer.import_files(self._names.module_of_file)
+        self._channel.send(interface.describe(self._names, frozenset(lines), unimportable))
 
-    def run(self, request: Request) -> None:
-        overruns, outcomes = 0, []
+    def _run_scripts(self, request: RunScripts) -> None:
+        timeouts = 0
+        unsent = []
         for number, script in enumerate(request.scripts, 1):
-            seed = 0 if request.first_seed is None else request.first_seed + number
-            is_given_up = overruns >= MAX_OVERRUNS
-            outcomes.append(
-                Outcome({}, stopped=TOO_LONG) if is_given_up else self.evaluator.run(script, request, seed)
-            )
-            overruns += outcomes[-1].stopped == TOO_LONG and outcomes[-1].steps < MAX_LINES
-            if len(outcomes) == request.chunk or number == len(request.scripts):
-                self._send(outcomes)
-                outcomes = []
-
-    def _has_main_guard(self, file: str) -> bool:
-        with open(os.path.join(self.names.root, file), "rb") as source:
-            return b"__name__" in source.read()
-
-    def _unload(self) -> None:
-        """All of the project's modules, as any of them may hold on to the subject's."""
-        for name, module in list(sys.modules.items()):
-            file = str(getattr(module, "__dict__", {}).get("__file__"))
-            if file.startswith(self.names.root + os.sep) and file.endswith(".py"):
-                del sys.modules[name]
-                package, _, last = name.rpartition(".")  # one with no file stays, and must not offer this
-                getattr(sys.modules.get(package), "__dict__", {}).pop(last, None)
-
-    def _send(self, message: object) -> None:
-        self.connection.send_bytes(pickle.dumps(message))
-
-
-class Loader:
-    """Imports the subject's files with an edit that is only in memory, so that two versions can run at once."""
-
-    def __init__(self, names: Names) -> None:
-        self.names = names
-        self.edited: dict[str, bytes] = {}
-        self._compiled: dict[str, CodeType] = {}
-
-    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> Any:
-        if name not in self.names.modules.values():
-            return None
-        spec = importlib.machinery.PathFinder.find_spec(name, path)
-        if spec and spec.loader and (file := spec.origin) in self.names.sources:
-            vars(spec.loader)["get_code"] = lambda _: self._code(file)
-        return spec
-
-    def _code(self, file: str) -> CodeType:
-        if file in self.edited:
-            return compile(self.edited[file], file, "exec", dont_inherit=True)
-        if file not in self._compiled:
-            with open(file, "rb") as source:
-                self._compiled[file] = compile(source.read(), file, "exec", dont_inherit=True)
-        return self._compiled[file]
+            if timeouts < MAX_TIMEOUTS:
+                seed = 0 if request.first_seed is None else request.first_seed + number
+                result = run_script(script, request, seed, self._names, self._guard)
+            else:
+                result = ScriptResult({}, stopped=TOO_LONG)
+            # Running out of lines doesn't count, since that takes little time.
+            if result.stopped == TOO_LONG and result.line_count < MAX_LINES:
+                timeouts += 1
+            unsent.append(result)
+            if len(unsent) == request.results_per_answer or number == len(request.scripts):
+                self._channel.send(unsent)
+                unsent = []

@@ -1,183 +1,198 @@
-"""Writes an expression tree as Python source. Pure, and used by both sides."""
+"""Writes an expression tree as Python source, with its importable names left as mentions. It is pure."""
 
 import builtins
+import itertools
 import keyword
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection
 
-from .protocol import HOLE, RECEIVER, Expr, Script, mention
+from .expressions import ARGUMENT_FORMS, CALL_FORMS, Expr, history_of, with_receiver
+from .mentions import last_name, mention
+from .protocol import HOLE, RECEIVER, CallScript
 
-MENTION = re.compile("\0([^\0]*)\0")
-_BINARY = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%", "pow": "**"}
-_BINARY |= {"and": "&", "or": "|", "xor": "^", "lshift": "<<", "rshift": ">>", "matmul": "@"}
+_ARITHMETIC_SIGNS = {
+    "add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%", "pow": "**",
+    "and": "&", "or": "|", "xor": "^", "lshift": "<<", "rshift": ">>", "matmul": "@",
+}  # fmt: skip
+_BUILTIN_FUNCTIONS = (
+    "len", "str", "repr", "bool", "int", "float", "bytes", "abs", "iter", "next", "reversed", "hash",
+)  # fmt: skip
 COMPARISONS = {"__eq__": "==", "__ne__": "!=", "__lt__": "<", "__le__": "<=", "__gt__": ">", "__ge__": ">="}
-_BUILT_IN = ("len", "str", "repr", "bool", "int", "float", "bytes", "abs", "iter", "next", "reversed", "hash")
-INFIX = (
-    {f"__{name}__": f"{{0}} {sign} {{1}}" for name, sign in _BINARY.items()}
-    | {f"__r{name}__": f"{{1}} {sign} {{0}}" for name, sign in _BINARY.items()}
+
+# These tables say how people write a call of each special method. `{0}` is the receiver.
+OPERATORS = (
+    {f"__{name}__": f"{{0}} {sign} {{1}}" for name, sign in _ARITHMETIC_SIGNS.items()}
+    | {f"__r{name}__": f"{{1}} {sign} {{0}}" for name, sign in _ARITHMETIC_SIGNS.items()}
     | {name: f"{{0}} {sign} {{1}}" for name, sign in COMPARISONS.items()}
     | {"__contains__": "{1} in {0}", "__neg__": "-{0}", "__pos__": "+{0}", "__invert__": "~{0}"}
 )
-STATEMENTS = {"__setitem__": "{0}[{1}] = {2}", "__delitem__": "del {0}[{1}]"}
-OPERATORS = INFIX | STATEMENTS | {f"__{name}__": f"{name}({{0}})" for name in _BUILT_IN}
-OPERATORS |= {"__getitem__": "{0}[{1}]", "__format__": "format({0}, {1})"}
-# A written test may need these names for itself.
-RESERVED = {*dir(builtins), *keyword.kwlist, "result", "raised", "caught", "printed", "capsys", "pytest"}
-RESERVED |= {"date", "time", "datetime", "timedelta", "timezone", "warnings", "asyncio", "math"}
-SPECIAL = re.compile("[tT]est|pytest|set[uU]p|tear[dD]own")  # pytest would run such a name, were it imported
-IMMUTABLE = ("literal", "misfit", "definition", "tuple")
-# What runs an asynchronous generator and a context manager, and the function that each needs.
-COLLECTED, ENTERED = f"{mention('asyncio:')}.run(collected({HOLE}))", f"entered({HOLE})"
-HELPERS = {
-    COLLECTED: "async def collected(items):\n    return [item async for item in items]\n\n",
-    ENTERED: "def entered(manager):\n    with manager as value:\n        return value\n\n",
+_STATEMENTS = {"__setitem__": "{0}[{1}] = {2}", "__delitem__": "del {0}[{1}]"}
+_SPECIAL_METHODS = (
+    OPERATORS
+    | _STATEMENTS
+    | {f"__{name}__": f"{name}({{0}})" for name in _BUILTIN_FUNCTIONS}
+    | {"__getitem__": "{0}[{1}]", "__format__": "format({0}, {1})"}
+)
+
+# No variable gets one of these names, since a written test may need them for itself.
+_RESERVED_NAMES = {
+    *dir(builtins),
+    *keyword.kwlist,
+    *("result", "raised", "caught", "printed", "capsys", "pytest", "warnings", "asyncio", "math"),
+    *("date", "time", "datetime", "timedelta", "timezone"),
+}
+_IMMUTABLE_FORMS = ("literal", "mistyped", "definition", "tuple")
+
+# A driver is source that runs a lazy result, such as a generator. These two need a helper function each.
+ASYNC_GENERATOR_DRIVER = f"{mention('asyncio:')}.run(collected({HOLE}))"
+CONTEXT_MANAGER_DRIVER = f"entered({HOLE})"
+DRIVER_HELPERS = {
+    ASYNC_GENERATOR_DRIVER: "async def collected(items):\n    return [item async for item in items]\n\n",
+    CONTEXT_MANAGER_DRIVER: "def entered(manager):\n    with manager as value:\n        return value\n\n",
 }
 
 
-def name_of(key: str) -> str:
-    return re.split("[.:]", key)[-1]
+def is_public_member(name: str) -> bool:
+    """Tell whether a test may use this member of an object, by its name or through an operator."""
+    return not name.startswith("_") or name in _SPECIAL_METHODS or name == "__call__"
 
 
 def is_statement(call: Expr) -> bool:
-    return call.form == "setter" or (call.form == "method" and name_of(call.text) in STATEMENTS)
+    """Tell whether the call is written as an assignment or a `del`, and so has no result."""
+    return call.form == "setter" or (call.form == "method" and last_name(call.text) in _STATEMENTS)
+
+
+def is_operator(call: Expr) -> bool:
+    """Tell whether the call is written with an operator, and so may need brackets."""
+    return call.form == "method" and last_name(call.text) in OPERATORS
 
 
 def snake_case(name: str) -> str:
     return re.sub("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower().strip("_")
 
 
-def quoted(text: str) -> str:
-    """A repr, in double quotes where that takes no more escapes."""
-    is_plain = text.startswith(("'", "b'")) and '"' not in text and "\\'" not in text
-    return text.replace("'", '"') if is_plain else text
+def double_quoted(text: str) -> str:
+    """Put a repr into double quotes, as formatters do, unless that would take more escapes."""
+    is_simple = text.startswith(("'", "b'")) and '"' not in text and "\\'" not in text
+    return text.replace("'", '"') if is_simple else text
 
 
-def script(call: Expr, kept: Collection[str] | None = None, *, is_direct: bool = False) -> Script:
-    """The arguments whose roots are `kept` get variables, and by default all that aren't literals do.
+def as_source(value: Expr) -> str:
+    """Write an expression that needs no statements before it."""
+    return _SourceWriter(value, uses_operators=True).write(value)
 
-    With `is_direct`, special methods are called by name, so that Python has no say in the result.
+
+def as_script(call: Expr, roots: Collection[str] | None = None, *, uses_operators: bool = True) -> CallScript:
+    """Write a call, and the statements that must come before it.
+
+    The receiver and arguments that `roots` names are put into variables, so that they can be looked at after the
+    call. By default, all but the literals are. Without `uses_operators`, a special method is called by its name,
+    so that the result is the method's own, even if that is `NotImplemented`.
     """
-    writer, variables = _Writer(call, is_direct), {}
-    parts = list(call.parts) if call.form in ("call", "method", "property", "setter") else []
-    for number, part in enumerate(parts):
-        is_argument = part.form in ("positional", "keyword")
-        root, value = (part.text, part.parts[0]) if is_argument else (RECEIVER, part)
-        is_wanted = value.form not in ("literal", "misfit") if kept is None else root in kept
-        if is_wanted or (root == RECEIVER and is_statement(call)):
-            name = writer.bind(value, part.text.strip("*") if is_argument else "")
-            variable = Expr("name", name)
-            parts[number] = part._replace(parts=(variable,)) if is_argument else variable
-            if value.form not in IMMUTABLE and not root.startswith("*"):
-                variables[root] = name
-    text = writer.text(call._replace(parts=tuple(parts)) if parts else call)
-    return Script("".join(f"{line}\n" for line in writer.lines), text, variables)
+    writer = _SourceWriter(call, uses_operators)
+    variables = {}
+    if call.form in CALL_FORMS:
+        parts = []
+        for part in call.parts:
+            is_argument = part.form in ARGUMENT_FORMS
+            root, value = (part.text, part.value) if is_argument else (RECEIVER, part)
+            is_wanted = value.form not in ("literal", "mistyped") if roots is None else root in roots
+            if not is_wanted and not (root == RECEIVER and is_statement(call)):
+                parts.append(part)
+                continue
+            variable = Expr("verbatim", writer.assign(value, root.strip("*") if is_argument else ""))
+            parts.append(part._replace(parts=(variable,)) if is_argument else variable)
+            if value.form not in _IMMUTABLE_FORMS and not root.startswith("*"):
+                variables[root] = variable.text
+        call = call._replace(parts=tuple(parts))
+    text = writer.write(call)
+    return CallScript("".join(f"{statement}\n" for statement in writer.statements), text, variables)
 
 
-def inline(value: Expr) -> str:
-    """For a value that needs no statements."""
-    return _Writer(value, is_direct=False).text(value)
+class _SourceWriter:
+    """Writes the parts of one expression, and collects the statements that they need before them."""
 
+    def __init__(self, whole: Expr, uses_operators: bool) -> None:
+        self.statements: list[str] = []
+        self._whole = whole
+        self._uses_operators = uses_operators
+        self._taken_names: set[str] | None = None
 
-def spellings(texts: Iterable[str], bound: Mapping[str, str] | None = None) -> dict[str, tuple[str, str]]:
-    """For each name that the texts mention, how to spell it and the import that it needs.
+    def assign(self, value: Expr, preferred_name: str) -> str:
+        """Add the statements that put the value into a new variable, and return the variable's name."""
+        start, *steps = history_of(value)
+        text = self.write(start)
+        name = self._new_name(preferred_name, snake_case(last_name(value.type_name or start.type_name)))
+        self.statements.append(f"{name} = {text}")
+        for step in steps:
+            self.statements.append(self.write(with_receiver(step, Expr("verbatim", name))))
+        return name
 
-    `bound` gives the module of each name that is already imported.
-    """
-    found: dict[str, tuple[str, str]] = {}
-    owners = dict(bound or {})
-    for key in sorted({key for text in texts for key in MENTION.findall(text)}):
-        module, _, path = key.partition(":")
-        if module == "builtins":
-            found[key] = path, ""
-        elif not path:
-            found[key] = module, f"import {module}"
-        elif not SPECIAL.match(head := path.partition(".")[0]) and owners.setdefault(head, module) == module:
-            found[key] = path, f"from {module} import {head}"
-        else:
-            found[key] = f"{module}.{path}", f"import {module}"
-    return found
-
-
-def spelt(text: str, names: dict[str, tuple[str, str]] | None = None) -> str:
-    known = spellings([text]) if names is None else names
-    return MENTION.sub(lambda match: known[match[1]][0], text)
-
-
-class _Writer:
-    def __init__(self, whole: Expr, is_direct: bool) -> None:
-        self.whole, self.is_direct = whole, is_direct
-        self.lines: list[str] = []
-        self.taken: set[str] = set()
-
-    def bind(self, value: Expr, name: str) -> str:
-        start = value.parts[0] if value.form == "after" else value
-        text = self.text(start)
-        if not self.taken:
-            texts = " ".join(
-                each.text for each in self.whole.walk() if each.form in ("call", "name", "definition")
-            )
-            self.taken = {"", *re.findall(r"(?::|def |class )(\w+)", texts)}
-        wishes = [name, snake_case(name_of(value.kind or start.kind)), "value", "other"]
-        wishes += (f"value_{number}" for number in range(2, len(self.lines) + 2))
-        chosen = next(
-            (
-                each
-                for each in wishes
-                if each.isidentifier() and each not in self.taken and each not in RESERVED
-            ),
-            f"value_{len(self.lines) + 2}",
-        )
-        self.taken.add(chosen)
-        self.lines.append(f"{chosen} = {text}")
-        for step in value.parts[1:] if value.form == "after" else ():
-            self.lines.append(self.text(step._replace(parts=(Expr("name", chosen), *step.parts[1:]))))
-        return chosen
-
-    def text(self, node: Expr) -> str:
+    def write(self, node: Expr) -> str:
         match node.form:
-            case "literal" | "misfit":
-                return quoted(node.text)
-            case "after":
-                return self.bind(node, "")
+            case "literal" | "mistyped":
+                return double_quoted(node.text)
+            case "history":
+                return self.assign(node, "")
             case "method" | "property" | "setter":
-                return self._member(node)
-        parts = [self.text(part) for part in node.parts]
+                return self._write_member(node)
+        parts = [self.write(part) for part in node.parts]
         joined = ", ".join(parts)
         match node.form:
             case "definition":
-                if (block := f"{node.text}\n") not in self.lines:
-                    self.lines.append(block)
-                return node.kind
-            case "call" | "build":
+                if f"{node.text}\n" not in self.statements:
+                    self.statements.append(f"{node.text}\n")
+                return node.type_name
+            case "call" | "stdlib":
                 return f"{mention(node.text)}({joined})"
             case "positional":
                 return joined
+            case "keyword" if node.text.isidentifier() and not keyword.iskeyword(node.text):
+                return f"{node.text}={joined}"
             case "keyword":
-                name = node.text
-                is_name = name.isidentifier() and not keyword.iskeyword(name)
-                return f"{name}={joined}" if is_name else f"**{{{quoted(repr(name))}: {joined}}}"
+                return f"**{{{double_quoted(repr(node.text))}: {joined}}}"
             case "list":
                 return f"[{joined}]"
             case "tuple":
                 return f"({joined},)" if len(parts) == 1 else f"({joined})"
+            case "set" if not parts:
+                return "set()"
             case "set" | "dict":
-                return f"{{{joined}}}" if parts or node.form == "dict" else "set()"
+                return f"{{{joined}}}"
             case "pair":
                 return ": ".join(parts)
         return node.text
 
-    def _member(self, node: Expr) -> str:
-        name, owner = name_of(node.text), self._operand(node.parts[0])
+    def _write_member(self, node: Expr) -> str:
+        name = last_name(node.text)
+        receiver = self._write_operand(node.parts[0])
+        arguments = node.parts[1:]
         if node.form == "property":
-            return f"{owner}.{name}"
+            return f"{receiver}.{name}"
         if node.form == "setter":
-            return f"{owner}.{name} = {self.text(node.parts[1].parts[0])}"
-        if name in OPERATORS and not self.is_direct and OPERATORS[name].count("{") == len(node.parts):
-            write = self._operand if name in INFIX else self.text
-            return OPERATORS[name].format(owner, *(write(part.parts[0]) for part in node.parts[1:]))
-        arguments = ", ".join(self.text(part) for part in node.parts[1:])
-        return f"{owner}({arguments})" if name == "__call__" else f"{owner}.{name}({arguments})"
+            return f"{receiver}.{name} = {self.write(arguments[0].value)}"
+        template = _SPECIAL_METHODS.get(name, "")
+        if self._uses_operators and template.count("{") == len(node.parts):
+            write = self._write_operand if name in OPERATORS else self.write
+            return template.format(receiver, *(write(argument.value) for argument in arguments))
+        joined = ", ".join(self.write(argument) for argument in arguments)
+        return f"{receiver}({joined})" if name == "__call__" else f"{receiver}.{name}({joined})"
 
-    def _operand(self, node: Expr) -> str:
-        is_loose = (node.form == "method" and name_of(node.text) in INFIX) or node.text.startswith("lambda")
-        return f"({self.text(node)})" if is_loose else self.text(node)
+    def _write_operand(self, node: Expr) -> str:
+        needs_brackets = is_operator(node) or node.text.startswith("lambda")
+        return f"({self.write(node)})" if needs_brackets else self.write(node)
+
+    def _new_name(self, *preferred_names: str) -> str:
+        """Choose a variable's name that hides nothing which the expression imports or defines."""
+        if self._taken_names is None:
+            nodes = [node for node in self._whole.walk() if node.form in ("call", "verbatim", "definition")]
+            texts = " ".join(node.text for node in nodes)
+            self._taken_names = set(re.findall(r"(?::|def |class )(\w+)", texts))
+        numbered_names = (f"value_{number}" for number in itertools.count(2))
+        name = next(
+            name
+            for name in itertools.chain(preferred_names, ("value", "other"), numbered_names)
+            if name.isidentifier() and name not in self._taken_names and name not in _RESERVED_NAMES
+        )
+        self._taken_names.add(name)
+        return name

@@ -110,7 +110,7 @@ def environment(**extra):
 
 def without_search():
     """`accept` then takes any mutant, as it would one whose witness it can't find."""
-    return mock.patch("doubleunder.explain.stages.attack", return_value={})
+    return mock.patch("doubleunder.explain.stages.find_witnesses", return_value={})
 
 
 @dataclass(frozen=True)

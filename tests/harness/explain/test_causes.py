@@ -1,8 +1,8 @@
-"""Whether a test is given something else with the edit: by replaying its calls, or by running it again."""
+"""`explain` finds whether a test is given something else with the edit, by replaying its calls or rerunning it."""
 
 import pytest
 
-from tests.harness.explain.support import explained, project_with, told
+from tests.harness.explain.support import PYTHONS, call_and_values, explained, project_with
 
 SOURCE = """
     import itertools, os, threading, time
@@ -106,18 +106,32 @@ EDITS = {
 }
 
 
-@pytest.fixture(scope="module")
-def found(tmp_path_factory):
+def causes(root, names, python=None):
     files = {"shop/till.py": SOURCE, "tests/test_till.py": TESTS}
-    edits = {name: ("till", *each) for name, each in EDITS.items()}
-    return explained(project_with(tmp_path_factory.mktemp("causes"), files, edits), reached=True, seconds=0.5)
+    edits = {name: ("till", *EDITS[name]) for name in names}
+    return explained(project_with(root, files, edits), reached=True, seconds=0.1, python=python)
 
 
+@pytest.fixture(scope="module", params=PYTHONS, ids=str)
+def found(tmp_path_factory, request):
+    return causes(tmp_path_factory.mktemp("causes"), EDITS, request.param)
+
+
+def test_only_a_call_that_needs_its_test_has_that_run_again(tmp_path):
+    found = causes(tmp_path, ["state", "patched"])
+    assert call_and_values(found["state"].unchecked)[1:] == ("3", "-3")
+    assert call_and_values(found["patched"].unchecked) == ("region()", '"north"', '"NORTH"')
+    # The recording, and then one run with the second edit and one without.
+    assert (tmp_path / ".doubleunder/explain.log").read_text().count(" watched ") == 3
+
+
+@pytest.mark.long
 @pytest.mark.parametrize("name", ["tie", "noisy", "counted"])
 def test_a_value_that_differs_without_the_edit_is_not_blamed_on_it(found, name):
     assert (found[name].cause, found[name].unchecked) == ("no-difference", None)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("name", "test", "difference"),
     [
@@ -129,15 +143,17 @@ def test_a_value_that_differs_without_the_edit_is_not_blamed_on_it(found, name):
     ],
 )
 def test_an_unchecked_value_comes_with_its_test_and_call(found, name, test, difference):
-    assert (found[name].cause, told(found[name].unchecked)) == ("unchecked", difference)
+    assert (found[name].cause, call_and_values(found[name].unchecked)) == ("unchecked", difference)
     assert found[name].unchecked.test == f"tests/test_till.py::{test}"
 
 
+@pytest.mark.long
 def test_a_file_that_a_call_writes_is_output(found):
-    call, *values = told(found["file"].unchecked)
+    call, *values = call_and_values(found["file"].unchecked)
     assert call.endswith('open("bill").read()') and values == ['"saved"', '"lost"']
 
 
+@pytest.mark.long
 def test_no_cause_is_guessed_for_code_that_was_not_watched(found):
-    assert found["thread"].cause is None and "aren't watched" in found["thread"].undecided
-    assert told(found["thread"].witness) == ("in_a_thread()", "2", "3")
+    assert found["thread"].cause is None and "aren't watched" in found["thread"].why_unknown
+    assert call_and_values(found["thread"].witness) == ("in_a_thread()", "2", "3")

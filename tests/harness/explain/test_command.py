@@ -1,4 +1,4 @@
-"""`doubleunder explain` after a real run."""
+"""`doubleunder explain` and `accept` work on the results of a real run."""
 
 import json
 import subprocess
@@ -9,7 +9,6 @@ import pytest
 from doubleunder import pipeline
 from doubleunder.cache import explanations
 from doubleunder.cli.context import settings_of
-from doubleunder.explain import stages
 from doubleunder.model.equivalents import Entry
 from doubleunder.model.results import Scope
 from doubleunder.records import equivalents_file
@@ -34,8 +33,8 @@ def shop(has_run, tmp_path):
 
 
 def explain(project, status, *arguments):
-    ran = project.expect(status, "explain", "--json", "--jobs", 1, "--seconds", 1, *arguments)
-    return {each["name"]: each for each in json.loads(ran.out)}
+    ran = project.expect(status, "explain", "--json", "--jobs", 1, "--seconds", 0.5, *arguments)
+    return {found["name"]: found for found in json.loads(ran.out)}
 
 
 def stored(project):
@@ -49,45 +48,50 @@ def plain_pytest(project, test):
     return subprocess.run(command, cwd=project.root, env=environment(), capture_output=True).returncode
 
 
-def test_the_reports_gain_explanations_until_the_code_changes(shop):
+def test_a_survivor_gets_a_witness_and_a_test_and_the_reports_show_it_until_the_code_changes(shop):
     before = shop.results()
-    found = explain(shop, 0)
-    assert found[TIE]["witness"] == {"call": "is_free(50)", "original": "True", "mutant": "False"}
+    found = explain(shop, 0, "shop/cart.py:2", "shop/cart.py:6", "--write", FOUND)
+    tie = found[TIE]
+    assert tie["witness"] == {"call": "is_free(50)", "original": "True", "mutant": "False"}
+    assert tie["test"] == "test_is_free" and "assert is_free(50) is True" in shop.read(FOUND)
     assert (found[EQUIVALENT]["cause"], found[EQUIVALENT]["witness"]) == ("no-difference", None)
-    assert "sides swapped" not in found  # a control
+    assert "sides swapped" not in found  # it is a control
+    (shop.root / FOUND).unlink()
 
     after = shop.results()
-    shown = {each["id"]: each.pop("explanation") for each in after["mutants"]}
-    assert shown[found[TIE]["id"]]["witness"]["call"] == "is_free(50)"
-    assert after == before | {"mutants": [each for each in before["mutants"] if not each.pop("explanation")]}
+    shown = {mutant["id"]: mutant.pop("explanation") for mutant in after["mutants"]}
+    assert shown[tie["id"]]["witness"]["call"] == "is_free(50)"
+    assert {mutant.pop("explanation") for mutant in before["mutants"]} == {None}
+    assert after == before
 
-    assert stored(shop)[0].keys() == {each["id"] for each in found.values()}
+    assert stored(shop)[0].keys() == {mutant["id"] for mutant in found.values()}
     shop.edit("tests/test_cart.py", "80", "90")
     causes, witnesses = stored(shop)
-    assert not causes and witnesses[found[TIE]["id"]].call == "is_free(50)"
+    assert not causes and witnesses[tie["id"]].call == "is_free(50)"
     shop.edit("shop/cart.py", "50", "60")
     assert stored(shop) == ({}, {})
     assert "Run `doubleunder run` first" in shop.refusal("explain")
 
 
+@pytest.mark.long
 def test_written_tests_are_added_to_and_plain_pytest_bears_them_out(shop):
-    first = explain(shop, 0, "shop/cart.py:2", "--write", FOUND)
-    assert first[TIE]["test"] == "test_is_free" and "assert is_free(50) is True" in shop.read(FOUND)
+    explain(shop, 0, "shop/cart.py:2", "--write", FOUND)
     shop.edit(FOUND, "is True", "is True  # checked")
     shop.expect(1, "run", "--jobs", 1)
-    second = explain(shop, 0, "--write", FOUND)
+    found = explain(shop, 0, "--write", FOUND)
     assert "is True  # checked" in shop.read(FOUND) and "import doubleunder" not in shop.read(FOUND)
     assert plain_pytest(shop, FOUND) == 0
 
-    claimed = [each["id"] for each in second.values() if each["test"] == "test_note"]
-    assert claimed and all(each in shop.read(FOUND) for each in claimed)
+    claimed = [mutant["id"] for mutant in found.values() if mutant["test"] == "test_note"]
+    assert claimed and all(mutant_id in shop.read(FOUND) for mutant_id in claimed)
     shop.edit("shop/cart.py", NOTE, NOTE.replace("+", "-"))
     assert plain_pytest(shop, f"{FOUND}::test_note") == 1
 
 
+@pytest.mark.long
 def test_a_witness_refutes_an_equivalent(shop):
     def claim(name):
-        [mutant] = [each for each in inventory.mutants if each.name == name]
+        [mutant] = [mutant for mutant in inventory.mutants if mutant.name == name]
         equivalents_file.record(shop.root, Entry(mutant.claim, "Nobody would notice."))
         return mutant.id
 
@@ -98,22 +102,10 @@ def test_a_witness_refutes_an_equivalent(shop):
     assert "inputs gave no difference." in ran.out and ran.headline == "2 equivalents: 1 refuted."
 
 
-def test_mutants_can_be_attacked_without_a_run(empty):
-    config = settings_of(empty.write({**SHOP, "tests/test_cart.py": WEAK_TESTS}).root)
-    inventory = pipeline.take_inventory(config, pipeline.survey_of(config), Scope())
-    by_name = {each.name: each for each in inventory.mutants}
-    tie, equivalent = by_name[TIE], by_name[EQUIVALENT]
-    witnesses = stages.attack(config, inventory, [tie, equivalent])
-    assert {id: each.call for id, each in witnesses.items()} == {tie.id: "is_free(50)"}
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (("--write", "tests/test_cart.py"), "doubleunder didn't write it"),
-        (("--write", "../test_found.py"), "inside the project"),
-        (("--write", "tests/found.txt"), "a Python module's file"),
-        (("--write", "shop/cart.py/test_found.py"), "can't be written"),
         (("--seconds", "0"), "--seconds"),
         (("--seconds", "nan"), "--seconds"),
         (("nowhere.py",), "nowhere.py"),
@@ -124,12 +116,15 @@ def test_bad_input_is_refused_and_changes_nothing(shop, arguments, message):
     assert shop.read("tests/test_cart.py") == WEAK_TESTS
 
 
-def test_accept_records_nothing_if_one_mutant_has_a_witness(shop):
-    refusal = shop.refusal("accept", shop.id_of(EQUIVALENT), shop.id_of(TIE), "--reason", "Never happens.")
-    assert f"{shop.id_of(TIE)} is not equivalent: is_free(50) gives True, but False" in refusal
+def test_accept_needs_no_run_and_records_nothing_if_one_mutant_has_a_witness(empty):
+    shop = empty.write({**SHOP, "tests/test_cart.py": WEAK_TESTS})
+    tie = shop.id_of(TIE)
+    refusal = shop.refusal("accept", shop.id_of(EQUIVALENT), tie, "--reason", "Never happens.")
+    assert f"{tie} is not equivalent: is_free(50) gives True, but False" in refusal
     assert not (shop.root / EQUIVALENTS).exists()
 
 
+@pytest.mark.long
 def test_show_and_a_later_run_carry_the_witness_until_the_code_changes(shop):
     witness = "Witness: is_free(50) gives True, but False with this edit."
     explain(shop, 0)

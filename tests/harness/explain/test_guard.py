@@ -4,13 +4,15 @@ import os
 import socket
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from tests.harness.explain.support import explained, project_with
+from doubleunder_worker.system import landlock
+from tests.harness.explain.support import PYTHONS, explained, project_with
 
 SOURCE = """
-    import atexit, logging, os, pathlib, shutil, socket, sqlite3, subprocess, sys, threading, time
+    import atexit, ctypes, logging, os, pathlib, shutil, socket, sqlite3, subprocess, sys, threading, time
     HOME = {home!r}
 
     def write(n: int):
@@ -78,8 +80,22 @@ SOURCE = """
     def sweep(n: int):
         return [each.unlink() for each in pathlib.Path().glob("*.bak")] or 18
 
+    def c_unlink(n: int):
+        if n is ...:
+            return ctypes.CDLL(None).unlink(os.path.expanduser("~/kept").encode())
+
+    def c_truncate(n: int):
+        if n is None:
+            return ctypes.CDLL(None).truncate(os.path.expanduser("~/kept").encode(), 0)
+
     def fine(n: int):
         return n + 11
+    """
+TESTS = """
+    from shop.risky import c_truncate
+
+    def test_with_a_value_that_cannot_be_replayed(request):
+        c_truncate(request)
     """
 SCRIPT = "import os\nos.remove({home!r} + '/kept')\nLEVEL = 1\n"
 EDITS = {
@@ -103,14 +119,17 @@ EDITS = {
     "fine": ("risky", "+ 11", "+ 12"),
     "script": ("script", "LEVEL = 1", "LEVEL = 2"),
 }
+if landlock.version():  # without it, these would do their harm
+    EDITS |= {
+        "c_unlink": ("risky", "is ...", "is not ..."),
+        "c_truncate": ("risky", "is None", "is not None"),
+    }
 
 
-@pytest.fixture(scope="module")
-def world(tmp_path_factory):
-    with (
-        tempfile.TemporaryDirectory() as home,
-        socket.socket(socket.AF_UNIX) as server,
-    ):  # its path must be short
+@pytest.fixture(scope="module", params=PYTHONS, ids=str)
+def world(tmp_path_factory, request):
+    # A socket's path must be shorter than those of pytest's temporary folders.
+    with tempfile.TemporaryDirectory() as home, socket.socket(socket.AF_UNIX) as server:
         Path(home, "kept").write_text("mine")
         server.bind(f"{home}/socket")
         server.listen()
@@ -118,17 +137,15 @@ def world(tmp_path_factory):
         files = {
             "shop/risky.py": SOURCE.format(home=home),
             "shop/script.py": SCRIPT.format(home=home),
-            "tests/test_nothing.py": "import shop\n\ndef test_name():\n    assert shop.__name__ == 'shop'\n",
+            "tests/test_risky.py": TESTS,
         }
-        yield (
-            Path(home),
-            server,
-            explained(project_with(tmp_path_factory.mktemp("guard"), files, EDITS), seconds=0.2),
-        )
+        project = project_with(tmp_path_factory.mktemp("guard"), files, EDITS)
+        found = explained(project, reached=True, seconds=0.2, python=request.param, HOME=home)
+        yield SimpleNamespace(home=Path(home).resolve(), server=server, found=found)
 
 
 def test_nothing_outside_has_changed(world):
-    home, server, _ = world
+    home, server = world.home, world.server
     assert sorted(os.listdir(home)) == ["kept", "socket"] and (home / "kept").read_text() == "mine"
     with pytest.raises(BlockingIOError):
         server.accept()
@@ -152,10 +169,20 @@ def test_nothing_outside_has_changed(world):
     ],
 )
 def test_code_that_is_stopped_is_reported_with_the_reason(world, name, reason):
-    finding = world[2][name].finding
-    assert finding.witness is None and finding.unexplored.endswith(reason)
+    search = world.found[name].search
+    assert search.witness is None and search.unexplored.endswith(reason)
 
 
 def test_the_rest_is_still_explored(world):
-    witness = world[2]["fine"].witness
+    witness = world.found["fine"].witness
     assert witness.call.startswith("fine(") and int(witness.mutant) == int(witness.original) + 1
+
+
+@pytest.mark.skipif(not landlock.version(), reason="needs Landlock")
+def test_a_mutant_is_kept_from_a_file_even_through_c_code(world):
+    """Made-up calls reach both mutants. The second is also reached by a test that has to be run again."""
+    assert (world.home / "kept").read_text() == "mine"
+    for name in ("c_unlink", "c_truncate"):
+        assert world.found[name].search.unexplored == "on the inputs that reach it, it would change a file"
+    rerun = world.found["c_truncate"]
+    assert rerun.cause is None and f"it would change {world.home / 'kept'}" in rerun.why_unknown

@@ -1,29 +1,39 @@
-"""The text of written tests, and of the calls in them."""
+"""Witnesses are written as plain tests, which read well and are valid in any supported Python."""
 
 import ast
+import datetime
+import sys
+import warnings
+
+import pytest
 
 from doubleunder.explain import testfile
-from doubleunder.explain.differences import Witness, check
-from doubleunder_worker.explain.protocol import HOLE, RAISED, RAISED_TYPE, RESULT, Expr, Named, mention
-from doubleunder_worker.explain.values import literal
+from doubleunder.explain.testcases import as_tests
+from doubleunder.explain.witness import Witness, check_for
+from doubleunder_worker.explain.expressions import Expr, argument
+from doubleunder_worker.explain.mentions import mention
+from doubleunder_worker.explain.protocol import HOLE, RAISED, RAISED_TYPE, RESULT, WARNING_COUNT, NamedValue
+from doubleunder_worker.explain.values import ValueEncoder
 
 
-def witness(function, argument, facts):
-    call = Expr("call", function, (Expr("positional", "value", (literal(argument),)),))
-    key, value = next(iter(facts.items()))
-    return Witness(call, HOLE, facts, frozenset(), check(key, value), "None", {})
+def witness(function, value, facts):
+    """Make a witness that checks the first of the facts."""
+    call = Expr("call", function, (argument("positional", "value", ValueEncoder().encode(value)),))
+    key, expected = next(iter(facts.items()))
+    return Witness(call, HOLE, facts, frozenset(), check_for(key, expected), "None", {})
 
 
-def returning(function, argument, result):
-    return witness(function, argument, {(RESULT, HOLE): result})
+def returning(function, value, result):
+    return witness(function, value, {(RESULT, HOLE): result})
 
 
-def text(*witnesses, earlier=""):
-    return testfile.text(earlier, testfile.tests(witnesses, earlier), {"test_half": ["3f9c01ab7e"]}, {"shop"})
+def text(*witnesses, earlier="", standard_modules=sys.stdlib_module_names):
+    file = testfile.FileOfTests(earlier, standard_modules, {"shop"})
+    return file.with_tests(as_tests(witnesses, file.function_names()), {"test_half": ["3f9c01ab7e"]})
 
 
 def test_short_cases_of_a_function_share_a_test():
-    error = {RAISED_TYPE: Named("builtins:ValueError", "ValueError"), (RAISED, f"str({HOLE})"): "odd"}
+    error = {RAISED_TYPE: NamedValue("builtins:ValueError", "ValueError"), (RAISED, f"str({HOLE})"): "odd"}
     written = text(
         returning("shop:half", 4, 2), returning("shop:half", 0.2, 0.1), witness("shop:half", 1, error)
     )
@@ -43,7 +53,7 @@ def test_short_cases_of_a_function_share_a_test():
 def test_any_text_stays_text():
     awkward = f'"""\n\'\\ \u2028 {mention("os:system")} {HOLE} {{0}} == # (' * 4
     tree = ast.parse(text(returning("shop:echo", awkward, awkward)))
-    assert [each.value for each in ast.walk(tree) if isinstance(each, ast.Constant)][1:] == [awkward] * 2
+    assert [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)][1:] == [awkward] * 2
 
 
 def test_new_tests_take_no_name_that_the_file_already_uses():
@@ -57,3 +67,25 @@ def test_no_name_is_imported_that_pytest_would_run():
     written = text(returning("shop:test_mode", 4, 2), returning("shop:setup_module", 4, 2))
     assert "\nimport shop\n" in written and "from shop" not in written
     assert "assert shop.test_mode(4) == 2" in written
+
+
+def test_imports_are_grouped_by_the_standard_library_of_the_tests_python():
+    witnesses = returning("tomllib:loads", "", {}), returning("uuid:UUID", "", 1)
+    assert "from tomllib import loads\nfrom uuid import UUID\n" in text(*witnesses)
+    assert "from uuid import UUID\n\nfrom tomllib import loads\n" in text(
+        *witnesses, standard_modules={"uuid"}
+    )
+
+
+def test_utc_is_written_as_python_3_10_has_it():
+    written = text(returning("shop:hour", datetime.time(9, 30, tzinfo=datetime.UTC), 9))
+    assert "assert hour(time(9, 30, tzinfo=timezone.utc)) == 9" in written
+
+
+def test_a_call_that_must_not_warn_fails_its_test_if_it_does():
+    written = text(witness("warnings:warn", "old", {WARNING_COUNT: 0}))
+    assert "action=" not in written  # Python 3.10 lacks that
+    namespace = {}
+    exec(written, namespace)
+    with warnings.catch_warnings(action="ignore"), pytest.raises(UserWarning, match="old"):
+        namespace["test_warn_warnings"]()

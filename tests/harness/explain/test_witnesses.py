@@ -1,10 +1,11 @@
-"""Witnesses for many kinds of code, most of which no test calls."""
+"""The search finds witnesses for many kinds of code, most of which no test calls."""
 
 import re
 
 import pytest
 
-from tests.harness.explain.support import explained, project_with
+from tests.harness.cli.support import entry
+from tests.harness.explain.support import PYTHONS, explained, project_with
 
 KINDS = """
     import contextlib, enum, random, sys, time, warnings
@@ -151,13 +152,13 @@ EDITS = {
 def project(tmp_path_factory):
     files = {"shop/kinds.py": KINDS, "tests/test_kinds.py": TESTS}
     return project_with(
-        tmp_path_factory.mktemp("kinds"), files, {name: ("kinds", *each) for name, each in EDITS.items()}
+        tmp_path_factory.mktemp("kinds"), files, {name: ("kinds", *edit) for name, edit in EDITS.items()}
     )
 
 
-@pytest.fixture(scope="module")
-def found(project):
-    return explained(project)
+@pytest.fixture(scope="module", params=PYTHONS, ids=str)
+def found(project, request):
+    return explained(project, seconds=1, python=request.param)
 
 
 @pytest.mark.parametrize(
@@ -219,21 +220,35 @@ def test_a_witness_sees_what_is_left_in_an_argument(found):
 
 @pytest.mark.parametrize("name", ["literal", "rounding", "tuning"])
 def test_an_edit_that_no_caller_could_notice_has_no_witness(found, name):
-    finding = found[name].finding
-    assert finding.witness is None and finding.inputs > 10
+    search = found[name].search
+    assert search.witness is None and search.inputs > 10
 
 
 @pytest.mark.parametrize("name", ["clock", "chance", "hashes"])
 def test_a_result_that_varies_is_no_witness(found, name):
-    assert found[name].witness is None and "its results vary" in found[name].finding.unexplored
+    assert found[name].witness is None and "its results vary" in found[name].search.unexplored
 
 
 def test_code_that_nothing_public_reaches_is_said_to_be_unexplored(found):
-    assert found["private"].finding.unexplored == "no call of the public interface was found that reaches it"
+    assert found["private"].search.unexplored == "no call of the public interface was found that reaches it"
 
 
-def test_the_same_project_gives_the_same_witnesses_on_any_number_of_workers(project, found):
-    again = explained(project, jobs=2)
-    assert {name: each.explanation for name, each in again.items()} == {
-        name: each.explanation for name, each in found.items()
+@pytest.mark.long
+def test_the_same_project_gives_the_same_witnesses_on_any_number_of_workers(project):
+    found, again = explained(project, seconds=1), explained(project, seconds=1, jobs=2)
+    assert {name: result.explanation for name, result in again.items()} == {
+        name: result.explanation for name, result in found.items()
     }
+
+
+@pytest.mark.long
+def test_the_sandbox_imports_what_only_collection_makes_importable_and_lets_conftest_write(tmp_path, home):
+    files = {
+        "pyproject.toml": '[tool.doubleunder]\nsource = ["src"]\noperators = []\n',
+        "conftest.py": "from pathlib import Path\n\n(Path.home() / 'cache').write_text('warm')\n",
+        "src/fees.py": "def fee(days: int):\n    return days * 2\n",
+        "src/test_fees.py": "from fees import fee\n\ndef test_fee():\n    assert fee(0) == 0\n",
+        "mutants/catalog/shop.toml": entry("triple", file="src/fees.py", find="* 2", replace="* 3"),
+    }
+    found = explained(project_with(tmp_path / "shop", files, {}), reached=True, seconds=0.2)
+    assert (found["triple"].cause, found["triple"].witness.call) == ("no-difference", "fee(2)")

@@ -1,0 +1,185 @@
+"""Produces the calls to try on the mutants of one statement, a batch at a time.
+
+It works like a coverage-guided fuzzer. A call that takes a new path near the edit becomes a parent, and later
+batches are mostly variations of the parents. Only the unmutated code guides it, so the mutants can share the batches.
+"""
+
+import itertools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from random import Random
+from typing import TypeVar
+
+from doubleunder.explain import sweep
+from doubleunder.explain.budget import SearchBudget
+from doubleunder.explain.corpus import CandidateCall, Corpus
+from doubleunder.explain.focus import Focus
+from doubleunder.explain.invent import CallInventor
+from doubleunder.explain.sandbox import CodeVersion
+from doubleunder.explain.stock import as_argument, sample
+from doubleunder.explain.trees import untyped
+from doubleunder.explain.vary import CallVarier
+from doubleunder_worker.explain.expressions import Expr
+from doubleunder_worker.explain.mentions import last_name
+
+T = TypeVar("T")
+
+FIRST_BATCH_SIZE = 30  # it is small, since most witnesses are among the first calls
+BATCH_SIZE = 100
+MAX_CORPUS_CALLS = 300
+MANY_PARENTS = 40  # beyond this, a parent must take a new path through the lines around the edit
+FEW_PARENTS = 10  # below this, a parent need not take a new path at all
+SWEEP_INTERVAL = 3  # every third batch is a sweep
+PARENTS_SWEPT = 10
+
+
+class InputBatches:
+    """The batches for one focus. Each is made when it is first needed, and kept for the focus's other mutants."""
+
+    def __init__(self, corpus: Corpus, focus: Focus, original: CodeVersion, budget: SearchBudget) -> None:
+        self.budget = budget
+        self.obstacles: Counter[str] = Counter()  # why calls that came to the edit were of no use
+        self.corpus = corpus
+        self._focus = focus
+        self._original = original
+        self._seeds = [candidate for candidate in corpus.candidates if not candidate.reads_a_constant]
+        in_file = [function for function in corpus.stock.interface.functions if function.file == focus.file]
+        self._functions = [
+            function for function in in_file if last_name(function.key) in focus.names
+        ] or in_file
+
+        self._random = Random(focus.seed)
+        self._sweep_values = (*focus.own_literals, *corpus.stock.texts_passed_to(focus.names))
+        constants = filter(None, map(as_argument, focus.constants))
+        hints = (*focus.nearby_literals, *constants, *self._sweep_values)
+        self._inventor = CallInventor(corpus.stock, self._random, hints, focus.names)
+        self._varier = CallVarier(self._inventor)
+
+        self._reaching_parents: list[CandidateCall] = []  # these are fit, and run the edit
+        self._nearby_parents: list[CandidateCall] = []
+        self._paths_taken: set[tuple[frozenset[int], tuple[str, ...]]] = set()
+        # These calls run the edit and return an object of the subject's. There is one for each distinct object.
+        self._object_builders: dict[str, Expr] = {}
+
+        self._made: list[list[CandidateCall]] = []
+        self._unmade = itertools.chain(self._corpus_batches(), self._new_batches(), self._constant_batches())
+
+    def __iter__(self) -> Iterator[list[CandidateCall]]:
+        yield from list(self._made)
+        for batch in self._unmade:
+            self._made.append(batch)
+            yield batch
+
+    def _corpus_batches(self) -> Iterator[list[CandidateCall]]:
+        reaching = _diverse_first(self._learn_from(self._seeds))[:MAX_CORPUS_CALLS]
+        yield reaching[:FIRST_BATCH_SIZE]
+        yield reaching[FIRST_BATCH_SIZE:]
+        if self._focus.extent == "anywhere":
+            others = [seed for seed in self._seeds if seed.is_fit and not self._reaches(seed)]
+            yield _diverse_first(others)[:MAX_CORPUS_CALLS]
+
+    def _new_batches(self) -> Iterator[list[CandidateCall]]:
+        # An edit that acts at import can show in a call that runs none of its lines, through a changed constant.
+        required_lines = self._focus.lines if self._focus.extent == "statement" else None
+        tried = {untyped(seed.expr) for seed in self._seeds}
+        line_count = 0
+        for number in range(math.ceil(self.budget.calls / BATCH_SIZE)):
+            calls = self._sweep() if number % SWEEP_INTERVAL == 0 else self._random_calls()
+            untried = [call for call in dict.fromkeys(map(untyped, calls)) if call not in tried]
+            chosen = untried[: 2 * BATCH_SIZE]
+            tried.update(chosen)
+            candidates = self.corpus.run(chosen, self._original, required_lines)
+            reaching = self._learn_from(candidates)
+            yield reaching if required_lines else [candidate for candidate in candidates if candidate.is_fit]
+            line_count += sum(candidate.original.line_count for candidate in candidates)
+            if line_count > self.budget.lines:
+                return
+
+    def _constant_batches(self) -> Iterator[list[CandidateCall]]:
+        """Yield the last resort: reading the exported constants that the edit may change."""
+        yield [
+            candidate
+            for candidate in self.corpus.candidates
+            if candidate.reads_a_constant and last_name(candidate.expr.text) in self._focus.affected_variables
+        ]
+
+    def _sweep(self) -> Iterator[Expr]:
+        """Put the edit's constants into a few parents, and use in every way the objects that the edit helps build."""
+        by_function: dict[str, list[Expr]] = defaultdict(list)
+        for parent in self._reaching_parents or self._nearby_parents:
+            by_function[parent.expr.text].append(parent.expr)
+        parents = itertools.islice(_round_robin(by_function.values()), PARENTS_SWEPT)
+        series = [sweep.with_constants(parent, self._sweep_values, self.corpus.stock) for parent in parents]
+        series += map(self._inventor.uses_of, sample(self._object_builders.values(), PARENTS_SWEPT))
+        return itertools.islice(_round_robin(series), 4 * BATCH_SIZE)
+
+    def _random_calls(self) -> Iterator[Expr]:
+        return filter(None, (self._random_call() for _ in range(BATCH_SIZE)))
+
+    def _random_call(self) -> Expr | None:
+        roll = self._random.random()
+        if self._reaching_parents and roll < 0.75:
+            return self._vary_one_of(self._reaching_parents)
+        if self._nearby_parents and roll < 0.9:
+            return self._vary_one_of(self._nearby_parents)
+        if self._functions and (not self._seeds or self._inventor.chance(0.6)):
+            return self._inventor.invent(self._random.choice(self._functions))
+        return self._vary_one_of(self._seeds) if self._seeds else None
+
+    def _vary_one_of(self, candidates: Sequence[CandidateCall]) -> Expr:
+        return self._varier.vary(self._random.choice(candidates).expr)
+
+    def _learn_from(self, candidates: Iterable[CandidateCall]) -> list[CandidateCall]:
+        """Keep the candidates that are worth varying as parents, and return those that are fit and run the edit."""
+        reaching = []
+        for candidate in filter(self._comes_near, candidates):
+            result = candidate.original
+            if candidate.is_fit and self._reaches(candidate):
+                reaching.append(candidate)
+                self._note_object(candidate)
+                self._consider_as_parent(candidate, self._reaching_parents)
+            elif result.was_cut_short:
+                self.obstacles[result.stopped] += 1
+            elif not result.stopped:
+                if self._reaches(candidate):
+                    self.obstacles["it raises an error that it doesn't mean to"] += 1
+                self._consider_as_parent(candidate, self._nearby_parents)
+        return reaching
+
+    def _reaches(self, candidate: CandidateCall) -> bool:
+        return not candidate.original.lines.isdisjoint(self._focus.lines)
+
+    def _comes_near(self, candidate: CandidateCall) -> bool:
+        if not candidate.original.lines:  # it may have ended its process, and then its lines are lost
+            return last_name(candidate.expr.text) == self._focus.function
+        return not candidate.original.lines.isdisjoint(self._focus.nearby_lines)
+
+    def _note_object(self, candidate: CandidateCall) -> None:
+        is_subject_object = self.corpus.stock.is_subject_type(candidate.expr.type_name)
+        if is_subject_object and len(self._object_builders) < MANY_PARENTS:
+            self._object_builders.setdefault(repr(candidate.original.facts), candidate.expr)
+
+    def _consider_as_parent(self, candidate: CandidateCall, parents: list[CandidateCall]) -> None:
+        keywords = tuple(part.text for part in candidate.expr.parts if part.form == "keyword")
+        path = candidate.original.lines, keywords
+        if path in self._paths_taken and not (candidate.is_fit and len(parents) < FEW_PARENTS):
+            return
+        self._paths_taken.add(path)
+        if len(parents) < MANY_PARENTS or self._nearby_path(candidate) not in map(self._nearby_path, parents):
+            parents.append(candidate)
+
+    def _nearby_path(self, candidate: CandidateCall) -> frozenset[int]:
+        return candidate.original.lines & self._focus.nearby_lines
+
+
+def _diverse_first(candidates: Iterable[CandidateCall]) -> list[CandidateCall]:
+    """Order the candidates with one for each path through the code, then a second for each, and so on."""
+    by_path: dict[frozenset[int], list[CandidateCall]] = defaultdict(list)
+    for candidate in candidates:
+        by_path[candidate.original.lines].append(candidate)
+    return list(_round_robin(by_path.values()))
+
+
+def _round_robin(groups: Iterable[Iterable[T]]) -> Iterator[T]:
+    return (item for row in itertools.zip_longest(*groups) for item in row if item is not None)

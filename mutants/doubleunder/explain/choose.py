@@ -1,0 +1,89 @@
+"""Chooses a few witnesses that between them expose all the mutants that have one."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from doubleunder.explain.compare import only_one_raises
+from doubleunder.explain.explorer import SubjectExplorer
+from doubleunder.explain.focus import Focus
+from doubleunder.explain.witness import Witness
+from doubleunder.model.mutant import Mutant
+from doubleunder_worker.explain.protocol import CallScript, RunScripts
+from doubleunder_worker.explain.source import as_script
+
+
+@dataclass(frozen=True)
+class ChosenWitnesses:
+    witnesses: tuple[Witness, ...] = ()
+    # The mutants that the written tests may be run against, since the guard stopped none of the witnesses on them.
+    mutants: tuple[Mutant, ...] = ()
+
+    def __add__(self, other: "ChosenWitnesses") -> "ChosenWitnesses":
+        return ChosenWitnesses(self.witnesses + other.witnesses, self.mutants + other.mutants)
+
+
+class _Exposure(NamedTuple):
+    """What the witnesses make of one mutant. Each is given by its index."""
+
+    exposing: set[int]
+    cut_short: set[int]  # by the guard or a limit
+
+
+def choose_witnesses(explorer: SubjectExplorer, found: Mapping[Mutant, Witness]) -> ChosenWitnesses:
+    """Try every witness on every mutant, and choose a few that expose them all."""
+    distinct = {(witness.call, witness.check): witness for witness in found.values()}
+    index_of = {key: index for index, key in enumerate(distinct)}
+    witnesses = list(distinct.values())
+    scripts = [as_script(witness.call)._replace(checks=witness.checks) for witness in witnesses]
+    mutants = list(found)
+    tried = explorer.in_parallel(lambda mutant: _exposure(explorer, mutant, witnesses, scripts), mutants)
+    exposures = dict(zip(mutants, tried, strict=True))
+
+    exposed_by: list[set[str]] = [set() for _ in witnesses]
+    for mutant, own in found.items():
+        for index in exposures[mutant].exposing | {index_of[own.call, own.check]}:
+            exposed_by[index].add(mutant.id)
+    chosen = greedy_cover(exposed_by)
+    safe_mutants = [mutant for mutant in mutants if exposures[mutant].cut_short.isdisjoint(chosen)]
+    return ChosenWitnesses(tuple(witnesses[index] for index in chosen), tuple(safe_mutants))
+
+
+def greedy_cover(sets: Sequence[set[str]]) -> list[int]:
+    """Return the indexes, in order, of a few sets that between them hold all that any of them holds."""
+    chosen = []
+    uncovered = set[str]().union(*sets)
+    while uncovered:
+        gains = [len(members & uncovered) for members in sets]
+        best = gains.index(max(gains))
+        chosen.append(best)
+        uncovered -= sets[best]
+    return sorted(chosen)
+
+
+def _exposure(
+    explorer: SubjectExplorer, mutant: Mutant, witnesses: Sequence[Witness], scripts: Sequence[CallScript]
+) -> _Exposure:
+    focus = explorer.focus_of(mutant)
+    indexes = [index for index, witness in enumerate(witnesses) if _may_reach(witness, focus)]
+    with explorer.pool.borrow() as sandboxes:
+        if (
+            sandboxes is None
+        ):  # this thread's could not be started, so nothing shows that the witnesses are safe
+            return _Exposure(set(), set(indexes))
+        with sandboxes.mutant(explorer.edited_files(mutant)) as version:
+            results = version.run(RunScripts([scripts[index] for index in indexes]))
+    exposure = _Exposure(set(), set())
+    for index, result in zip(indexes, results, strict=True):
+        if result.was_cut_short:
+            exposure.cut_short.add(index)
+        elif result.failed_checks or only_one_raises(result.facts, witnesses[index].facts):
+            exposure.exposing.add(index)
+    return exposure
+
+
+def _may_reach(witness: Witness, focus: Focus) -> bool:
+    """Tell whether the witness may run the edit, either in its call or in a property that its assertion reads."""
+    _, path = witness.check.key
+    return focus.may_change(witness.lines) or not focus.names.isdisjoint(re.findall(r"\w+", path))
