@@ -56,5 +56,5 @@ def test_every_key_and_option_is_documented():
         assert set(re.findall(r"^\| `([\w-]+)` \|", page(name), re.MULTILINE)) >= keys
     for name, command in cli.commands.items():
         section = page("commands.md").split(f"\n## {name}\n")[1].split("\n## ")[0]
-        options = [word for each in command.params for word in each.opts if word.startswith("--")]
+        options = [word for parameter in command.params for word in parameter.opts if word.startswith("--")]
         assert [option for option in options if option not in section] == []

@@ -59,7 +59,9 @@ class TestTargets:
     )
     def test_a_line_or_a_function(self, shop, target, lines):
         listed = shop.write({"shop/till.py": TILL}).listed(target, cwd="shop")
-        assert {(each["file"], each["line"]) for each in listed} == {(f"shop/{target[:7]}", n) for n in lines}
+        assert {(mutant["file"], mutant["line"]) for mutant in listed} == {
+            (f"shop/{target[:7]}", n) for n in lines
+        }
 
     @pytest.mark.parametrize(
         ("target", "words"),
@@ -108,6 +110,6 @@ def test_each_catch_says_how(empty, engine):
     catalog = "".join(entry(how, file="app.py", find=old, replace=new) for how, (old, new) in edits.items())
     empty.write(APP | {"test_a.py": CHECKS_FEE, "mutants/catalog/app.toml": catalog})
     ran = empty.expect(0, "run", "--only", "catalog", "--engine", engine)
-    hows = {each["name"]: each["suites"]["tests"]["how"] for each in empty.results()["mutants"]}
+    hows = {mutant["name"]: mutant["suites"]["tests"]["how"] for mutant in empty.results()["mutants"]}
     assert hows == {how: how for how in edits}
     assert "Catches  Assertion  Exception  Import  Crash" in ran.out

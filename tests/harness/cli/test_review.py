@@ -21,7 +21,7 @@ class TestAudit:
 
     def test_a_false_catch_is_found_and_the_pass_withdrawn(self, red):
         results = red.results()
-        [mutant] = [each for each in results["mutants"] if each["name"] == "50 → 51"]
+        [mutant] = [each for mutant in results["mutants"] if mutant["name"] == "50 → 51"]
         mutant.update(verdict="caught", suites={"tests": {"result": "caught"}})
         tampered = {**results, "passed": True, "problems": [], "mutants": [mutant]}
         ran = red.write({"reports/results.json": json.dumps(tampered)}).expect(1, "audit")
@@ -82,7 +82,7 @@ class TestFormat1:
 
     def test_the_catalogue_opens_and_every_id_is_as_it_was(self, stored):
         def outline(mutants):
-            return [(each["id"], each["name"], each["control"], each["diff"]) for each in mutants]
+            return [(mutant["id"], mutant["name"], mutant["control"], mutant["diff"]) for mutant in mutants]
 
         assert outline(stored.listed()) == outline(stored.results()["mutants"])
 

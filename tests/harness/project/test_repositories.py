@@ -247,7 +247,7 @@ class TestNoSourceDropsOutInSilence:
         (shop.root / "shop/linked").symlink_to(tmp_path / "elsewhere")
         assert "shop/linked links to a folder outside the project" in shop.refusal("list")
         shop.edit("pyproject.toml", "source", 'exclude = ["shop/linked"]\nsource')
-        assert {each["file"] for each in shop.listed()} == {"shop/cart.py"}
+        assert {mutant["file"] for mutant in shop.listed()} == {"shop/cart.py"}
 
     @pytest.mark.parametrize("path", ["shop", "mutants"])
     def test_what_the_run_needs_cannot_be_ignored(self, shop, path):
@@ -256,7 +256,7 @@ class TestNoSourceDropsOutInSilence:
 
     def test_files_that_pytest_takes_for_tests_are_not_source(self, shop):
         shop.write({"pytest.ini": "[pytest]\npython_files = *_checks.py\n", "shop/cart_checks.py": FEE})
-        assert {each["file"] for each in shop.write({"shop/test_kit.py": FEE}).listed()} == {
+        assert {mutant["file"] for mutant in shop.write({"shop/test_kit.py": FEE}).listed()} == {
             "shop/cart.py",
             "shop/test_kit.py",
         }

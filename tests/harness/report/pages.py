@@ -39,7 +39,7 @@ def old_project():
         caught_by("asserts", "assertion", operator_set="mutmut", **tax),
         caught_by("raises", "exception", operator_set="structure", **tax),
         caught_by("raises-too", "exception", operator_set="structure", **tax),
-        problems=tuple(Problem("survivor", each.id) for each in open_survivors),
+        problems=tuple(Problem("survivor", mutant.id) for mutant in open_survivors),
         subjects=(subject(), subject("tax", suites=(suite("unit", deselected=3), suite("edges")))),
         skipped=(
             skip("s1", "wording"),
@@ -61,7 +61,7 @@ def awkward_everywhere(text):
     """`text` also in the project's name, functions, skipped mutants and explanations."""
     run = awkward(text)
     difference = Difference(text, text, text, text)
-    lives, same, *rest = (replace(each, function=text) for each in run.mutants)
+    lives, same, *rest = (replace(mutant, function=text) for mutant in run.mutants)
     mutants = (
         replace(lives, explanation=Explanation("unchecked", difference, difference)),
         replace(

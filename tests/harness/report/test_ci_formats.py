@@ -25,7 +25,9 @@ from tests.harness.report.build import (
 def outcomes(run):
     cases = ElementTree.fromstring(junit.document(run)).iter("testcase")
     return {
-        case.get("name").split("[")[-1].rstrip("]"): [each.tag for each in case if each.tag != "properties"]
+        case.get("name").split("[")[-1].rstrip("]"): [
+            child.tag for child in case if child.tag != "properties"
+        ]
         for case in cases
     }
 

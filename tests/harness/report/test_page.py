@@ -255,7 +255,7 @@ def test_a_suite_says_how_it_catches_and_what_it_deselects(visit):
 def test_an_excused_survivor_is_neither_a_new_one_nor_a_catch(visit, label, id):
     page = visit(old_project())
     colour = "tag => getComputedStyle(tag).color"
-    tags = (f"#matrix .tag:text-is('{each}')" for each in (label, "survived", "caught"))
+    tags = (f"#matrix .tag:text-is('{word}')" for word in (label, "survived", "caught"))
     assert len({page.eval_on_selector(tag, colour) for tag in tags}) == 3
     page.select_option("#verdict", label)
     assert shown(page) == [id]

@@ -7,7 +7,7 @@ import { sourceLink, tag, withCode } from "./parts.js";
 export const dialog = byId("detail");
 
 export function showMutant(id) {
-  const mutant = mutants.find((each) => each.id === id) ?? skipped.find((each) => each.id === id);
+  const mutant = mutants.find((candidate) => candidate.id === id) ?? skipped.find((candidate) => candidate.id === id);
   fill(byId("detail-body"), mutant ? detail(mutant) : [heading(`This report has no mutant ${id}.`)]);
   if (!dialog.open) dialog.showModal();
   dialog.scrollTop = 0;
