@@ -87,12 +87,12 @@ WAYS_TO_CHECK = {
 }
 
 
-def project(random, size=4):
+def project(random, size):
     """Return the files of a project that checks its source in `size` ways."""
     files = defaultdict(str, dict.fromkeys((HELPERS, CONFTEST, *TEST_FILES), PREAMBLE))
     files[HELPERS] = PREAMBLE.replace("import helpers\n", "")
     files["pyproject.toml"] = SETTINGS
-    files[TEST_FILES[0]] += "def test_smoke():\n    assert app\n"
+    files[TEST_FILES[0]] += "def test_smoke():\n    pass\n"
     for number, way in enumerate(random.sample(sorted(WAYS_TO_CHECK), size)):
         early, late = sorted(random.choices(TEST_FILES, k=2))
         module = posixpath.basename(early).removesuffix(".py")

@@ -61,11 +61,12 @@ class TestAChangedTest:
         test = "import builders\n\ndef test_new(days):\n    assert fee(days) == builders.due()\n"
         helper = "def due():\n    return int(open('due.txt').read())\n"
         fixture = "import pytest\n\n@pytest.fixture\ndef days():\n    return 5\n"
-        files = {"test_a.py": CHECKS_FEE + test, "builders/__init__.py": helper, "conftest.py": fixture}
+        files = {"test_a.py": test + CHECKS_FEE, "builders/__init__.py": helper, "conftest.py": fixture}
         app.write({"pyproject.toml": APP["pyproject.toml"] + 'source = ["app.py"]\n'}).commit()
         app.write(files | {"due.txt": "10", "README.md": "Fees."}).expect(0, *SINCE)
         assert in_scope(app) == set()
 
+    @pytest.mark.long
     def test_that_is_added_must_pass(self, app):
         app.write({"test_c.py": "def test_new():\n    assert False\n"}).expect(3, *SINCE)
 
@@ -178,6 +179,7 @@ class TestARedRef:
         empty.write(APP | {"test_a.py": checks + "def test_fee():\n    assert False\n"}).commit()
         assert stops_triple(empty.write({"test_a.py": WEAKENED}))
 
+    @pytest.mark.long
     def test_that_cannot_run_at_all_excuses_no_survivor(self, app):
         app.write({"mutants/catalog/app.toml": entry(file="app.py", find="gone", replace="")}).commit()
         ran = app.write(APP | {"test_a.py": WEAKENED}).expect(4, *SINCE)
@@ -233,6 +235,7 @@ def test_moving_a_pragma_brings_in_what_it_no_longer_hides(app):
     assert lines(app.write({"app.py": start + first + end + second + FEE})) == {6, 7}
 
 
+@pytest.mark.long
 def test_an_equivalent_that_the_change_lapses_or_removes(green):
     green.commit().edit("shop/cart.py", "return 0", "return max(0, 0)  # pragma: no mutate")
     assert gated(green, 1) == {EQUIVALENT}

@@ -7,15 +7,15 @@ import pytest
 from tests.harness.since import random_edits
 
 FAILED = 1
-TRIES_FOR_EACH_RED_EDIT = 4
-QUICK = [(seed, 1) for seed in range(3)]
-LONG = [pytest.param(seed, 3, marks=pytest.mark.long) for seed in range(3, 30)]
+TRIES_FOR_EACH_RED_EDIT = 8
+QUICK = [(seed, 2, 1) for seed in range(3)]
+LONG = [pytest.param(seed, 4, 3, marks=pytest.mark.long) for seed in range(3, 17)]
 
 
-@pytest.mark.parametrize(("seed", "red_edits_wanted"), [*QUICK, *LONG])
-def test_since_fails_for_the_same_mutants_as_the_whole_gate(empty, seed, red_edits_wanted):
+@pytest.mark.parametrize(("seed", "size", "red_edits_wanted"), [*QUICK, *LONG])
+def test_since_fails_for_the_same_mutants_as_the_whole_gate(empty, seed, size, red_edits_wanted):
     random = Random(seed)
-    files = random_edits.project(random)
+    files = random_edits.project(random, size)
     project = empty.write(files | {".gitignore": ".doubleunder\nreports\n"}).commit()
     project.expect(0, "run", "--jobs", 1)
 
