@@ -4,7 +4,10 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from doubleunder.since.statements import Statement, statements_of
+from doubleunder.analysis.mentions import names_in
+from doubleunder.since.statements import Import, Statement, statements_of
+
+ALWAYS_LASTING = frozenset({"environ", "globals"})  # as in `os.environ[...] = ` and `globals()[...] = `
 
 
 @dataclass(frozen=True)
@@ -34,24 +37,21 @@ def names_in_use(old_texts: Iterable[bytes], new_texts: Iterable[bytes]) -> Name
     old_files = [statements_of(text) or [] for text in old_texts]
     old = [statement for file in old_files for statement in file]
     new = [statement for text in new_texts for statement in statements_of(text) or ()]
-    nodes = [node for statement in old for node in ast.walk(statement.node)]
+    nodes = _nodes_of(old)
 
-    imported = {node.name for node in nodes if isinstance(node, ast.alias)}
-    imported_from = {node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)}
     looked_up = _attributes_and_strings(nodes)
     for file in old_files:
         if "*" in defined_by(file):
             looked_up |= variables_in(file)
-    classes = [statement for statement in old if isinstance(statement.node, ast.ClassDef)]
-    bases = variables_in(classes) | _attributes_and_strings(_nodes_of(classes))
+    bases = _mentioned_in(node for node in nodes if isinstance(node, ast.ClassDef))  # these have no bodies
 
     helpers = [statement for statement in old if _is_helper(statement)]
     wider_fixtures = [statement for statement in old if statement.fixture_scope != "function"]
-    lasting = defined_by([*helpers, *wider_fixtures]) | {"environ", "globals"}
+    lasting = defined_by([*helpers, *wider_fixtures]) | ALWAYS_LASTING
     return NamesInUse(
-        mentioned=variables_in(old) | looked_up | imported,
+        mentioned=_mentioned_in(statement.node for statement in old) | looked_up,
         looked_up=looked_up,
-        modules=frozenset(part for name in imported | imported_from for part in name.split(".")),
+        modules=_mentioned_in(node for node in nodes if isinstance(node, Import)),
         inheritable=defined_by(statement for statement in old if bases.intersection(statement.classes)),
         fixtures=defined_by(statement for statement in old if statement.is_fixture),
         requested=frozenset(name for statement in old for name in statement.requested_fixtures),
@@ -86,8 +86,11 @@ def _stateful(helpers: list[Statement], lasting: frozenset[str]) -> frozenset[st
 def _changes_state(statement: Statement, lasting: frozenset[str], stateful: frozenset[str]) -> bool:
     if not lasting.isdisjoint(statement.modified):
         return True
-    used = variables_in([statement]) | _attributes_and_strings(_nodes_of([statement])) if stateful else ()
-    return not stateful.isdisjoint(used)
+    return bool(stateful) and not stateful.isdisjoint(names_in(statement.node))
+
+
+def _mentioned_in(nodes: Iterable[ast.AST]) -> frozenset[str]:
+    return frozenset(name for node in nodes for name in names_in(node))
 
 
 def _attributes_and_strings(nodes: Iterable[ast.AST]) -> frozenset[str]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from doubleunder_worker.protocol import function_of
 
@@ -14,22 +15,25 @@ class Observed:
     tests: Mapping[str, bool]  # in order, with whether each ran and wasn't skipped
     opened: frozenset[str] | None  # the project's files, or None if that isn't known
     looked_for: frozenset[str]  # the paths that it asked about, as with `exists()`
-    noticed_by: Mapping[
-        str, frozenset[str]
-    ]  # by mutant, the test functions in which it could make a difference
+    listed: frozenset[str]  # the folders whose entries it saw
+    reached_by: Mapping[str, frozenset[str]]  # by mutant, the test functions that ran or read its code
+    noticed: frozenset[str]  # the mutants that could have made a difference. No other can be caught
     is_independent: bool  # the project has declared that no test depends on another
 
     def uses(self, file: str) -> bool:
-        return self.opened is None or file in self.opened or file in self.looked_for
+        """Say whether the suite may have opened the file, or have noticed whether it is there."""
+        if self.opened is None or file in self.opened or file in self.looked_for:
+            return True
+        return any(str(folder) in self.listed for folder in PurePosixPath(file).parents)
 
     @property
     def functions(self) -> frozenset[str]:
         """The names of its test functions. Those of their cases can differ from run to run."""
         return frozenset(map(function_of, self.tests))
 
-    def noticed_in(self, functions: Collection[str]) -> set[str]:
-        """Return the mutants that any of these test functions notices."""
-        return {mutant for mutant, noticers in self.noticed_by.items() if not noticers.isdisjoint(functions)}
+    def reached_in(self, functions: Collection[str]) -> set[str]:
+        """Return the mutants that any of these test functions reaches."""
+        return {mutant for mutant, tests in self.reached_by.items() if not tests.isdisjoint(functions)}
 
     def tests_after(self, functions: Collection[str]) -> tuple[str, ...]:
         """Return the tests that run after the last of these functions."""
@@ -50,13 +54,14 @@ def stopped_running(then: Observed, now: Observed) -> set[str]:
     return set(before - after)
 
 
-def less_noticed(then: Observed, now: Observed) -> set[str]:
-    """Return the mutants that some test used to notice and no longer does, whatever the cause.
+def less_reached(then: Observed, now: Observed) -> set[str]:
+    """Return the mutants that some test no longer reaches, or that can no longer be caught, whatever the cause.
 
     That shows up what no reading of the text can, such as a new test that leaves the code in another state.
     """
-    return {
+    lost_a_test = {
         mutant
-        for mutant, noticers in then.noticed_by.items()
-        if not noticers <= now.noticed_by.get(mutant, frozenset())
+        for mutant, tests in then.reached_by.items()
+        if not tests <= now.reached_by.get(mutant, frozenset())
     }
+    return lost_a_test | (then.noticed - now.noticed)

@@ -11,7 +11,7 @@ from doubleunder.model.results import Cell
 from doubleunder.project.config import Suite
 from doubleunder.report.progress import Progress
 from doubleunder.since.changed_tests import ChangedTests
-from doubleunder.since.observed import Observed, file_of, less_noticed, stopped_running
+from doubleunder.since.observed import Observed, file_of, less_reached, stopped_running
 from doubleunder.since.python_edits import Impact
 from doubleunder.since.versions import BrokenRefError, Versions
 from doubleunder_worker.protocol import function_of
@@ -60,22 +60,22 @@ class _Comparison:
     def mutants_to_retest(self) -> set[str]:
         found: set[str] = set()
         for suite, then in self._at_ref.items():
-            if found.issuperset(then.noticed_by):
+            if found.issuperset(then.reached_by):
                 continue
             if cause := self._cause_to_run_all(suite, then):
                 self._progress.say(
                     f"The change to {cause} may weaken any test of {suite}, so all its mutants run."
                 )
-                found.update(then.noticed_by)
+                found.update(then.reached_by)
                 continue
             now = self._run_now()[suite]
-            found |= less_noticed(then, now)
+            found |= less_reached(then, now)
             if functions := self._changed_functions(then) | stopped_running(then, now):
                 named = ", ".join(sorted(functions)[:MOST_NAMED]) + (
                     " and more" if len(functions) > MOST_NAMED else ""
                 )
                 self._progress.say(f"The change may weaken {named}. Finding what that checked.")
-                found |= then.noticed_in(functions) | now.noticed_in(functions)
+                found |= then.reached_in(functions) | now.reached_in(functions)
                 found |= self._caught_at_ref(suite, then, functions, already=found)
         return found
 
@@ -126,7 +126,7 @@ class _Comparison:
         Only a trial shows that, so the mutants are tried against the suite as far as the last of these tests.
         Tests that are declared independent are tried alone.
         """
-        candidates = {mutant for mutant, noticers in then.noticed_by.items() if noticers} - already
+        candidates = set(then.noticed) - already
         if not candidates:
             return set()
         only, without = (functions, ()) if then.is_independent else ((), then.tests_after(functions))

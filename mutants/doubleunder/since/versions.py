@@ -175,7 +175,12 @@ def _narrowed(inventory: Inventory, keeps: Callable[[str], bool]) -> Inventory:
 
 
 def _observed(surveyed: engine.SurveyedSuite, ids_now: Mapping[str, str]) -> Observed:
-    steps = {ids_now[mutant.id]: surveyed.steps_noticing(mutant) for mutant in surveyed.mutants}
+    steps, noticed = {}, set()
+    for mutant in surveyed.mutants:
+        noticing = surveyed.steps_noticing(mutant)
+        steps[ids_now[mutant.id]] = noticing | surveyed.steps_reaching(mutant)
+        if noticing:
+            noticed.add(ids_now[mutant.id])
     # Most mutants share their steps with others, so each set is named once.
     functions = {own: frozenset(map(function_of, surveyed.names(own))) for own in set(steps.values())}
     baseline = surveyed.baseline
@@ -183,7 +188,9 @@ def _observed(surveyed: engine.SurveyedSuite, ids_now: Mapping[str, str]) -> Obs
         tests=baseline.tests,
         opened=baseline.opened,
         looked_for=baseline.inputs.paths,
-        noticed_by={mutant: functions[own] for mutant, own in steps.items()},
+        listed=baseline.inputs.listed,
+        reached_by={mutant: functions[own] for mutant, own in steps.items()},
+        noticed=frozenset(noticed),
         is_independent=surveyed.is_independent,
     )
 

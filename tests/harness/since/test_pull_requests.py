@@ -137,6 +137,10 @@ SEEN_ONLY_IN_A_RUN = {
         },
         {"lax/b": "1"},
     ),
+    "a new name in a folder that is listed": (
+        {"test_a.py": CHECKS_UNLESS.format("'b' in os.listdir('lax')"), "lax/a": ""},
+        {"lax/b": ""},
+    ),
     "a new test that replaces the code": (
         {"test_b.py": "import app\n\ndef test_fee():\n    assert app.fee(4) == 8\n"},
         {"test_a.py": "import app\n\ndef test_new():\n    app.fee = lambda days: 8\n"},
