@@ -13,7 +13,7 @@ from doubleunder.errors import InputError
 from doubleunder.explain import stages
 from doubleunder.explain.budget import SearchBudget
 from doubleunder.explain.choose import ChosenWitnesses
-from doubleunder.explain.destination import Destination, write_destination
+from doubleunder.explain.destination import DestinationFile, write_destination
 from doubleunder.explain.explorer import ExplainedMutant
 from doubleunder.explain.writing import WrittenTestChecker
 from doubleunder.model.mutant import Mutant
@@ -72,7 +72,7 @@ def explain_latest_run(
 
 
 def write_tests(
-    config: Config, run: ExplainedRun, destination: Destination, jobs: int, progress: Progress
+    config: Config, run: ExplainedRun, destination: DestinationFile, jobs: int, progress: Progress
 ) -> dict[str, str]:
     """Write the tests that pass and catch something. Return the name of the test that catches each mutant, by id."""
     checker = WrittenTestChecker(config, run.inventory, run.chosen, destination, jobs, progress)

@@ -13,14 +13,14 @@ from doubleunder.project.ownership import write_whole
 
 
 @dataclass(frozen=True)
-class Destination:
+class DestinationFile:
     """A file that tests may be written to: either it is new, or `explain` wrote it."""
 
     file: str  # from the project's root
     text: str  # what it held when it was checked
 
 
-def check_destination(config: Config, path: Path) -> Destination:
+def check_destination(config: Config, path: Path) -> DestinationFile:
     """Raise InputError unless tests may be written to this path."""
     file = layout.relative(config.root, path)
     if file is None or not file.endswith(".py") or not Path(file).stem.isidentifier():
@@ -30,10 +30,10 @@ def check_destination(config: Config, path: Path) -> Destination:
     folder = next(parent for parent in (config.root / file).parents if os.path.lexists(parent))
     if not folder.is_dir() or not os.access(folder, os.W_OK) or matches(file, config.ignore):
         raise InputError(f"{file} can't be written, or tool.doubleunder.ignore leaves it out.")
-    return Destination(file, _our_text_in(config.root, file))
+    return DestinationFile(file, _our_text_in(config.root, file))
 
 
-def write_destination(config: Config, destination: Destination, text: str) -> None:
+def write_destination(config: Config, destination: DestinationFile, text: str) -> None:
     """Replace the file's text, unless the user has changed the file since it was checked."""
     if _our_text_in(config.root, destination.file) != destination.text:
         raise InputError(f"{destination.file} has changed meanwhile, so it was left as it is.")

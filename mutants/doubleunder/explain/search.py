@@ -30,7 +30,7 @@ class SearchResult:
     unexplored: str | None = None  # why none could be
 
 
-class _Comparison(NamedTuple):
+class _ComparedCall(NamedTuple):
     candidate: CandidateCall
     mutant_facts: Facts
     differences: list[FactKey]
@@ -71,7 +71,7 @@ class WitnessSearch:
             return SearchResult(unexplored=f"on the inputs that reach it, {commonest}")
         return SearchResult(unexplored="no call of the public interface was found that reaches it")
 
-    def _run_on_mutant(self, candidates: Sequence[CandidateCall]) -> list[_Comparison]:
+    def _run_on_mutant(self, candidates: Sequence[CandidateCall]) -> list[_ComparedCall]:
         """Compare each candidate's two results, unless the guard or a limit stops it on the mutant."""
         results = self._mutant.run(RunScripts([candidate.script for candidate in candidates]))
         comparisons = []
@@ -80,10 +80,10 @@ class WitnessSearch:
                 self._obstacles[result.stopped] += 1
             else:
                 differences = differing_keys(candidate.original.facts, result.facts)
-                comparisons.append(_Comparison(candidate, result.facts, differences))
+                comparisons.append(_ComparedCall(candidate, result.facts, differences))
         return comparisons
 
-    def _most_promising(self, differing: Sequence[_Comparison]) -> list[CandidateCall]:
+    def _most_promising(self, differing: Sequence[_ComparedCall]) -> list[CandidateCall]:
         """Choose the simplest candidate, and in case that one only looks different, the one that differs most."""
         if not differing:
             return []
@@ -93,7 +93,7 @@ class WitnessSearch:
             return []
         return [simplest, max(differing, key=lambda comparison: len(comparison.differences)).candidate]
 
-    def _simplest_that_differs(self, comparisons: Sequence[_Comparison]) -> CandidateCall | None:
+    def _simplest_that_differs(self, comparisons: Sequence[_ComparedCall]) -> CandidateCall | None:
         """Return the simplest candidate whose difference is in a fact that the original also gives elsewhere."""
         differing = [comparison for comparison in comparisons if comparison.differences]
         differing.sort(key=lambda comparison: self._corpus.rank(comparison.candidate))

@@ -14,7 +14,7 @@ from doubleunder import pipeline
 from doubleunder.engine import DEFAULT_ENGINE, Assignment, SuiteRun, Workspace, run_suite
 from doubleunder.errors import IncompleteError
 from doubleunder.explain.choose import ChosenWitnesses
-from doubleunder.explain.destination import Destination
+from doubleunder.explain.destination import DestinationFile
 from doubleunder.explain.testcases import WrittenTest, as_tests
 from doubleunder.explain.testfile import FileOfTests
 from doubleunder.model.results import Scope
@@ -43,7 +43,7 @@ class WrittenTestChecker:
         config: Config,
         inventory: Inventory,
         chosen: ChosenWitnesses,
-        destination: Destination,
+        destination: DestinationFile,
         jobs: int,
         progress: Progress,
     ) -> None:
