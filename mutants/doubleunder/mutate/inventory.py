@@ -23,7 +23,7 @@ FilesById = Mapping[str, str]
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangeSinceRef:
     """Says what differs from the ref of `--since`."""
 
     files: frozenset[str]  # the Python files and tests whose lines have changed
@@ -34,7 +34,7 @@ class Change:
 class Recalled:
     """Holds the parts of a scope that only git or an earlier run can tell."""
 
-    change: Change | None = None  # for --since
+    change: ChangeSinceRef | None = None  # for --since
     to_retest: FilesById = field(default_factory=dict)  # for --since: those that a changed test used to check
     open: FilesById = field(default_factory=dict)  # for --survivors
 
@@ -153,7 +153,7 @@ class _Gatherer:
         batches = self.generate([(self.owners[file], self._source(file)) for file in files])
         return dict(zip(files, batches, strict=True))
 
-    def _files_affected_by(self, change: Change) -> set[str]:
+    def _files_affected_by(self, change: ChangeSinceRef) -> set[str]:
         affected = {*change.files, *change.mutants.values(), *self.recalled.to_retest.values()}
         # An equivalent can lapse through a constant in any other source file.
         if not change.files.isdisjoint(self.owners):

@@ -15,7 +15,7 @@ from doubleunder.errors import InputError
 from doubleunder.model.ids import catalog_id, squeeze
 from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Scope
-from doubleunder.mutate.inventory import Change
+from doubleunder.mutate.inventory import ChangeSinceRef
 from doubleunder.project.config import Config, Subject
 from doubleunder.project.copy import Project
 from doubleunder.records import catalog, equivalents_file, known
@@ -26,14 +26,14 @@ from doubleunder_worker.source.text import Source
 PROSE_KEYS = ("why", "reason", "edit", "function")  # rewording these parts of an entry changes no verdict
 
 
-def change_in(config: Config, scope: Scope, jobs: int) -> Change | None:
+def change_in(config: Config, scope: Scope, jobs: int) -> ChangeSinceRef | None:
     """Return what has changed since the scope's ref, or None if it has no ref. No test is run."""
     return (
         None if scope.since is None else find_change(config, GitDiff(config.root, scope.since), scope, jobs)
     )
 
 
-def find_change(config: Config, diff: GitDiff, scope: Scope, jobs: int) -> Change:
+def find_change(config: Config, diff: GitDiff, scope: Scope, jobs: int) -> ChangeSinceRef:
     """List the changed files, and the mutants whose own code or entry has changed."""
     project = pipeline.survey_of(config)
     records = [file for file in diff.files if file in (equivalents_file.FILE, known.FILE)]
@@ -43,7 +43,7 @@ def find_change(config: Config, diff: GitDiff, scope: Scope, jobs: int) -> Chang
     if scope.only != "catalog":
         touched |= {mutant.id: mutant.file for mutant in _touched_in_source(config, project, diff, jobs)}
     relevant = (file for file in diff.files if config.is_test(file) or file.endswith(".py"))
-    return Change(frozenset(filter(diff.has_changed_lines, relevant)), touched)
+    return ChangeSinceRef(frozenset(filter(diff.has_changed_lines, relevant)), touched)
 
 
 def successors(

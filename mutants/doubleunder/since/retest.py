@@ -35,10 +35,10 @@ def mutants_to_retest(changed: ChangedTests, versions: Versions, ref: str, progr
         return {mutant.id for mutant in versions.inventory.mutants}
     if not any(changed.is_new(file) or run.uses(file) for file in impacts for run in at_ref.values()):
         return set()
-    return _Comparison(changed, impacts, versions, at_ref, progress).mutants_to_retest()
+    return _RefAgainstNow(changed, impacts, versions, at_ref, progress).mutants_to_retest()
 
 
-class _Comparison:
+class _RefAgainstNow:
     """Compares each suite's run at the ref with its run now."""
 
     def __init__(
@@ -71,10 +71,7 @@ class _Comparison:
             now = self._run_now()[suite]
             found |= less_reached(then, now)
             if functions := self._changed_functions(then) | stopped_running(then, now):
-                named = ", ".join(sorted(functions)[:MOST_NAMED]) + (
-                    " and more" if len(functions) > MOST_NAMED else ""
-                )
-                self._progress.say(f"The change may weaken {named}. Finding what that checked.")
+                self._progress.say(f"The change may weaken {_some_of(functions)}. Finding what that checked.")
                 found |= then.reached_in(functions) | now.reached_in(functions)
                 found |= self._caught_at_ref(suite, then, functions, already=found)
         return found
@@ -169,3 +166,8 @@ def _may_rest_on_the_change(cell: Cell, unchanged_functions: frozenset[str]) -> 
     if cell.result in ("missed", "unreached"):
         return False
     return function_of(cell.test or "") not in unchanged_functions
+
+
+def _some_of(tests: set[str]) -> str:
+    named = ", ".join(sorted(tests)[:MOST_NAMED])
+    return f"{named} and more" if len(tests) > MOST_NAMED else named
