@@ -21,7 +21,7 @@ class TestAudit:
 
     def test_a_false_catch_is_found_and_the_pass_withdrawn(self, red):
         results = red.results()
-        [mutant] = [each for mutant in results["mutants"] if mutant["name"] == "50 → 51"]
+        [mutant] = [mutant for mutant in results["mutants"] if mutant["name"] == "50 → 51"]
         mutant.update(verdict="caught", suites={"tests": {"result": "caught"}})
         tampered = {**results, "passed": True, "problems": [], "mutants": [mutant]}
         ran = red.write({"reports/results.json": json.dumps(tampered)}).expect(1, "audit")
