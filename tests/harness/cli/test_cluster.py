@@ -59,6 +59,12 @@ def client(tmp_path_factory):
         yield client
 
 
+def test_a_worker_gives_a_verdict(client, empty):
+    empty.write(APP | {"test_a.py": CHECKS_FEE})
+    assert empty.verdict("--cluster", client.scheduler.address) == "caught"
+
+
+@pytest.mark.long
 def test_the_results_are_those_of_a_local_run(client, red):
     local = red.reports()
     ran = red.expect(1, "run", "--cluster", client.scheduler.address)

@@ -146,6 +146,7 @@ class TestAnEquivalent:
         green.edit("shop/cart.py", "    if paid > due:", '    """Doc."""\n    if (paid > due):  # remark')
         assert "(1 equivalent)" in green.expect(0, "run", mutant_id).headline
 
+    @pytest.mark.long
     def test_lapses_when_its_function_changes_until_it_is_renewed(self, green):
         mutant_id = green.edit("shop/cart.py", "paid - due", "abs(paid - due)").id_of(EQUIVALENT)
         assert f"doubleunder accept {mutant_id}" in green.expect(1, "run", mutant_id).out

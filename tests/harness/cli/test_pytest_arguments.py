@@ -17,6 +17,7 @@ def test_broken(text):
 """
 
 
+@pytest.mark.long
 def test_they_reach_pytest_from_a_subfolder_and_are_recorded(empty):
     empty.write(APP | {"tests/test_a.py": CHECKS_FEE, "tests/test_b.py": RUNS_FEE})
     assert empty.verdict("--", "test_b.py::test_smoke", cwd="tests") == "survived"

@@ -14,6 +14,7 @@ FORMAT_1 = Path(__file__).parent / "samples/format-1"
 
 
 class TestAudit:
+    @pytest.mark.long
     def test_true_results_stand(self, green):
         ran = green.expect(0, "audit", "--sample", 1)
         assert ran.headline == "Audited 3 mutants: the plain engine agrees on all."

@@ -44,11 +44,13 @@ def awkward(green_run, tmp_path_factory):
     return project, on_a_terminal(project.root / "tests", "run", "--jobs", "1", NO_COLOR="1")
 
 
+@pytest.mark.long
 def test_the_markdown_is_the_same_from_run_to_run_and_place_to_place(awkward, green_run):
     for page in ("reports/README.md", "reports/shop.md"):
         assert awkward[0].read(page) == green_run[0].read(page)
 
 
+@pytest.mark.long
 def test_the_progress_bar(awkward):
     assert re.search(r"Mutants × suites.*100%.*left.*7/7", awkward[1])
 
@@ -62,6 +64,7 @@ def test_in_a_pipe_progress_is_a_line_ever_more_seldom(monkeypatch, capsys):
     assert capsys.readouterr().out.splitlines() == ["Work: 1 of 10", "Work: 4 of 10, about 0:01:20 left"]
 
 
+@pytest.mark.long
 def test_no_color(awkward):
     assert "The gate passed" in awkward[1]
     assert not COLOUR.search(awkward[1])

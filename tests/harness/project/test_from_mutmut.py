@@ -59,6 +59,7 @@ def test_bad_settings(empty, file, text, words):
     assert words in empty.write(FILES | {file: text}).refusal("list")
 
 
+@pytest.mark.long
 def test_its_scratch_copy_is_not_collected_and_our_catalogue_is_still_read(shop):
     scratch = {"mutants/tests/test_cart.py": "raise ImportError\n", "mutants/shop/cart.py.meta": "{}"}
     ran = shop.write(scratch).expect(0, "run", shop.id_of("always free"))

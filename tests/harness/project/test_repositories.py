@@ -50,6 +50,7 @@ def contents(top):
 
 
 class TestAboveTheProject:
+    @pytest.mark.long
     def test_pytests_settings_apply_until_they_change(self, tmp_path):
         live = "import pytest\n" + CHECKS_FEE.replace("def test", "@pytest.mark.live\ndef test")
         files = under("libs/app", APP | {"test_a.py": RUNS_FEE, "test_b.py": live})
