@@ -15,6 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from doubleunder.analysis.mentions import names_in
 from doubleunder.engine import Baseline, Finding, StepSet
 from doubleunder.model.ids import digest
 from doubleunder.project.layout import is_around
@@ -41,7 +42,7 @@ class Outlines:
         self.test_names = {step: f"test {self.map.name(step)}" for step in self.map.tests}
         self.parsed = {file: parsed for file in read if (parsed := _parse(root, file))}
         # A test or a test file that other code names may be used by other tests, so all of them depend on it.
-        self.named = {name for parsed in self.parsed.values() for name in _names_in(parsed.tree)}
+        self.named = {name for parsed in self.parsed.values() for name in names_in(parsed.tree)}
 
         self.digests = {"all tests": digest(*(hashes.get(file) for file in sorted(self.test_files)))}
         bodies = self._add_files()
@@ -118,13 +119,6 @@ def _parse(root: Path, file: str) -> ParsedFile | None:
                     functions[name].append(node)
             return ParsedFile(tree, dict(functions))
     return None
-
-
-def _names_in(tree: ast.AST) -> set[str]:
-    kinds = ast.Name | ast.Attribute | ast.alias | ast.ImportFrom
-    nodes = (node for node in ast.walk(tree) if isinstance(node, kinds))
-    names = (vars(node).get(field) for node in nodes for field in ("id", "attr", "name", "module"))
-    return {part for name in names if name for part in name.split(".")}
 
 
 def _outside_functions(tree: ast.Module) -> Iterator[tuple[str, ast.stmt]]:

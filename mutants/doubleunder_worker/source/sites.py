@@ -84,7 +84,7 @@ class _Compilation(NamedTuple):
     warns: bool
 
 
-class _Comparison(NamedTuple):
+class _CodeChange(NamedTuple):
     """Says how the edited code differs from the original."""
 
     at_load: bool  # more has changed than the bodies of functions
@@ -122,10 +122,10 @@ class _SiteFinder:
         unit = unit_of(chain)
         function = next((statement for statement in chain if isinstance(statement, Function)), None)
         is_in_body = function is not None and function is not chain[-1]
-        comparison = None
+        change = None
         if unit and one_node and not may_clash:
-            comparison = self._compare_abridged(unit, edits[0], function, is_in_body=is_in_body)
-        at_load, keeps_scopes, warns = comparison or self._compare_whole(unit, edits)
+            change = self._compare_abridged(unit, edits[0], function, is_in_body=is_in_body)
+        at_load, keeps_scopes, warns = change or self._compare_whole(unit, edits)
 
         # A warning from the compiler is an error in some projects, and only a real import gives it.
         if warns or not unit:
@@ -159,7 +159,7 @@ class _SiteFinder:
         changed = self.source.text[edit.start : edit.end] + edit.text
         return not others and is_after_first_word and not LINE_END.search(changed)
 
-    def _compare_whole(self, unit: Unit | None, edits: Sequence[Edit]) -> _Comparison:
+    def _compare_whole(self, unit: Unit | None, edits: Sequence[Edit]) -> _CodeChange:
         """Compile the edited unit, or the edited module if the unit doesn't compile on its own."""
         if unit:
             with suppress(*UNCOMPILABLE):  # only the whole module can say whether the edit is at fault
@@ -170,7 +170,7 @@ class _SiteFinder:
 
     def _compare_abridged(
         self, unit: Unit, edit: Edit, function: Function | None, *, is_in_body: bool
-    ) -> _Comparison | None:
+    ) -> _CodeChange | None:
         """Compile only the edit's surroundings, at a cost that doesn't grow with its unit.
 
         Return None if the answer may depend on what was left out.
@@ -197,7 +197,7 @@ class _SiteFinder:
             # An omitted `nonlocal` may need an assignment that the edit removes.
             if at_load or facts.has_nonlocal or end - start <= WORTH_SETTLING_CHARACTERS:
                 return None
-        return _Comparison(at_load, keeps_scopes, facts.warns or new.warns)
+        return _CodeChange(at_load, keeps_scopes, facts.warns or new.warns)
 
     def _find_facts(self, unit: Unit) -> _UnitFacts:
         text = self._excerpts.text(unit)
@@ -234,8 +234,8 @@ def _whole_module(source: Source) -> Site:
     return Site(source.file, 1, len(source.line_starts), at_load=True)
 
 
-def _compare(old: _Compilation, new: _Compilation) -> _Comparison:
-    return _Comparison(
+def _compare(old: _Compilation, new: _Compilation) -> _CodeChange:
+    return _CodeChange(
         at_load=changed_functions(old.code, new.code) is None,
         keeps_scopes=scopes(old.code) == scopes(new.code),
         warns=old.warns or new.warns,

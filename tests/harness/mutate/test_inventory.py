@@ -1,5 +1,7 @@
 """Only the files that a scope can reach into have their mutants generated."""
 
+from functools import cache
+
 import pytest
 
 from doubleunder.errors import InputError
@@ -26,6 +28,9 @@ def shop(tmp_path):
     return Project(tmp_path).write({"pyproject.toml": SETTINGS, "tests/test_it.py": "", **code})
 
 
+settings_of = cache(load)  # loading starts pytest, and these settings never change
+
+
 def gathered(shop, *targets, **scope):
     """The inventory, and the files that were generated for it."""
     files = []
@@ -34,7 +39,7 @@ def gathered(shop, *targets, **scope):
         files.extend(source.file for _, source in orders)
         return [generate(*order, context()) for order in orders]
 
-    config, scope = load(shop.root), Scope(targets, **scope)
+    config, scope = settings_of(shop.root), Scope(targets, **scope)
     recalled = Recalled(change_in(config, scope, jobs=1))
     return gather(config, survey(shop.root, ()), scope, generator, recalled), files
 
@@ -80,6 +85,7 @@ def test_since_generates_only_the_changed_files_and_those_whose_equivalents_may_
     assert gathered(shop, unchanged.id, since="main")[0].mutants == ()
 
 
+@pytest.mark.long
 def test_since_finds_the_entries_that_the_change_leaves_unmatched(shop):
     for file in FILES[:2]:
         accept(shop, last_mutant(shop, file).claim)

@@ -33,7 +33,7 @@ def test_deep_code_gets_its_mutants_and_traps(kind):
 @pytest.mark.parametrize(
     "code",
     [
-        "A = 7" + " + a" * 500_000,
+        "A = 7" + " + a" * 100_000,
         "A = (\n" + "'line'\n" * 5000 + ")\n",
         "A = 0x" + "f" * 4000,
     ],

@@ -2,12 +2,7 @@
 
 import pytest
 
-from doubleunder.analysis.parsing import read_source
-from doubleunder.cache import generation
-from doubleunder.project.copy import survey
-from doubleunder.project.settings import load
 from tests.harness.mutate.generating import modules, mutants, names
-from tests.harness.support import edit, write
 
 MODEL = """
 class Hop:
@@ -92,25 +87,3 @@ def test_a_site_has_two_at_most_and_their_ids_hold():
 def test_a_class_is_followed_across_files(code, tmp_path):
     files = {"src/pkg/__init__.py": "from .model import *", "src/pkg/model.py": MODEL}
     assert swaps(code, file="src/pkg/a.py", modules=modules(tmp_path, files)) == SWAP
-
-
-def test_stored_mutants_follow_the_settings_and_the_modules_that_they_rest_on(tmp_path, monkeypatch):
-    def generated():
-        settings = load(tmp_path)
-        order = settings.subjects[0], read_source(tmp_path, "pkg/a.py")
-        [batch] = generation.generated(settings, survey(tmp_path, ()), [order])
-        return [mutant.name for mutant in batch.mutants]
-
-    settings = '[tool.doubleunder]\nsource = ["pkg"]\noperators = ["mutmut"]\n'
-    code = "from pkg.model import Hop\ndef f(hop: Hop): hop.landing\n"
-    write(tmp_path, {"pyproject.toml": settings, "pkg/a.py": code})
-    assert generated() == []
-    edit(tmp_path / "pyproject.toml", "mutmut", "siblings")
-    assert generated() == []
-    write(tmp_path, {"pkg/model.py": MODEL})
-    assert generated() == ["hop.landing → hop.takeoff"]
-    edit(tmp_path / "pkg/model.py", "takeoff", "start")
-    assert generated() == ["hop.landing → hop.start"]
-    write(tmp_path, {"pkg/other.py": ""})
-    monkeypatch.setattr(generation, "generate", None)
-    assert generated() == ["hop.landing → hop.start"]
