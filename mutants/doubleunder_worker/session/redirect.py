@@ -5,7 +5,9 @@ It adds nothing to `sys.path`, since an extra folder there could make up for a m
 
 import os
 import sys
+from collections.abc import Callable
 from importlib.machinery import ModuleSpec, SourceFileLoader
+from types import MethodType
 from typing import Any
 
 from ..protocol import Places
@@ -46,19 +48,16 @@ class Redirection:
         sys.path[:] = map(self.in_copy, sys.path)
         for finder in sys.meta_path:
             if hasattr(finder, "find_spec"):
-                self._wrap(finder)
+                # The finder itself is changed, since pytest and other import hooks ask Python's finders directly.
+                # pytest keeps this in a class, where a plain function would become a method. A bound one doesn't.
+                finder.find_spec = MethodType(self._find_in_copy, finder.find_spec)  # type: ignore[method-assign]
 
-    def _wrap(self, finder: Any) -> None:
-        """Change the finder itself, since pytest and other import hooks ask Python's finders directly."""
-        find = finder.find_spec
-
-        def find_in_copy(name: str, *arguments: Any, **options: Any) -> ModuleSpec | None:
-            spec = find(name, *arguments, **options)
-            return (
-                self._moved(spec) if spec and name.partition(".")[0] not in sys.stdlib_module_names else spec
-            )
-
-        finder.find_spec = staticmethod(find_in_copy) if isinstance(finder, type) else find_in_copy
+    def _find_in_copy(
+        self, find: Callable[..., ModuleSpec | None], name: str, *arguments: Any, **options: Any
+    ) -> ModuleSpec | None:
+        spec = find(name, *arguments, **options)
+        is_standard = name.partition(".")[0] in sys.stdlib_module_names
+        return self._moved(spec) if spec and not is_standard else spec
 
     def _moved(self, spec: ModuleSpec) -> ModuleSpec:
         if not spec.origin or not spec.origin.endswith(".py") or spec.origin.startswith(self.places.scratch):
