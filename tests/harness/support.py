@@ -18,10 +18,8 @@ import tomlkit
 
 COMMAND = [sys.executable, "-m", "doubleunder"]
 CONFIGURATION = '[tool.doubleunder]\nsource = ["pkg"]\ntimeout = 1\noperators = ["mutmut"]\n'
-THOROUGH = os.environ.get("THOROUGH") == "1"  # adds the slow cases that mostly repeat another's lesson
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
-on_both_engines = pytest.mark.parametrize("engine", ["fast", "plain"])
-plain_too_if_thorough = pytest.mark.parametrize("engine", ["fast", "plain"] if THOROUGH else ["fast"])
+on_both_engines = pytest.mark.parametrize("engine", ["fast", pytest.param("plain", marks=pytest.mark.long)])
 
 
 @dataclass
@@ -133,7 +131,7 @@ def log_of(root):
     return Path(root, ".doubleunder/run.log").read_text("utf-8")
 
 
-def wait_until(condition, seconds=300):
+def wait_until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline

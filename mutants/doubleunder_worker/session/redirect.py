@@ -12,6 +12,8 @@ from typing import Any
 
 from ..protocol import Places
 
+# The worker's own modules stay where they are even if the project is doubleunder, whose copy has mutants.
+NEVER_MOVED = sys.stdlib_module_names | {__name__.partition(".")[0]}
 _realpath, _exists = os.path.realpath, os.path.exists  # bound now, as a test may replace them
 
 
@@ -56,8 +58,7 @@ class Redirection:
         self, find: Callable[..., ModuleSpec | None], name: str, *arguments: Any, **options: Any
     ) -> ModuleSpec | None:
         spec = find(name, *arguments, **options)
-        is_standard = name.partition(".")[0] in sys.stdlib_module_names
-        return self._moved(spec) if spec and not is_standard else spec
+        return self._moved(spec) if spec and name.partition(".")[0] not in NEVER_MOVED else spec
 
     def _moved(self, spec: ModuleSpec) -> ModuleSpec:
         if not spec.origin or not spec.origin.endswith(".py") or spec.origin.startswith(self.places.scratch):

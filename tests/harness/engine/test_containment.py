@@ -19,10 +19,9 @@ SOURCE = """
     import time
 
     def stall():
-        '''The first time, starts a daemon, says who is running, and waits for as long as the test wants.'''
+        '''Until the test has seen it, starts a daemon, says who is running, and waits as long as the test wants.'''
         hold = os.environ["HOLD"]
         if not os.path.exists(hold + ".used"):
-            open(hold + ".used", "w").close()
             daemon = subprocess.Popen(["sleep", "600"], start_new_session=True)
             with open(hold + ".new", "w") as file:
                 file.write(f"{os.getpid()} {daemon.pid}")
@@ -54,6 +53,7 @@ def stalled(root, hold, *arguments):
     """A run whose mutant is waiting, with that mutant's process and all the run's others."""
     running = start(root, "--only", "catalog", "--jobs", "1", *arguments, HOLD=str(hold))
     wait_until(lambda: hold.exists() or running.poll() is not None)
+    hold.with_suffix(".used").touch()
     trial = psutil.Process(int(hold.read_text().split()[0]))
     return running, trial, psutil.Process(running.pid).children(recursive=True)
 
@@ -95,7 +95,7 @@ def test_a_worker_that_is_killed_from_outside_is_no_catch(tmp_path, engine, gene
     running, trial, family = stalled(root, hold, "--engine", engine)
     workers = [process for process in (trial, *trial.parents()) if process in family]
     workers[generation].kill()
-    hold.unlink()
+    hold.unlink(missing_ok=True)
     running.communicate()
     assert [mutant["verdict"] for mutant in support.results(root)["mutants"]] == ["survived"]
     assert not any(map(is_alive, family))

@@ -1,7 +1,7 @@
 """Each project in tests/projects is built round one way of getting a verdict wrong.
 
 The fast engine meets every project's catalogue. The plain one meets a few projects, and the two are compared on every
-fourth generated mutant of a few others. With THOROUGH=1 in the environment, both meet all mutants of all projects.
+fourth generated mutant of a few others. Their neighbours test the same kinds of fault, so these are long checks.
 """
 
 import json
@@ -11,13 +11,15 @@ from pathlib import Path
 import pytest
 
 from tests.harness.differential.compare import compare
-from tests.harness.support import THOROUGH, edit, needs_linux, run
+from tests.harness.support import edit, needs_linux, run
+
+pytestmark = pytest.mark.long
 
 FOLDER = Path(__file__).parents[2] / "projects"
 PROJECTS = sorted(path.parent.name for path in FOLDER.glob("*/expected.json"))
-ON_PLAIN = PROJECTS if THOROUGH else ["addopts_xdist", "early_exit", "src_layout", "stale_bytecode"]
-COMPARED = PROJECTS if THOROUGH else ["decorators", "default_arguments", "module_constants", "modern_syntax"]
-SAMPLE = [] if THOROUGH else ["--shard", "1/4"]
+ON_PLAIN = ["addopts_xdist", "early_exit", "src_layout", "stale_bytecode"]
+COMPARED = ["decorators", "default_arguments", "module_constants", "modern_syntax"]
+SAMPLE = ["--shard", "1/4"]
 NEED_PLUGINS = {"addopts_cov", "addopts_xdist", "hypothesis_tests"}
 
 
