@@ -6,8 +6,7 @@ from dataclasses import astuple
 from doubleunder.cache.checkout import is_code
 from doubleunder.cache.environment import harness_digest
 from doubleunder.engine import Baseline, Matrix
-from doubleunder.model import gate
-from doubleunder.model import verdict as judging
+from doubleunder.model import gate, verdict
 from doubleunder.model.ids import ID_LENGTH, digest
 from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import (
@@ -43,6 +42,7 @@ def results(
         scope=scope,
         digest=project_digest(hashes, baselines),
         in_scope=inventory.in_scope,
+        sampled_from=inventory.sampled_from,
         subjects=tuple(_subject(subject, list(hashes), inventory, matrix) for subject in inventory.subjects),
         outside=tuple(file for file in code if not any(subject.owns(file) for subject in config.subjects)),
         equivalents_note=inventory.equivalents_note,
@@ -72,7 +72,7 @@ def judged(mutant: Mutant, cells: dict[str, Cell], inventory: Inventory) -> Muta
         end_column=end_column,
         replacement=edit.text,
         control=mutant.control,
-        verdict=judging.verdict(cells.values(), exemption) if mutant.sites else "invalid",
+        verdict=verdict.verdict(cells.values(), exemption) if mutant.sites else "invalid",
         diff=mutant.diff,
         suites=cells,
         operator=mutant.operator,
@@ -112,13 +112,17 @@ def _files_used(hashes: Mapping[str, str], baselines: Sequence[Baseline]) -> lis
 def _subject(subject: Subject, files: list[str], inventory: Inventory, matrix: Matrix) -> SubjectResult:
     generated = tuple(file for file in files if subject.generates_from(file))
     suites = [surveyed for surveyed in matrix.suites if surveyed.suite.subject == subject.name]
+    in_scope = inventory.files_in_scope
+    measured = tuple(file for file in generated if in_scope is None or file in in_scope)
     return SubjectResult(
         name=subject.name,
-        suites=tuple(_suite(surveyed.baseline, generated, matrix) for surveyed in suites),
+        suites=tuple(_suite(surveyed.baseline, measured, matrix) for surveyed in suites),
         files=generated,
         excluded=tuple(file for file in files if subject.owns(file) and not subject.generates_from(file)),
         hidden_lines={file: count for file in generated if (count := inventory.hidden_lines.get(file))},
         independent_tests=any(surveyed.is_independent for surveyed in suites),
+        isolated_services=any(surveyed.baseline.target.isolated for surveyed in suites),
+        measured=None if measured == generated else measured,
     )
 
 

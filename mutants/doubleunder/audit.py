@@ -73,7 +73,9 @@ def _audit(
                 and recorded[mutant.id].suites.get(surveyed.suite.name) != assemble.NOT_RUN
             ]
 
-        assignment = engine.Assignment("plain", scope.independent_tests, choose=were_run)
+        assignment = engine.Assignment(
+            "plain", scope.independent_tests, scope.isolated_services, choose=were_run
+        )
         matrix = pipeline.fill_matrix(workspace, inventory, assignment, progress, check_project)
     disagreements = []
     for result in chosen:

@@ -1,6 +1,7 @@
 """This module turns the engine's events into what a user sees while a run is going."""
 
 import contextlib
+import time
 from collections import defaultdict
 
 from doubleunder import assemble, engine
@@ -10,9 +11,10 @@ from doubleunder.model.results import Cell, MutantResult, Scope
 from doubleunder.mutate.inventory import Inventory
 from doubleunder.project.config import Suite
 from doubleunder.report import tally, terminal, wording
-from doubleunder.report.progress import Progress, Show
+from doubleunder.report.progress import Progress, Show, duration
 from doubleunder.report.text import one_line
 
+LONG_RUN_SECONDS = 600
 MOST_SURVIVORS_SHOWN = 5  # while the run is going; the summary at its end has them all
 
 
@@ -26,11 +28,14 @@ class Commentary(contextlib.ExitStack):
         self._cells: dict[Suite, dict[str, Cell]] = {}  # by suite, then by mutant id
         self._shown: set[str] = set()
         self._show_count: Show = lambda *_: None
-        self.enter_context(progress.waiting("Running the unmutated tests"))
+        self._began, self._survey_seconds = time.monotonic(), 0.0
+        self._show_wait = self.enter_context(progress.waiting("Running the unmutated tests"))
 
     def follow(self, event: engine.Event) -> None:
         """Show whatever an event means to the user."""
         match event:
+            case engine.TestCount(begun, total):
+                self._show_wait(f"{begun:,} of {total:,}" if total else "")
             case engine.Surveyed(surveyed):
                 baseline = surveyed.baseline
                 counts = wording.test_counts(baseline.passed, baseline.not_run, baseline.deselected)
@@ -47,6 +52,10 @@ class Commentary(contextlib.ExitStack):
                 self._show_count(done, seconds_left)
             case engine.Notice(text):
                 self._progress.say(text)
+            case engine.Finished(_, trial_seconds) if self._inventory.sampled_from:
+                times_as_many = self._inventory.sampled_from / max(len(self._inventory.mutants), 1)
+                seconds = self._survey_seconds + times_as_many * trial_seconds
+                self._progress.say(f"Without --sample, this run would take roughly {duration(seconds)}.")
 
     def verdicts_so_far(self) -> tuple[MutantResult, ...]:
         """Return the mutants that already have a verdict, for a run that is interrupted."""
@@ -72,6 +81,12 @@ class Commentary(contextlib.ExitStack):
             self._cells[suite] = dict(cells)
         if reused := sum(map(len, event.reused.values())):
             self._progress.say(f"Reused {reused:,} stored results; {event.to_run:,} to run.")
+        self._survey_seconds = time.monotonic() - self._began
+        if event.expected_seconds > LONG_RUN_SECONDS and not self._inventory.sampled_from:
+            self._progress.say(
+                f"This may take {duration(event.expected_seconds)}. For a quick score, and survivors to start on, "
+                + self._progress.invocation.adapt("use `doubleunder run --sample 50`.")
+            )
         self._show_count = self.enter_context(self._progress.counting("Mutants × suites", event.to_run))
 
     def _show_if_survivor(self, mutant: Mutant) -> None:

@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
@@ -70,16 +70,30 @@ def _run(
         assignment = Assignment(
             options.engine,
             independent_tests=scope.independent_tests,
+            isolated_services=scope.isolated_services,
             first_catch=scope.first_catch,
             urgent=standings.urgent(config.root, inventory),
-            recall=journals.recall,
+            # A sample is timed, so it reuses nothing.
+            recall=partial(_recall_no_result, journals) if scope.sample else journals.recall,
         )
-        matrix = _test(workspace, inventory, assignment, (journals.record, on_event), scope, progress)
+        try:
+            matrix = _test(workspace, inventory, assignment, (journals.record, on_event), scope, progress)
+        except KeyboardInterrupt:
+            if not scope.sample and journals.count():
+                next_run = "The next run without --fresh" if options.fresh else "The next run"
+                progress.say(
+                    f"{next_run} goes on from here, with {wording.plural(journals.count(), 'stored result')}."
+                )
+            raise
 
     # Give each mutant its verdict, and decide the gate. The caller writes the reports.
     results = assemble.results(config, hashes, scope, inventory, matrix)
     standings.keep_run(config.root, inventory, results.mutants, scope, is_whole=not wording.is_partial(scope))
     return results
+
+
+def _recall_no_result(journals: Journals, surveyed: engine.SurveyedSuite) -> engine.Stored:
+    return replace(journals.recall(surveyed), cells={}, passed={})
 
 
 def _select(workspace: Workspace, options: Options, progress: Progress) -> Inventory:

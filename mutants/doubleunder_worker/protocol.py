@@ -147,7 +147,8 @@ class MeasureBaseline(Job):
     """Measures the unmutated suite's coverage, pace and size."""
 
     PLUGIN = "survey.baseline"
-    lent_coverage: str | None  # the folder that holds the controller's coverage.py, if this Python can run it
+    lent_coverage: str | None  # the folder that holds the controller's coverage.py
+    is_narrow: bool  # only some files are measured, and speed matters more than branches do
 
 
 @message
@@ -165,9 +166,9 @@ class ServeForks(Job):
     """Runs the unmutated suite as far as it is told to, and forks trials from there."""
 
     PLUGIN = "fork.server"
-    steps: tuple[
-        tuple[str, RandomStates], ...
-    ]  # each step's name, and the generators at its start, in the map
+    # Each step's name in the map, and the state of the random generators at its start.
+    steps: tuple[tuple[str, RandomStates], ...]
+    lends_from: int  # from this step on, the server has set up a service, and its forks borrow that
 
 
 @message
@@ -199,6 +200,7 @@ class Session:
     namesakes: frozenset[str]  # every name under which an import might find a file or folder of the project
     variables: dict[str, str]  # to put back into the environment once Python has started
     independent: bool  # the project declares that no test depends on another
+    isolated: bool  # the project declares that each worker has services, such as a database, of its own
     trial: Trial = UnmutatedTrial()
     job: Job | None = None
     stops_at_failure: bool = True
@@ -266,6 +268,13 @@ class TrialBegan(NamedTuple):
     """Says that whatever happens from here on is the trial's doing."""
 
     pid: int
+
+
+@message
+class Collected(NamedTuple):
+    """Says how many tests the baseline is about to run."""
+
+    tests: int
 
 
 @message
@@ -386,6 +395,7 @@ class BaselineFacts:
 
     steps: list[Step]
     arcs: dict[str, tuple[tuple[int, int], ...]]  # by source file, each move from a line to another
+    has_branches: bool  # if not, each arc goes from a line that ran to the same line
     deselected: int
     deselectors: frozenset[str]  # the plugins that deselected them, other than pytest's own
     skipped_files: int

@@ -1,5 +1,6 @@
 """This module remembers the latest runs, the tests that reached each mutant, and what the copy needs."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Scope
 from doubleunder.project.config import Suite
 from doubleunder.project.ownership import write_whole
-from doubleunder_worker.protocol import STARTUP
+from doubleunder_worker.protocol import SHUTDOWN, STARTUP
 
 KEPT_RUNS = 10
 
@@ -66,6 +67,21 @@ def keep_reach(root: Path, surveyed: SurveyedSuite) -> None:
     store, name = Store(root, StepsReaching), digest(surveyed.suite)
     earlier = [run for run in store.read(name, "") if run.steps.keys() - steps.keys()]
     store.write(name, "", [StepsReaching(names, steps), *earlier][:KEPT_RUNS])
+
+
+def files_reaching(root: Path, suite: Suite) -> dict[str, set[str]]:
+    """Return, by mutant id, the test files that reached each mutant in the latest run that had it."""
+    found = {}
+    for run in reversed(Store(root, StepsReaching).read(digest(suite), "")):
+        steps_by_file = defaultdict(list)
+        for step, name in enumerate(run.names):
+            if name not in (STARTUP, SHUTDOWN):
+                steps_by_file[name.partition("::")[0]].append(step)
+        masks = {file: StepSet.of(*steps).bits for file, steps in steps_by_file.items()}
+        for mutant_id, hexadecimal in run.steps.items():
+            reached_in = int(hexadecimal, 16)
+            found[mutant_id] = {file for file, mask in masks.items() if mask & reached_in}
+    return found
 
 
 def reaching(root: Path, suite: Suite, mutant: Mutant) -> list[str]:

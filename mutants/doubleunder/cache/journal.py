@@ -37,6 +37,10 @@ class Journals:
         self._journals[surveyed.suite] = journal
         return journal.open(fresh=self._fresh)
 
+    def count(self) -> int:
+        """Return how many of this run's cells the next run could reuse."""
+        return sum(len(journal.reusable) for journal in self._journals.values())
+
     def record(self, event: engine.Event) -> None:
         """Store whatever an event adds to the results, or takes from them."""
         match event:
@@ -76,6 +80,7 @@ class Journal:
         self._store = Store(root, JournalLine)
         self._name = digest(surveyed.suite, engine_name, fingerprints.is_fine)
         self._records: dict[str, Record] = {}  # from earlier runs, by edit
+        self.reusable: set[str] = set()  # the ids of this run's mutants that have a stored cell
         bits = {name: 1 << number for number, name in enumerate(fingerprints.digests)}
         self._encode = cache(lambda names: f"{sum(bits[name] for name in names):x}")
 
@@ -99,7 +104,9 @@ class Journal:
         heading = JournalLine(digests, flaky=tuple(flaky), unsteady=tuple(unsteady))
         kept = [self._line(edit, record) for edit, record in self._records.items()]
         self._store.write(self._name, key, [heading, *kept])
-        return self._for_engine(old_records, flaky, unsteady)
+        stored = self._for_engine(old_records, flaky, unsteady)
+        self.reusable = {*stored.cells, *stored.passed}
+        return stored
 
     def add(self, mutant: Mutant, cell: Cell, finding: Finding | None) -> None:
         """Store a cell with the fingerprints that it depends on, if all of those can be known."""
@@ -114,10 +121,12 @@ class Journal:
             earlier = self._records.get(edit) or Record(cell, frozenset())
             record = Record(cell, depends_on | earlier.depends_on, self._passed_in(finding) | earlier.passed)
         self._append(self._line(edit, record))
+        self.reusable.add(mutant.id)
 
     def remove(self, mutant: Mutant) -> None:
         """Forget a cell that the engine has taken back."""
         self._append(JournalLine(edit=_edit_key(mutant)))
+        self.reusable.discard(mutant.id)
 
     def add_unreliable(self, flaky: Iterable[str], unsteady: Iterable[str]) -> None:
         """Store the tests that have both passed and failed on the same code."""

@@ -20,6 +20,7 @@ from doubleunder.cli.list import list_mutants
 from doubleunder.cli.merge import merge
 from doubleunder.cli.run import run
 from doubleunder.cli.show import show
+from doubleunder.cli.watch import watch
 from doubleunder.errors import DoubleunderError, Exit
 from doubleunder.project import installation
 from doubleunder.report.invocation import Invocation
@@ -29,7 +30,7 @@ COLLECT_AFTER_OBJECTS = 50_000  # we build many objects that last and few cycles
 
 
 @click.group(
-    commands=[run, list_mutants, show, explain, accept, defer, audit_verdicts, merge, compare],
+    commands=[run, watch, list_mutants, show, explain, accept, defer, audit_verdicts, merge, compare],
     epilog=options.example("run"),
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -66,7 +67,7 @@ def execute(arguments: Sequence[str]) -> int:
         place = f"{error.filename}: " if error.filename else ""
         return _fail(Exit.INCOMPLETE, f"The command could not finish: {place}{error.strerror or error}")
     except (click.Abort, KeyboardInterrupt):
-        return _fail(Exit.INTERRUPTED, "Interrupted. The next run goes on from here.")
+        return _fail(Exit.INTERRUPTED, "Interrupted.")
     except Exception:  # left to Python, it would give status 1, which means a survivor
         return _fail(Exit.INCOMPLETE, f"{traceback.format_exc()}This is a bug in doubleunder.")
 

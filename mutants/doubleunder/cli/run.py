@@ -47,8 +47,15 @@ def _read_shard(_context: click.Context, _option: click.Parameter, text: str | N
 @options.only
 @options.since
 @click.option("--survivors", is_flag=True, help="Only the mutants that failed the gate when they last ran.")
+@click.option(
+    "--sample",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Only N mutants, for a score and the cost of a whole run.",
+)
 @click.option("--first-catch", is_flag=True, help="Stop a mutant at the first suite that catches it.")
 @click.option("--independent-tests", is_flag=True, help="Declare that no test depends on another.")
+@click.option("--isolated-services", is_flag=True, help="Declare that each worker has its own database.")
 @click.option("--shard", metavar="K/N", callback=_read_shard, help="Run part K of N, for `merge`.")
 @click.option("--cluster", metavar="ADDRESS", help="Spread shards over the Dask cluster at this address.")
 @click.option(
@@ -65,8 +72,10 @@ def run(
     only: Origin | None,
     since: str | None,
     survivors: bool,
+    sample: int | None,
     first_catch: bool,
     independent_tests: bool,
+    isolated_services: bool,
     shard: Shard | None,
     cluster: str | None,
     engine: Literal["fast", "plain"] | None,
@@ -98,7 +107,16 @@ def run(
         context.warn_if_ignored(root, [*checkout.RECORDS, *catalog.files(root)])
 
         scope = Scope(
-            targets, only, since, shard, first_catch, independent_tests, survivors, pytest_arguments
+            targets,
+            only,
+            since,
+            shard,
+            first_catch,
+            independent_tests,
+            survivors,
+            pytest_arguments,
+            isolated_services,
+            sample,
         )
         run_options = Options(context.from_root(scope, config), engine or DEFAULT_ENGINE, jobs, fresh)
         return publish(gating.run(config, run_options, out, cluster, console), out)

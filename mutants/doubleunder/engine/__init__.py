@@ -30,6 +30,7 @@ from doubleunder.engine.judge.case import Finding
 from doubleunder.engine.plan.planner import StepSet
 from doubleunder.engine.run import test
 from doubleunder.engine.survey.baseline import Baseline, LackingError
+from doubleunder.engine.survey.counting import TestCount
 from doubleunder.engine.surveyed import SurveyedSuite
 
 __all__ = [
@@ -55,6 +56,7 @@ __all__ = [
     "Surveyed",
     "SurveyedSuite",
     "TakenBack",
+    "TestCount",
     "Workspace",
     "cores",
     "no_strays",

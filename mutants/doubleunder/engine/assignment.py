@@ -33,6 +33,7 @@ class Assignment:
 
     engine: EngineName = DEFAULT_ENGINE
     independent_tests: bool = False  # treat every subject as if it declared `independent-tests`
+    isolated_services: bool = False  # the same for `isolated-services`
     first_catch: bool = False  # once a suite has caught a mutant, don't run the later suites against it
 
     # These narrow every suite. A suite that is left with no test is dropped.

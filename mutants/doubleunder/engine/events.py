@@ -1,13 +1,14 @@
 """These are the events that the engine yields.
 
-A run yields `Surveyed` for each suite, then `Started`, then the events about cells, and `Finished` last.
-A `Notice` can come at any time. A *cell* is the result of one mutant against one suite.
+A run yields `TestCount` and then `Surveyed` for each suite, then `Started`, then the events about cells,
+and `Finished` last. A `Notice` can come at any time. A *cell* is the result of one mutant against one suite.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from doubleunder.engine.judge.case import Finding
+from doubleunder.engine.survey.counting import TestCount
 from doubleunder.engine.surveyed import SurveyedSuite
 from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Cell
@@ -28,6 +29,7 @@ class Started:
     suites: tuple[SurveyedSuite, ...]
     reused: Mapping[Suite, Mapping[str, Cell]]  # the cells that came from stored results, by mutant id
     to_run: int  # the number of other cells
+    expected_seconds: float  # by the clock; a rough guess, since no trial has been timed yet
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ class Finished:
     """Every cell has its final result."""
 
     matrix: Matrix
+    trial_seconds: float  # by the clock, how long the mutants' own trials kept the workers busy
 
 
-Event = Surveyed | Started | Decided | TakenBack | FoundUnreliable | Advanced | Notice | Finished
+Event = TestCount | Surveyed | Started | Decided | TakenBack | FoundUnreliable | Advanced | Notice | Finished

@@ -39,7 +39,7 @@ class Filling:
         estimate = Estimate(plans, self._workspace.jobs)
         self._log.info("ready, after %.2f s of processor time", sum(os.times()[:4]))
         reused = {column.suite: dict(column.cells) for column in self._columns}
-        yield Started(self._suites, reused, estimate.cells)
+        yield Started(self._suites, reused, estimate.cells, estimate.expected_seconds)
         if self._assignment.engine == "fast":
             yield from slow_paths.notices(slow_paths.foreseen(plans), estimate.whole_seconds, self._log)
             yield from slow_paths.advice(plans, estimate.whole_seconds)
@@ -60,7 +60,10 @@ class Filling:
         self._log.info("engine: %s", " and ".join(sorted(decided_on or [self._assignment.engine])))
         yield from notices.about_engines(decided_on)
         self._log.info("finished")
-        yield Finished(self._matrix(mutants))
+        trial_seconds = sum(
+            sum(column.accounts.seconds.values()) / column.workers for column in self._columns
+        )
+        yield Finished(self._matrix(mutants), trial_seconds)
 
     def _plans(self) -> Plans:
         plans = {}

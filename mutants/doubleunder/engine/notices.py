@@ -17,9 +17,15 @@ def about_suite(baseline: Baseline, engine: EngineName) -> Iterator[Notice]:
     yield from map(Notice, baseline.notices)
     if baseline.unmapped and engine == "fast":
         yield Notice(f"Suite {suite} needs the plain engine: {baseline.unmapped}.")
-    if sharing := baseline.coverage_map.having("shares"):
+    if sharing := baseline.coverage_map.shared:
         step = baseline.coverage_map.steps[sharing.first]
-        yield Notice(f"Suite {suite} gets one worker: {step.name} {step.effects['shares']}.")
+        effect = step.effects.get("shares") or step.effects["service"]
+        yield Notice(f"Suite {suite} gets one worker: {step.name} {effect}.")
+        if not baseline.coverage_map.having("shares"):
+            yield Notice(
+                "If your tests can run under pytest-xdist, each worker with a database of its own, "
+                "`isolated-services = true` makes this much quicker."
+            )
 
 
 def about_engines(decided: Counter[EngineName]) -> Iterator[Notice]:

@@ -10,6 +10,7 @@ from doubleunder.engine.events import Event, Surveyed
 from doubleunder.engine.execute.workspace import Target, Workspace
 from doubleunder.engine.filling import Filling
 from doubleunder.engine.survey.baseline import measure_all
+from doubleunder.engine.survey.counting import TestCount
 from doubleunder.engine.surveyed import SurveyedSuite
 from doubleunder.mutate.inventory import Inventory
 
@@ -32,6 +33,9 @@ def _events(
     suites, said = [], set()
     with contextlib.closing(_survey(workspace, inventory, assignment)) as surveys:
         for surveyed in surveys:
+            if isinstance(surveyed, TestCount):
+                yield surveyed
+                continue
             suites.append(surveyed)
             notices.log_steps(workspace.log, surveyed.baseline)
             yield Surveyed(surveyed)
@@ -44,7 +48,7 @@ def _events(
 
 def _survey(
     workspace: Workspace, inventory: Inventory, assignment: Assignment
-) -> Generator[SurveyedSuite, None, None]:
+) -> Generator[SurveyedSuite | TestCount, None, None]:
     """Run each suite without a mutant, and yield it once it has passed."""
     edits = edits_of(workspace.config.python, inventory)
     mutants, traps = {}, {}
@@ -52,10 +56,22 @@ def _survey(
         own = tuple(mutant for mutant in inventory.mutants if mutant.subject == subject.name and mutant.sites)
         mutants[subject.name] = own
         generated_from = filter(subject.generates_from, workspace.pristine.files)
-        files = tuple(sorted({*generated_from, *inventory.edited_by_hand[subject.name]}))
-        independent = assignment.independent_tests or subject.independent_tests
+        editable = {*generated_from, *inventory.edited_by_hand[subject.name]}
+        files = editable if inventory.files_in_scope is None else editable & inventory.files_in_scope
         for suite in subject.suites:
-            traps[Target(suite, files, independent, assignment.only, assignment.without)] = edits.traps(own)
+            target = Target(
+                suite,
+                tuple(sorted(files)),
+                independent=assignment.independent_tests or subject.independent_tests,
+                isolated=assignment.isolated_services or subject.isolated_services,
+                is_narrow=files != editable,
+                only=assignment.only,
+                without=assignment.without,
+            )
+            traps[target] = edits.traps(own)
     with contextlib.closing(measure_all(workspace, traps)) as baselines:
         for baseline in baselines:
-            yield SurveyedSuite(baseline, mutants[baseline.target.suite.subject], edits)
+            if isinstance(baseline, TestCount):
+                yield baseline
+            else:
+                yield SurveyedSuite(baseline, mutants[baseline.target.suite.subject], edits)

@@ -32,8 +32,8 @@ def regated(results: Results) -> Results:
 
 
 def passed(found: Sequence[Problem], scope: Scope) -> bool:
-    """Say whether the gate passes. One shard never does, as another may hold a survivor."""
-    return not found and scope.shard is None
+    """Say whether the gate passes. A shard or a sample never does, as the rest may hold a survivor."""
+    return not found and scope.shard is None and scope.sample is None
 
 
 def status(found: Sequence[Problem]) -> Exit:

@@ -141,6 +141,10 @@ class SubjectResult:
     excluded: tuple[str, ...]  # source files that `exclude` keeps from generation
     hidden_lines: dict[str, int]  # by file, the lines under a no-mutate pragma
     independent_tests: bool = False  # the project declared that none of its tests depends on another
+    isolated_services: bool = False  # the project declared that each worker has a database of its own
+    measured: tuple[str, ...] | None = (
+        None  # in a narrow run, the only files that its suites' coverage counts
+    )
 
 
 @dataclass(frozen=True)
@@ -163,6 +167,8 @@ class Scope:
     independent_tests: bool = False  # declared for every subject, on the command line
     survivors: bool = False  # only the mutants that failed the gate when they last ran
     pytest_arguments: tuple[str, ...] = ()  # added to the arguments of every suite
+    isolated_services: bool = False  # declared for every subject, on the command line
+    sample: int | None = None  # only this many mutants, spread evenly over the rest of the scope
 
 
 @dataclass(frozen=True)
@@ -180,11 +186,12 @@ class Results:
 
     generator: Literal["doubleunder"] = "doubleunder"
     format: Literal[1] = 1
-    passed: bool  # for the scope; never true for a shard alone
+    passed: bool  # for the scope; never true for a shard alone, or for a sample
     problems: tuple[Problem, ...]
     scope: Scope
     digest: str  # of the project's files and the harness; shards of one run share it
     in_scope: int  # mutants in the scope, over all shards
+    sampled_from: int = 0  # for a sample, the mutants that there would be without it
     subjects: tuple[SubjectResult, ...]
     outside: tuple[str, ...]  # Python files, other than tests, that belong to no subject
     equivalents_note: str | None = None  # from the equivalents file: how its reasons were arrived at

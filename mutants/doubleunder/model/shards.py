@@ -71,6 +71,9 @@ def _common_to_all_shards(results: Results) -> dict[str, object]:
         "their mutants differ": (results.in_scope, [subject.name for subject in results.subjects]),
         "their suites differ": [[suite.name for suite in subject.suites] for subject in results.subjects],
         "they declare independent-tests for different subjects": declared,
+        "they declare isolated-services for different subjects": [
+            subject.name for subject in results.subjects if subject.isolated_services
+        ],
     }
 
 

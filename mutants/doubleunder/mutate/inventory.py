@@ -6,7 +6,7 @@ from functools import cache
 
 from doubleunder.analysis.parsing import parse, read_source
 from doubleunder.errors import InputError
-from doubleunder.model import equivalents
+from doubleunder.model import equivalents, sampling
 from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Exemption, Problem, Scope
 from doubleunder.mutate import targets, unmutated
@@ -47,6 +47,8 @@ class Inventory:
     mutants: tuple[Mutant, ...]  # this shard's
     skipped: tuple[Mutant, ...]  # over all shards
     in_scope: int  # the number of mutants that compile, over all shards
+    sampled_from: int  # for a sample, that number without it
+    files_in_scope: frozenset[str] | None  # in a narrow run, the files that mutants edit, over all shards
     edited_by_hand: dict[str, set[str]]  # by subject, the files that the catalogue edits
     sources: dict[str, Source]
     outline: Callable[[str], Outline]
@@ -108,6 +110,10 @@ class _Gatherer:
         subject_order = [subject.name for subject in config.subjects]
         chosen.sort(key=lambda mutant: subject_order.index(mutant.subject))
         running = [mutant for mutant in chosen if not mutant.skipped]
+        compiling = [mutant for mutant in running if mutant.sites]
+        if scope.sample:
+            running = sampling.spread_evenly(compiling, scope.sample)
+        is_narrow = scope.targets or scope.since is not None or scope.survivors or scope.sample
         present = {mutant.subject for mutant in chosen} | self._changed_subjects()
         with_source = {subject.name for subject in self.owners.values()}
         return Inventory(
@@ -116,6 +122,8 @@ class _Gatherer:
             mutants=tuple(running[scope.shard.index - 1 :: scope.shard.count] if scope.shard else running),
             skipped=tuple(mutant for mutant in chosen if mutant.skipped),
             in_scope=sum(bool(mutant.sites) for mutant in running),
+            sampled_from=len(compiling) if scope.sample else 0,
+            files_in_scope=self._files_of(running) if is_narrow else None,
             edited_by_hand={name: _files_edited(written, name) for name in present},
             sources=self.sources,
             outline=self.outline,
@@ -127,6 +135,14 @@ class _Gatherer:
             equivalents_note=self.accepted.note,
             unmutated=unmutated.find(config, self.project, present | with_source),
         )
+
+    def _files_of(self, mutants: Sequence[Mutant]) -> frozenset[str]:
+        """Return the files that these mutants edit, and those that a target takes in whole."""
+        edited = {edit.file for mutant in mutants for edit in mutant.edits}
+        if not self.targets or self.change or self.scope.survivors:
+            return frozenset(edited)
+        named = (file for file, subject in self.owners.items() if self.targets.cover_file(subject.name, file))
+        return frozenset({*edited, *named})
 
     def _source(self, file: str) -> Source:
         if file not in self.sources:

@@ -35,6 +35,7 @@ class Subject:
     exclude: tuple[str, ...]  # globs for source that gets no generated mutants
     suites: tuple[Suite, ...]
     independent_tests: bool = False
+    isolated_services: bool = False
     operators: tuple[OperatorSet, ...] = OPERATORS
     only: tuple[str, ...] = ()  # if there are any globs here, the files that none matches are excluded
     test_patterns: tuple[str, ...] = layout.TEST_PATTERNS

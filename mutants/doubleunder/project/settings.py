@@ -32,6 +32,7 @@ class SubjectTable(Table):
     exclude: list[str] = Field(default=[])
     suites: Annotated[dict[str, list[str]], Field(min_length=1)] | None = None
     independent_tests: bool | None = Field(default=None, alias="independent-tests")
+    isolated_services: bool | None = Field(default=None, alias="isolated-services")
     operators: list[OperatorSet] | None = None
 
 
@@ -194,6 +195,7 @@ def _subject(root: Path, name: str, table: SubjectTable, key: str, shared: Subje
         if (root / path).is_file() and not path.endswith(".py"):
             raise _fault(f"{key}.source", f"{path} is neither a folder nor a .py file.")
     independent = shared.independent_tests if table.independent_tests is None else table.independent_tests
+    isolated = shared.isolated_services if table.isolated_services is None else table.isolated_services
     operators = shared.operators if table.operators is None else table.operators
     return Subject(
         name=name,
@@ -201,6 +203,7 @@ def _subject(root: Path, name: str, table: SubjectTable, key: str, shared: Subje
         exclude=(*shared.exclude, *table.exclude),
         suites=suites,
         independent_tests=bool(independent),
+        isolated_services=bool(isolated),
         operators=OPERATORS if operators is None else tuple(operators),
     )
 

@@ -137,7 +137,8 @@ class _RunComparison:
 
 def _covers(scope: Scope, mutant: MutantResult) -> bool:
     """Say whether a run of this scope would certainly have held the mutant, had it existed."""
-    if scope.since is not None or scope.shard or scope.survivors or scope.only not in (None, mutant.origin):
+    is_chosen_otherwise = scope.since is not None or scope.shard or scope.survivors or scope.sample
+    if is_chosen_otherwise or scope.only not in (None, mutant.origin):
         return False
     return not scope.targets or any(
         target in (mutant.subject, mutant.id) or PurePosixPath(mutant.file).is_relative_to(target)
@@ -147,7 +148,7 @@ def _covers(scope: Scope, mutant: MutantResult) -> bool:
 
 def _part_of_project(scope: Scope) -> tuple[object, ...]:
     """Return what in a scope chooses the mutants, as opposed to how they are run."""
-    return frozenset(scope.targets), scope.only, scope.since, scope.shard, scope.survivors
+    return frozenset(scope.targets), scope.only, scope.since, scope.shard, scope.survivors, scope.sample
 
 
 def _section(title: str, items: Sequence[str], separator: str = "\n") -> str:

@@ -1,6 +1,7 @@
 """Shows what a run is doing while it works."""
 
 import contextlib
+import math
 import os
 import sys
 import threading
@@ -17,6 +18,7 @@ FIRST_LINE_SECONDS = 2
 LINE_EVERY_SECONDS = 15
 LONGEST_SILENCE_SECONDS = 540  # some CI systems end a job after ten minutes without output
 Show = Callable[[int, float | None], None]  # takes how many are done, and the seconds left if they are known
+ShowDetail = Callable[[str], None]  # takes a few words on how far the work has come
 
 
 class Progress:
@@ -31,9 +33,9 @@ class Progress:
         """Show the progress of work that has `total` parts. The block calls what it is given as they are done."""
         return contextlib.nullcontext(lambda *_: None)
 
-    def waiting(self, title: str) -> contextlib.AbstractContextManager[object]:
-        """Show that work which can't be counted is going on."""
-        return contextlib.nullcontext()
+    def waiting(self, title: str) -> contextlib.AbstractContextManager[ShowDetail]:
+        """Show that work is going on whose size isn't known yet."""
+        return contextlib.nullcontext(lambda _: None)
 
 
 class Console(Progress):
@@ -45,7 +47,7 @@ class Console(Progress):
     def counting(self, title: str, total: int) -> contextlib.AbstractContextManager[Show]:
         return _bar(title, total) if total and _can_redraw() else _lines(title, total, self.say)
 
-    def waiting(self, title: str) -> contextlib.AbstractContextManager[object]:
+    def waiting(self, title: str) -> contextlib.AbstractContextManager[ShowDetail]:
         return _spinner(title) if _can_redraw() else _reminders(title, self.say)
 
 
@@ -54,28 +56,35 @@ def _can_redraw() -> bool:
 
 
 @contextlib.contextmanager
-def _spinner(title: str) -> Iterator[None]:
+def _spinner(title: str) -> Iterator[ShowDetail]:
     from rich import progress
 
     columns = progress.SpinnerColumn(), "{task.description}", progress.TimeElapsedColumn()
     with progress.Progress(*columns, transient=True, refresh_per_second=4) as spinner:
-        spinner.add_task(title, total=None)
-        yield
+        task = spinner.add_task(title, total=None)
+        yield lambda detail: spinner.update(task, description=f"{title}: {detail}" if detail else title)
 
 
 @contextlib.contextmanager
-def _reminders(title: str, say: Callable[[str], None]) -> Iterator[None]:
+def _reminders(title: str, say: Callable[[str], None]) -> Iterator[ShowDetail]:
     """Print a line now and then, for as long as the block runs."""
     ended = threading.Event()
     began = time.monotonic()
 
+    latest_detail = ""
+
     def remind() -> None:
         while not ended.wait(LINE_EVERY_SECONDS):
-            say(f"{title}: {time.monotonic() - began:.0f} s so far")
+            so_far = f"{time.monotonic() - began:.0f} s so far"
+            say(f"{title}: {', '.join(filter(None, [latest_detail, so_far]))}")
+
+    def show(detail: str) -> None:
+        nonlocal latest_detail
+        latest_detail = detail
 
     threading.Thread(target=remind, daemon=True).start()
     try:
-        yield
+        yield show
     finally:
         ended.set()
 
@@ -109,4 +118,11 @@ def _lines(title: str, total: int, say: Callable[[str], None]) -> Iterator[Show]
 
 
 def _left(seconds: float | None) -> str:
-    return "" if seconds is None else f"about {timedelta(seconds=round(seconds))} left"
+    return "" if seconds is None else f"about {timedelta(seconds=max(math.ceil(seconds), 1))} left"
+
+
+def duration(seconds: float) -> str:
+    """Give a length of time in the unit that suits it, as in "40 seconds" or "12 minutes"."""
+    if seconds < 100:
+        return f"{max(math.ceil(seconds), 2)} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 100 * 60 else f"{seconds / 3600:.1f} hours"

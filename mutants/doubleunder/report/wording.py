@@ -4,8 +4,9 @@ import ast
 import contextlib
 import shlex
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from doubleunder.model import sampling
 from doubleunder.model.results import (
     Cause,
     Difference,
@@ -38,6 +39,10 @@ FIRST_CATCH = (
     "With --first-catch each mutant stopped at its first catch, "
     "so a suite's catches are a lower bound and what it alone catches is unknown."
 )
+DECLARATIONS = {
+    "independent-tests": "no test depends on another",
+    "isolated-services": "each worker has its own database, and that each test leaves it as it found it",
+}
 UNDECIDED = {"error", "no-mutants", "withdrawn"}  # the kinds of problem that leave the gate without a result
 
 
@@ -58,6 +63,8 @@ def headline(results: Results) -> str:
     if scope.shard:
         so_far = reasons or _outcome(results.mutants)
         return f"The gate has no result until the shards are merged: in this part ({part}), {so_far}."
+    if scope.sample:
+        return f"The gate has no result from {part}: {reasons or _outcome(results.mutants)}."
     if results.passed:
         return f"The gate passed{where}: {_outcome(results.mutants)}."
     state = "failed" if kinds.keys() - UNDECIDED else "is incomplete"
@@ -76,6 +83,10 @@ def notes(results: Results, subject: SubjectResult | None = None) -> list[str]:
         sentences.append(
             f"This run covers only part of the project: {', '.join(_scope_phrases(results.scope))}."
         )
+    if share_caught := _share_caught_in_sample(results):
+        sentences.append(share_caught)
+    if any(shown.measured is not None for shown in ([subject] if subject else results.subjects)):
+        sentences.append("Coverage counts only the files in scope.")
     if results.scope.first_catch:
         sentences.append(FIRST_CATCH)
     return sentences + assumptions(results, subject)
@@ -86,22 +97,33 @@ def assumptions(results: Results, subject: SubjectResult | None = None) -> list[
     sentences = []
     if arguments := one_line(shlex.join(results.scope.pytest_arguments)):
         sentences.append(f"Every suite was run with these pytest arguments: {arguments}")
-    if declaration := _independence(results, subject):
-        sentences.append(declaration)
+    sentences += _declarations(results, subject)
     if skipped := _counts_by_rule(_skipped_of(results, subject)):
         sentences.append(f"Skipped by rule, and not run: {skipped}.")
     return sentences
 
 
-def _independence(results: Results, subject: SubjectResult | None = None) -> str:
-    """Say for which subjects `independent-tests` was declared, or return nothing if it wasn't."""
+def _declarations(results: Results, subject: SubjectResult | None) -> Iterator[str]:
+    """Say what the project has declared about its tests, and for which subjects."""
     subjects = [subject] if subject else results.subjects
-    names = ", ".join(one_line(shown.name) for shown in subjects if shown.independent_tests)
-    if not names and not results.scope.independent_tests:
+    for setting, assumption in DECLARATIONS.items():
+        field = setting.replace("-", "_")
+        names = ", ".join(one_line(shown.name) for shown in subjects if getattr(shown, field))
+        if names or getattr(results.scope, field):
+            yield f"{setting} was declared for {names or 'every subject'}: the verdicts assume that {assumption}."
+
+
+def _share_caught_in_sample(results: Results) -> str:
+    """Say what a sample suggests of all the mutants, or return nothing if the run is no sample."""
+    found = tally.labels(results.mutants)
+    caught = found["caught"] + found["timeout"]
+    size = found.total() - found["equivalent"] - found["error"]
+    if not results.scope.sample or not size:
         return ""
+    lowest, highest = sampling.interval(caught, size)
     return (
-        f"independent-tests was declared for {names or 'every subject'}: "
-        "the verdicts assume that no test depends on another."
+        f"The tests catch {share(caught, size)} of the sample, and so probably {lowest:.0%} to {highest:.0%} "
+        f"of all {results.sampled_from:,} mutants (a 95% interval)."
     )
 
 
@@ -273,6 +295,8 @@ def _scope_phrases(scope: Scope, most_targets: int | None = None) -> list[str]:
         parts.append(f"changes since {one_line(scope.since)}")
     if scope.survivors:
         parts.append("earlier survivors only")
+    if scope.sample:
+        parts.append(f"a sample of {scope.sample:,}")
     if scope.shard:
         parts.append(f"shard {scope.shard.index} of {scope.shard.count}")
     return parts

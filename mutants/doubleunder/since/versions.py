@@ -112,7 +112,10 @@ class Versions:
     def _assignment(self, without: Collection[str] = ()) -> engine.Assignment:
         options = self._options
         return engine.Assignment(
-            options.engine, options.scope.independent_tests, without=tuple(sorted(without))
+            options.engine,
+            options.scope.independent_tests,
+            options.scope.isolated_services,
+            without=tuple(sorted(without)),
         )
 
     def _at_ref(self, ask: Callable[[_Copy], T], *, can_leave_tests_out: bool) -> T:

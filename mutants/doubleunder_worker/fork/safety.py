@@ -50,16 +50,21 @@ class ForkSafety:
             if thread.daemon and thread.ident and files and files <= plugins:
                 self.plugin_threads.add(thread.ident)
 
-    def obstacle(self) -> str | None:
-        """Return why a fork would be no true copy now, if it wouldn't."""
+    def obstacle(self, *, lends_connections: bool) -> str | None:
+        """Return why a fork would be no true copy now, if it wouldn't.
+
+        With `lends_connections`, a connection to a service is no obstacle, as one fork at a time may use it.
+        """
         if has_children():
             return "a child process is running"
         if self._has_threads():
             return "a thread is running"
         if any(signal.getitimer(timer)[0] for timer in (signal.ITIMER_REAL, signal.ITIMER_VIRTUAL)):
             return "an alarm is set"
-        if not all(self._is_harmless(descriptor, status) for descriptor, status in open_files().items()):
-            return "a file, pipe or socket is open"
+        for descriptor, status in open_files().items():
+            is_lent = lends_connections and stat.S_ISSOCK(status.st_mode) and _is_connection(descriptor)
+            if not is_lent and not self._is_harmless(descriptor, status):
+                return "a file, pipe or socket is open"
         return None
 
     def _is_harmless(self, descriptor: int, status: stat_result) -> bool:
@@ -143,6 +148,17 @@ def _identity(status: stat_result) -> Identity:
 
 def _open_identities() -> set[Identity]:
     return {_identity(status) for status in open_files().values()}
+
+
+def _is_connection(descriptor: int) -> bool:
+    """Say whether a socket is connected to an address. One end of a pair of sockets isn't."""
+    borrowed = socket(fileno=descriptor)
+    try:
+        return bool(borrowed.getpeername())
+    except OSError:
+        return False
+    finally:
+        borrowed.detach()
 
 
 def _is_listening(descriptor: int) -> bool:

@@ -9,6 +9,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from types import ModuleType
+from typing import NoReturn
 
 import pytest
 
@@ -43,15 +44,15 @@ class ServerPlugin(StepPlugin):
         assert self.session.channel is not None and isinstance(self.session.job, ServeForks)
         self.context = context
         self.mapped_steps = self.session.job.steps
+        self.lends_from = self.session.job.lends_from
         self.channel = Channel(self.session.channel)
         supervisor.adopt_orphans()
         self.safety = safety.ForkSafety(self.places.scratch)
         self.step = 0
         self.frozen = 0  # how many objects were put out of the garbage collector's sight
         self.is_trial = False
-        self.unmatched: Counter[str] = (
-            Counter()
-        )  # steps that this session has had and the map's hadn't, or the reverse
+        # This counts the steps that this session has had and the map's hadn't, and the reverse.
+        self.unmatched = Counter[str]()
         self.live: LiveCode | None = None
         self.wanted_step: int = self.channel.receive().step
 
@@ -90,7 +91,18 @@ class ServerPlugin(StepPlugin):
     def _obstacle(self) -> str | None:
         if any(self.unmatched.values()):
             return "the tests come in another order each time"
-        return self.safety.obstacle() or ("memory is shared" if safety.shares_memory() else None)
+        if safety.shares_memory():
+            return "memory is shared"
+        return self.safety.obstacle(lends_connections=self._is_lending())
+
+    def _is_lending(self) -> bool:
+        return self.step >= self.lends_from
+
+    def _end(self) -> NoReturn:
+        """End the server. If it has set up a service, pytest first runs the teardown, as it does on Ctrl-C."""
+        if self._is_lending():
+            raise KeyboardInterrupt
+        os._exit(0)
 
     def _serve(self, random_states: RandomStates) -> None:
         """Fork each trial that comes. Return in a fork, to run its trial, or in the server when it is to advance."""
@@ -101,9 +113,9 @@ class ServerPlugin(StepPlugin):
             try:
                 request: Advance | Trial = self.channel.receive()
             except (EOFError, OSError):
-                os._exit(0)
+                self._end()
             if restore.count_named_files() < named_files:
-                os._exit(0)  # the controller starts another server
+                self._end()  # the controller starts another server
             if isinstance(request, Advance):
                 self.wanted_step, self.live = request.step, None
                 return
@@ -146,6 +158,7 @@ class ServerPlugin(StepPlugin):
         supervisor.die_with_parent()
         self.channel.close()
         self.is_trial = True
+        self.recorder.fixtures.is_borrowing = self._is_lending()
         self.stop_hearing_imports()
         if self.recorder.pytest_session:
             self.recorder.pytest_session.config.pluginmanager.unregister(self)

@@ -37,6 +37,7 @@ from ..system.originals import os, time
 from ..system.usage import children_mark
 from .calls import CAN_NAME_FUNCTIONS, MAX_TRACED_CALLS, CallLog
 from .chance import random_states, shuffle_memory
+from .fixtures import Fixtures
 from .hooks import wrapper
 from .lookups import LookupLog
 from .names import NodeNames, is_test_file, nothing_collected
@@ -59,13 +60,14 @@ class Recorder:
         self.log = log
         self.lookups = lookups
         self.names = NodeNames(session.places.root)
+        self.fixtures = Fixtures()
         self.trial = session.trial
         mapped_steps = session.job.steps if isinstance(session.job, ServeForks) else ()
         self.mapped = {name for name, _ in mapped_steps}
-        self.chooses_tests = session.independent and bool(
-            mapped_steps
-        )  # its forks may be given tests by name
-        self.calls = CallLog(session.places.root) if self.chooses_tests and CAN_NAME_FUNCTIONS else None
+        # The forks of such a server may be given tests by name.
+        self.chooses_tests = bool(mapped_steps) and (session.independent or session.isolated)
+        logs_calls = self.chooses_tests and session.independent and CAN_NAME_FUNCTIONS
+        self.calls = CallLog(session.places.root) if logs_calls else None
         self.calls_at_failure: frozenset[str] | None = None
 
         self.pytest_session: pytest.Session | None = None
@@ -145,10 +147,10 @@ class Recorder:
     def _cut_short(self) -> NoReturn:
         """End the session now that its outcome is settled. Fixtures still clean up after themselves."""
         self.is_complete = self.is_cut_short = True
-        if self.trial.cleans_up:
+        if self.trial.cleans_up and not self.fixtures.is_borrowing:
             pytest.exit("the trial is decided", returncode=0)
         try:
-            self._tear_down(None)
+            self.fixtures.tear_down_own()
         finally:
             self._log_end()
             os._exit(0)
@@ -195,26 +197,22 @@ class Recorder:
 
     def _run(self, item: pytest.Item, next_item: pytest.Item | None) -> None:
         self.is_driving = True
-        item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
-
-    def _tear_down(self, next_item: pytest.Item | None) -> None:
-        """End the fixtures that the next test doesn't share. pytest has no public way to do that."""
-        if self.pytest_session:
-            self.pytest_session._setupstate.teardown_exact(next_item)
+        item.config.hook.pytest_runtest_protocol(
+            item=item, nextitem=next_item or self.fixtures.after_last_test()
+        )
 
     def _run_chosen(self, chosen: list[pytest.Item], config: pytest.Config) -> NoReturn:
         """Run these tests in place of the rest of pytest's loop."""
-        self._tear_down(chosen[0] if chosen else None)
+        self.fixtures.tear_down_before(chosen[0] if chosen else None)
         for item, next_item in zip_longest(chosen, chosen[1:]):
             self._run(item, next_item)
             self._end_if_decided(item, next_item)
-        if not isinstance(self.trial, MutantTrial):
+        if not isinstance(self.trial, MutantTrial) or self.fixtures.is_borrowing:
             self._cut_short()
         # pytest, a plugin or a conftest.py may yet fail the session for what the tests have left.
         self._begin_shutdown()
-        if self.has_warned and _limits_warnings(
-            config
-        ):  # only the whole session can say if they are too many
+        # Only the whole session can say whether the warnings are too many.
+        if self.has_warned and _limits_warnings(config):
             self._fail("it gave a warning, and pytest limits their number", "crash")
         pytest.exit("the chosen tests have passed", returncode=0)
 
@@ -291,6 +289,8 @@ class Recorder:
     ) -> Generator[None, object, object]:
         if isinstance(self.trial.tests, ChosenTests) and not self.is_driving:
             self._run_chosen(self._named(self.trial.tests.names), item.config)
+        if nextitem is None and self.fixtures.is_borrowing:  # pytest's loop would tear everything down
+            self._run_chosen([item], item.config)
         self.step = self.names.of(item)
         self.raised, self.is_assertion = NOTHING_RAISED, True
         self.log.emit(StepBegan(self.step))

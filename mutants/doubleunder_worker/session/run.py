@@ -15,6 +15,7 @@ from ..system.log import Log
 from ..system.originals import os
 from .children import Children
 from .determinism import Determinism
+from .identity import XdistIdentity
 from .lookups import LookupLog
 from .recorder import Recorder
 from .selection import Selection
@@ -61,7 +62,9 @@ def prepare(
 def run(context: SessionContext, job_plugin: JobPlugin | None) -> None:
     """Run pytest with our plugins."""
     session, recorder = context.session, context.recorder
-    plugins: list[object] = [Determinism(session.places), recorder]
+    plugins: list[object] = [Determinism(session.places), recorder, recorder.fixtures]
+    if session.isolated:
+        plugins.append(XdistIdentity())
     if session.only or session.without:
         plugins.append(Selection(session.only, session.without, recorder.names))
     sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), *session.arguments]

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from ..protocol import BaselineFacts, MeasureBaseline, Step, StepKind, function_of
+from ..protocol import BaselineFacts, Collected, MeasureBaseline, Step, StepKind, function_of
 from ..session.chance import random_states
 from ..session.run import SessionContext
 from ..session.steps import StepPlugin
@@ -32,14 +32,13 @@ class BaselinePlugin(StepPlugin):
             landlock.restrict_to(["/"])
         self.paths = {os.path.join(self.places.root, *file.split("/")): file for file in self.session.sources}
         gc.freeze()  # pytest ends with several collections, and none need walk pytest itself
-        self.tracer = start_tracing(self.places.root, self.paths, self.session.job.lent_coverage)
+        self.tracer = start_tracing(self.places.root, self.paths, self.session.job)
 
     def begin(self, kind: StepKind, name: str, item: pytest.Item | None = None) -> None:
         self._end_step()
         if self.session.channel is not None:
-            os.read(
-                self.session.channel, 1
-            )  # wait until the map's run has shown that this step is safe beside it
+            # This waits until the map's run has shown that the step is safe beside it.
+            os.read(self.session.channel, 1)
         self.steps.append(Step(name, kind, random_states()))
         self.began = time.perf_counter()
 
@@ -51,6 +50,7 @@ class BaselinePlugin(StepPlugin):
             BaselineFacts(
                 steps=self.steps,
                 arcs={file: arcs[path] for path, file in self.paths.items()},
+                has_branches=self.tracer.has_branches,
                 deselected=self.deselected,
                 deselectors=frozenset(self.deselectors),
                 skipped_files=self.skipped_files,
@@ -64,6 +64,9 @@ class BaselinePlugin(StepPlugin):
 
     def _end_step(self) -> None:
         self.steps[-1].seconds = time.perf_counter() - self.began
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self.recorder.log.emit(Collected(len(session.items)))
 
     def pytest_deselected(self, items: list[pytest.Item]) -> None:
         self.deselected += len(items)

@@ -28,9 +28,13 @@ class ProcessIdUse:
         return self.project_has_asked or sys.getrefcount(self.pid) > self.references_at_start
 
     def _getpid(self) -> int:
-        pid, asker = os.getpid(), next(stack.files(sys._getframe()), "")
+        pid, callers = os.getpid(), list(stack.files(sys._getframe()))
+        asker = callers[0] if callers else ""
         if stack.is_stdlib(asker) or stack.is_tool(asker) or pid != self.pid:
             return pid
+        is_importing = any(file.startswith(stack.IMPORTLIB) for file in callers)
+        if is_importing and not any(file.startswith(self.top) for file in callers):
+            return pid  # pytest is loading a plugin, such as pytest-xdist, whose library notes it for its own logs
         # Python shares its small integers, so their references say nothing.
         self.project_has_asked |= asker.startswith(self.top) or pid is self.pid
         return self.pid

@@ -5,7 +5,8 @@
 | child     | It started a process, or called C code directly: what that read can't be known |
 | contained | Its children were Pythons, which reported no change outside the copy           |
 | lasting   | A child may have left something outside the copy for a later step              |
-| shares    | It used a file, port or server outside the copy, so two runs at once may clash |
+| shares    | It used a file or port outside the copy, so two runs at once may clash         |
+| service   | It used a server that the suite didn't start, such as a database               |
 | inspects  | It read a source file for what it says; `tracer.py` notices this one           |
 """
 
@@ -44,11 +45,13 @@ VERSION_CONTROL = ("git", "hg", "jj", "svn", "bzr")  # these programs keep to th
 class SideEffects:
     """Gathers the effects of one step at a time, and the paths that all the steps use."""
 
-    def __init__(self, places: Places, children: Children) -> None:
+    def __init__(self, places: Places, children: Children, *, is_isolated: bool) -> None:
         self.places = places
+        self.is_isolated = is_isolated
         self.pid = os.getpid()
         self.notes = io.FileIO(notes_file(places), "w+")
         children.will_call(report_to_map, places)
+        self.native_client: str | None = None
         self.opened: set[str] = set()
         self.changed: set[str] = set()
         self.listed_by_children: set[str] = set()
@@ -59,9 +62,8 @@ class SideEffects:
         """Start afresh, forgetting whatever we ourselves have done since the last step ended."""
         self.kind = kind
         self.effects: dict[str, str] = {}
-        self.is_excused = (
-            False  # the step ran a child for a plugin, or for a library that was setting itself up
-        )
+        # This says that the step ran a child for a plugin, or for a library that was setting itself up.
+        self.is_excused = False
         self.pythons_started = 0
         self.waiting_at_start, self.children_at_start = waiting_mark(), children_mark()
 
@@ -72,8 +74,9 @@ class SideEffects:
             self.effects.setdefault("child", "starts a process")
         if has_waited:
             self.effects["waits"] = "waits"
-            if self.kind == "test" and (client := _loaded_native_client()):
-                self.effects.setdefault("shares", f"may reach a server through {client}")
+            # Outside the tests, a wait is mostly for the disk. It counts only if the suite is known to use services.
+            if (self.kind == "test" or self.is_isolated) and (client := self._native_client()):
+                self.effects.setdefault("service", f"may reach a server through {client}")
         reporting, has_strayed = self._read_notes()
         if "child" in self.effects and (has_strayed or reporting < self.pythons_started):
             self.effects.setdefault("lasting", "starts a Python that may change the world outside the copy")
@@ -90,9 +93,9 @@ class SideEffects:
                 paths = [change.path for change in changes if is_outside(change.path, self.places.private)]
                 if paths:
                     self.changed.update(paths)
-                    self._shares(f"changes {paths[0]}", *paths)
+                    self._went_outside("shares", f"changes {paths[0]}", *paths)
             case LocksFile(path) if is_outside(path, self.places.private):
-                self._shares(f"locks {path}")
+                self._went_outside("shares", f"locks {path}")
             case UsesSocket():
                 self._used_socket(action)
             case StartsProcess():
@@ -103,6 +106,10 @@ class SideEffects:
                 self._started(action, is_echo=is_echo)
             case LoadsLibrary(name) if stack.is_projects(sys._getframe(), self.places.top):
                 self.effects.setdefault("child", f"loads {name}")
+
+    def _native_client(self) -> str | None:
+        self.native_client = self.native_client or _loaded_native_client()  # a library is never unloaded
+        return self.native_client
 
     def _read_notes(self) -> tuple[int, bool]:
         """Take in the children's new notes. Return how many Pythons reported, and whether any strayed."""
@@ -117,9 +124,8 @@ class SideEffects:
 
     def _started(self, process: StartsProcess, *, is_echo: bool) -> None:
         for path in reached_through_links(process, self.places.private, self.places.original):
-            log.append(
-                notes_file(self.places), ChildListed(path)
-            )  # as a note, since this may be a test's fork
+            # It goes in a note, since this process may be a test's fork.
+            log.append(notes_file(self.places), ChildListed(path))
         name, frame = process.program or "a fork", sys._getframe()
         is_routine = self.kind == "startup" or (self.kind == "shutdown" and name in VERSION_CONTROL)
         if stack.is_setup(frame, self.places.top) or (
@@ -136,30 +142,31 @@ class SideEffects:
 
     def _used_socket(self, use: UsesSocket) -> None:
         """Note a fixed port, which workers would share, or a server that the suite didn't start."""
+        effect = "shares" if use.binds else "service"
         if not isinstance(use.address, tuple):
-            self._used_unix_socket(use.address)
+            self._used_unix_socket(effect, use.address)
             return
         port = use.address[1]
         if use.binds and not port:
             if isinstance(use.socket, socket):
                 self.own_servers.add(use.socket)
         elif use.binds or port not in {own.getsockname()[1] for own in self.own_servers if own.fileno() >= 0}:
-            self._shares(f"uses port {port}")
+            self._went_outside(effect, f"uses port {port}")
 
-    def _used_unix_socket(self, address: Any) -> None:
+    def _used_unix_socket(self, effect: str, address: Any) -> None:
         if address and address[0] in (0, "\0"):  # a name that no file stands for
-            self._shares("uses an abstract socket")
+            self._went_outside(effect, "uses an abstract socket")
             return
         with contextlib.suppress(OSError, TypeError):
             path = os.path.normpath(absolute(address))
             if is_outside(path, self.places.private):
-                self._shares(f"uses {path}")
+                self._went_outside(effect, f"uses {path}")
 
-    def _shares(self, example: str, *changed: str) -> None:
+    def _went_outside(self, effect: str, example: str, *changed: str) -> None:
         if os.getpid() != self.pid:
             log.append(notes_file(self.places), ChildStrayed(changed))
         elif not stack.is_setup(sys._getframe(), self.places.top):
-            self.effects.setdefault("shares", example)
+            self.effects.setdefault(effect, example)
 
 
 def _loaded_native_client() -> str | None:

@@ -46,6 +46,7 @@ class SharedFixture:
     step: int  # in which it was set up
     fired: list[int]  # by its setup
     has_child: bool
+    lasts: bool  # it is torn down only when the session ends
 
 
 class MapPlugin(StepPlugin):
@@ -59,7 +60,8 @@ class MapPlugin(StepPlugin):
         self.watch = Watch(root)
         for folder in {file.rpartition("/")[0] for file in self.session.sources}:
             self.watch.add(folder)
-        self.effects = SideEffects(self.places, context.children)
+        self.effects = SideEffects(self.places, context.children, is_isolated=self.session.isolated)
+        self.is_lending = False  # a fork from here would borrow a service that this session has set up
         self.process_id = ProcessIdUse(self.places.top)
         self.safety = ForkSafety(self.places.scratch) if CAN_FORK else None
         self.pace = self.session.channel  # each byte written to this pipe lets the baseline take a step
@@ -120,7 +122,13 @@ class MapPlugin(StepPlugin):
     def _obstacle(self) -> str | None:
         if self.process_id.is_relied_on():
             return "it has asked for its process id"
-        return self.safety.obstacle() if self.safety else "this system has no fork"
+        if self.is_lending and not all(fixture.lasts for fixture in self.fixtures.values()):
+            return "a trial would tear down a fixture that may hold state in a service"
+        return (
+            self.safety.obstacle(lends_connections=self.is_lending)
+            if self.safety
+            else "this system has no fork"
+        )
 
     def _definition_of(self, item: pytest.Item) -> str:
         code = getattr(getattr(item, "function", None), "__code__", None)
@@ -131,6 +139,7 @@ class MapPlugin(StepPlugin):
         step = self.steps[-1]
         step.seconds = time.perf_counter() - self.began
         step.effects = self.effects.end_step(has_children=CAN_FORK and has_children()) | step.effects
+        self.is_lending |= self.session.isolated and "service" in step.effects
         self._gather_fired()
         step.loaded, self.traps.loaded = self.traps.loaded, []
         step.read += self._read_unheard(has_child="child" in step.effects)
@@ -153,7 +162,8 @@ class MapPlugin(StepPlugin):
 
     def _let_baseline_follow(self, step: Step) -> None:
         """Let the baseline take this step too, unless the two runs could clash. Then it waits for our end."""
-        if self.pace is None or step.effects.keys() & {"child", "shares"}:
+        shares_service = "service" in step.effects and not self.session.isolated
+        if self.pace is None or shares_service or step.effects.keys() & {"child", "shares"}:
             self.pace = None
         elif len(self.steps) > 1:
             with contextlib.suppress(BrokenPipeError):
@@ -250,8 +260,9 @@ class MapPlugin(StepPlugin):
         finally:
             self._gather_fired()
             has_child = "child" in self.effects.effects
+            lasts = fixturedef.scope == "session" and not hasattr(request, "param")
             self.fixtures[fixturedef] = SharedFixture(
-                request.node, step, self.fired[step][fired_before:], has_child
+                request.node, step, self.fired[step][fired_before:], has_child, lasts
             )
 
     def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:

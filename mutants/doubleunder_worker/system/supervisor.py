@@ -68,13 +68,15 @@ def reap() -> bool:
 def _watch_over(worker: int, log: Log, listener: "Listener | None") -> NoReturn:
     """Wait for the worker, end all that it started, and exit with its status.
 
-    The controller holds our standard input open, so when that closes, the worker is no longer wanted.
+    The controller holds our standard input open, so when that closes, the worker is no longer wanted. It may first
+    send an interrupt, which is passed on so that the session's teardown runs.
     """
 
     def end_with_controller() -> None:
         os.read(0, 1)
         os.kill(worker, signal.SIGKILL)
 
+    signal.signal(signal.SIGINT, lambda *_: os.kill(worker, signal.SIGINT))
     threading.Thread(target=end_with_controller, daemon=True).start()
     if listener:
         threading.Thread(target=listener.listen, daemon=True).start()

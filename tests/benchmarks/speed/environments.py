@@ -11,7 +11,9 @@ CHECKOUT = Path(__file__).parents[3]
 
 def create(venv, version=None, packages=()):
     subprocess.run([find_python(version), "-m", "venv", "--clear", venv], check=True)
-    pip(venv, "install", "--constraint", CHECKOUT / "requirements.txt", "--editable", CHECKOUT, *packages)
+    pip(venv, "install", "--constraint", CHECKOUT / "requirements.txt", "--editable", CHECKOUT)
+    if packages:  # a project may need other versions than this checkout's own tests do
+        pip(venv, "install", *packages)
 
 
 def kept(venv, packages=()):

@@ -1,12 +1,15 @@
 """Is the controller's end of a fork server."""
 
+import os
+import signal
 import socket
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from doubleunder.engine.execute import process, resources
-from doubleunder.engine.execute.limits import Watchdog
+from doubleunder.engine.execute.limits import TEARDOWN_SECONDS, Watchdog
 from doubleunder.engine.execute.outcome import Outcome, inconclusive, read_outcome, remove_what_it_made
 from doubleunder.engine.execute.process import Worker
 from doubleunder.engine.execute.workspace import Workspace
@@ -58,18 +61,20 @@ class ForkServer:
         session = replace(
             workspace.session(baseline.target, self.workdir),
             trial=UnmutatedTrial(forgiven=forgiven),
-            job=ServeForks(tuple(steps)),
+            job=ServeForks(tuple(steps), coverage_map.lends_from),
             listening=baseline.listening,
             channel=theirs.fileno(),
         )
         self.workdir.start_log(None)
         with theirs, self.workdir.output.open("wb") as output:
-            self.worker = Worker(
-                workspace.config.python, session, workspace.environment, output, keeps_stdout=False
-            )
+            self.worker = Worker(workspace, session, output, keeps_stdout=False)
 
     def can_reach(self, snapshot: int) -> bool:
         return self.snapshot <= snapshot and not self.is_lost
+
+    def is_lending(self) -> bool:
+        """Say whether it has set up a service, such as a database, which its trials borrow."""
+        return self.snapshot >= self.baseline.coverage_map.lends_from
 
     def is_old(self) -> bool:
         """Say whether to give it up. Time doesn't stop for a snapshot, so what it has cached may soon expire."""
@@ -94,7 +99,8 @@ class ForkServer:
                 self.workspace.log.info("a fork server was lost:\n%s", self.workdir.end_of_output())
                 outcome = inconclusive("its fork server was lost")
             except BaseException:
-                self.worker.close()  # the trial must have ended before we clear up after it
+                # The trial must have ended before we clear up after it.
+                process.end_descendants(self.waiting.pid)
                 raise
             finally:
                 remove_what_it_made(self.workdir.log)
@@ -104,8 +110,12 @@ class ForkServer:
         return replace(outcome, opened=self.workdir.opened)
 
     def close(self) -> None:
-        self.worker.close()
+        """End the server. One that has set up a service first tears that down, which it does once we hang up."""
+        self.workdir.start_log(None)
         self.channel.close()
+        if self.is_lending():
+            self.worker.has_ended(TEARDOWN_SECONDS)
+        self.worker.close()
         self.workspace.give_back(self.workdir)
 
     def _advance(self, snapshot: int, watchdog: Watchdog) -> AtSnapshot:
@@ -115,7 +125,9 @@ class ForkServer:
             if self.waiting:  # or else the log is new, and the server has begun to write to it
                 self.workdir.start_log(None)
             self.channel.send(Advance(snapshot))
-            overrun = watchdog.wait(self.channel.has_message, self.worker.process.pid, log)
+            overrun = watchdog.wait(
+                self.channel.has_message, self.worker.interrupt, self.worker.process.pid, log
+            )
             if not overrun:
                 waiting: AtSnapshot = self.channel.receive()
                 self.snapshot = snapshot
@@ -139,7 +151,8 @@ class ForkServer:
         if isinstance(answer, SwapRefused):
             return inconclusive(answer.reason)
         try:
-            overrun = watchdog.wait(self.channel.has_message, server_pid, self.workdir.log)
+            interrupt = partial(os.kill, answer.pid, signal.SIGINT)
+            overrun = watchdog.wait(self.channel.has_message, interrupt, server_pid, self.workdir.log)
             if overrun:
                 process.end_descendants(server_pid)
             end: ForkEnded = self.channel.receive()

@@ -32,13 +32,11 @@ def run_session(
     began, oom_kills = time.monotonic(), resources.oom_kills()
     with workdir.edited(files), workdir.output.open("wb") as output:
         is_trial = session.job is None and session.stops_at_failure  # nobody reads what its tests print
-        worker = Worker(
-            workspace.config.python, session, workspace.environment, output, keeps_stdout=not is_trial
-        )
+        worker = Worker(workspace, session, output, keeps_stdout=not is_trial)
         try:
             if pipe:  # the worker has its own now, and the other end must see that close
                 pipe.close()
-            overrun = watchdog.wait(worker.has_ended, worker.process.pid, workdir.log)
+            overrun = watchdog.wait(worker.has_ended, worker.interrupt, worker.process.pid, workdir.log)
         finally:
             status = worker.close()
             remove_what_it_made(workdir.log)

@@ -71,8 +71,7 @@ def serve_job(
         session = replace(session, job=job, listening="changes", channel=their_end.fileno())
         workdir.start_log(None)
         with their_end, workdir.output.open("wb") as output:
-            environment = {**workspace.environment, **variables}
-            worker = Worker(workspace.config.python, session, environment, output, keeps_stdout=True)
+            worker = Worker(workspace, session, output, keeps_stdout=True, extra_variables=variables)
         with contextlib.closing(worker):
             try:
                 yield channel

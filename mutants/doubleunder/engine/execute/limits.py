@@ -17,6 +17,7 @@ from doubleunder_worker.wire import decode, select_lines
 
 GIB = 2**30
 WAIT_SECONDS = 60  # that any step may be blocked for, on top of its limit
+TEARDOWN_SECONDS = 10  # that a session gets to clear up, once it has been told to end
 BLOCKED_AFTER_SECONDS = 0.5
 UNLIMITED_TICK_SECONDS = 0.25
 LOG_TAIL_BYTES = 65536
@@ -57,10 +58,13 @@ class Watchdog:
     cancelled: threading.Event
     on_blocked: Callable[[], None] = lambda: None  # called while the trial needs no processor
 
-    def wait(self, has_ended: Callable[[float], bool], pid: int, log: Path) -> Overrun | None:
+    def wait(
+        self, has_ended: Callable[[float], bool], interrupt: Callable[[], None], pid: int, log: Path
+    ) -> Overrun | None:
         """Return None once the trial ends, or else the limit that `pid` and its descendants have passed.
 
         The clocks start again with each event in the log. Time spent waiting for a processor counts towards no limit.
+        If the run is cancelled, it interrupts the trial, gives its teardown some time, and raises CancelledError.
         """
         limits, log_size, step = self.limits, -1, STARTUP
         meter, usage = _Meter(), _Usage()
@@ -84,6 +88,9 @@ class Watchdog:
                 return "idle"
             if usage.idle >= BLOCKED_AFTER_SECONDS:
                 self.on_blocked()
+        with contextlib.suppress(ProcessLookupError):
+            interrupt()
+        has_ended(TEARDOWN_SECONDS)
         raise CancelledError
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import subprocess
 import threading
 import time
@@ -11,7 +12,8 @@ from typing import IO
 
 import psutil
 
-from doubleunder.project.interpreter import WORKER_SCRIPT, Interpreter
+from doubleunder.engine.execute.workspace import Workspace
+from doubleunder.project.interpreter import WORKER_SCRIPT
 from doubleunder_worker.protocol import Session
 from doubleunder_worker.system.supervisor import adopt_orphans
 from doubleunder_worker.wire import encode
@@ -22,20 +24,30 @@ class Worker:
 
     def __init__(
         self,
-        python: Interpreter,
+        workspace: Workspace,
         session: Session,
-        variables: Mapping[str, str],
         output: IO[bytes],
         *,
         keeps_stdout: bool,
+        extra_variables: Mapping[str, str] | None = None,
     ) -> None:
+        variables = {**workspace.environment, **(extra_variables or {})}
+        self._identity = contextlib.ExitStack()
+        if session.isolated:
+            variables |= self._identity.enter_context(workspace.identities.lowest_free())
         # The worker must import the module that defines the job before it can read the session.
         jobs_module = type(session.job or session).__module__.partition(".")[2]
         session_file = Path(session.places.log).with_name("session")
         session_file.write_bytes(encode(jobs_module) + encode(session))
         descriptors = [] if session.channel is None else [session.channel]
         self.process = subprocess.Popen(
-            [python.path, str(WORKER_SCRIPT), "session", str(session_file), *map(str, descriptors)],
+            [
+                workspace.config.python.path,
+                str(WORKER_SCRIPT),
+                "session",
+                str(session_file),
+                *map(str, descriptors),
+            ],
             stdin=subprocess.PIPE,
             stdout=output if keeps_stdout else subprocess.DEVNULL,
             stderr=output,
@@ -52,6 +64,13 @@ class Worker:
         self.waiter.join(seconds)
         return self.process.returncode is not None
 
+    def interrupt(self) -> None:
+        """Ask the session to end as it does on Ctrl-C, with its teardown."""
+        if hasattr(os, "fork"):
+            self.process.send_signal(signal.SIGINT)
+        else:  # there is no supervisor to pass the signal on
+            self.close()
+
     def close(self) -> int:
         """End the worker, and return its exit status. Its supervisor does that when its input closes."""
         assert self.process.stdin
@@ -59,7 +78,8 @@ class Worker:
         if not hasattr(os, "fork") and not self.has_ended(0):  # without fork there is no supervisor
             end_descendants(self.process.pid)
             self.process.kill()
-        return self.process.wait()
+        with self._identity:
+            return self.process.wait()
 
 
 @contextlib.contextmanager

@@ -94,6 +94,8 @@ class Runner:
         workspace = self.workspace
         watchdog = Watchdog(baseline.limits, workspace.cancelled, self.on_blocked)
         if snapshot == FRESH:
+            if baseline.target.isolated:  # a project may have only as many databases as there are workers
+                self.close()
             with contextlib.closing(workspace.new_workdir()) as workdir:
                 session = workspace.session(baseline.target, workdir)
                 session = replace(session, trial=trial, listening=baseline.listening)
@@ -101,7 +103,9 @@ class Runner:
         if self.server and self.can_reach(baseline, snapshot):
             with contextlib.suppress(SnapshotError):
                 outcome = self.server.run(snapshot, trial, files, rules, watchdog)
-                if not self.server.is_lost:  # or earlier trials may have worn it out, so a new one must say
+                # Earlier trials may have worn a lost server out, so a new one must say. But a new one's database
+                # couldn't show what those trials left in the old one.
+                if not self.server.is_lost or self.server.is_lending():
                     return outcome
         self.close()
         self.server = ForkServer(workspace, baseline, trial.forgiven)

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import filelock
 
+from doubleunder.engine.execute.identities import Identities
 from doubleunder.engine.execute.workdir import Workdir, remove
 from doubleunder.model.ids import digest
 from doubleunder.project import layout
@@ -34,6 +35,8 @@ class Target:
     suite: Suite
     files: tuple[str, ...]
     independent: bool
+    isolated: bool = False  # each worker has services of its own
+    is_narrow: bool = False  # `files` are only those of the subject's that are in scope
     only: tuple[str, ...] = ()  # if not empty: the tests, classes, files and folders/ to keep of the suite
     without: tuple[str, ...] = ()  # tests to leave out
 
@@ -69,8 +72,17 @@ class Workspace:
 
     def alone(self) -> contextlib.AbstractContextManager[object]:
         """Return the lock that makes shards on one machine take turns at a suite with fixed ports or files."""
+        return filelock.FileLock(f"{self._lock_prefix}.lock")
+
+    @cached_property
+    def identities(self) -> Identities:
+        return Identities(self._lock_prefix, self.jobs)
+
+    @property
+    def _lock_prefix(self) -> Path:
+        """Return how the names of lock files start. It is the same for all this user's checkouts of the project."""
         names = digest(ascii(Path.home()), *(subject.name for subject in self.config.subjects))
-        return filelock.FileLock(self.scratch.with_name(f"doubleunder-{names}.lock"))
+        return self.scratch.with_name(f"doubleunder-{names}")
 
     @cached_property
     def environment(self) -> dict[str, str]:
@@ -104,6 +116,7 @@ class Workspace:
             namesakes=self._namesakes,
             variables={name: self.variables[name] for name in HIDDEN_AT_START if name in self.variables},
             independent=target.independent,
+            isolated=target.isolated,
         )
 
     @cached_property

@@ -21,6 +21,8 @@ from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Cell
 from doubleunder_worker.protocol import UnmutatedTrial
 
+SPOILT_SERVERS_ALLOWED = 3  # more than there have been catches in a borrowed database
+
 
 @dataclass
 class Accounts:
@@ -45,6 +47,7 @@ class Column:
         self.surveyed, self.suite = surveyed, surveyed.suite
         self.mutants = {mutant.id: mutant for mutant in assignment.choose(surveyed)}
         self._log, self._emit = workspace.log, emit
+        self._jobs = workspace.jobs
         stored = assignment.recall(surveyed)
 
         self.health = Health(_traits(surveyed, workspace.jobs), stored.flaky, stored.unsteady)
@@ -54,9 +57,8 @@ class Column:
         self.accounts = Accounts()
 
         self.cells: dict[str, Cell] = {}  # by mutant id
-        self.outside: set[str] = (
-            set()
-        )  # the mutants whose deciding trial dealt with the world outside the copy
+        self.outside = set[str]()  # the mutants whose deciding trial dealt with the world outside the copy
+        self._borrowed_catches = self._spoilt_servers = 0
         # While there is a doubt, none of the suite's mutants is started. These attempts wait for its diagnosis.
         self.doubt: Doubt | None = None
         self.waiting: list[tuple[Mutant, Case]] = []
@@ -68,6 +70,11 @@ class Column:
                 self.cells[mutant.id] = stored.cells[mutant.id]
             elif mutant.id in stored.passed and not self.attempts.plan(mutant):
                 self.cells[mutant.id] = not_caught(is_reached=surveyed.is_reached(mutant))
+
+    @property
+    def workers(self) -> int:
+        """Return how many of the suite's trials may run at once."""
+        return 1 if self.health.runs_alone else self._jobs
 
     def undecided(self) -> list[Mutant]:
         """Return the mutants that have no cell yet."""
@@ -87,6 +94,7 @@ class Column:
         if isinstance(action, Settle):
             engine: EngineName = "plain" if case.attempt.snapshot == FRESH else "fast"
             self._settle(mutant, action.cell, action.finding, engine)
+            self._borrowed_catches += case.attempt.borrows
             return
         self.attempts.give_up(mutant, case.attempt)
         if action.setback:
@@ -94,6 +102,15 @@ class Column:
             self.accounts.setbacks.setdefault(mutant.id, Setback(culprit, reason))
             snapshot = case.attempt.snapshot
             self._log.info("%s: %s from step %d: %s: %s", self.suite, mutant.id, snapshot, culprit, reason)
+
+    def note_spoilt_server(self) -> None:
+        """Count a fork server whose database a trial has spoilt, and stop borrowing if that is the usual result.
+
+        It is when a connection can't be shared, such as an encrypted one.
+        """
+        self._spoilt_servers += 1
+        if self._spoilt_servers > SPOILT_SERVERS_ALLOWED + self._borrowed_catches:
+            self.attempts.stop_borrowing()
 
     def settle_unnoticed(self, mutant: Mutant) -> None:
         """Give its cell to a mutant that needs no trial, because no step of the suite can notice it."""
@@ -139,9 +156,10 @@ def _traits(surveyed: SurveyedSuite, jobs: int) -> Traits:
     return Traits(
         tests=surveyed.baseline.tests,
         external=coverage_map.external,
-        unseen=coverage_map.unseen,
+        unseen=coverage_map.having("child") | coverage_map.lasting,
+        own_services=coverage_map.own_services,
         drawing=coverage_map.drawing,
         random_states=[step.random_states for step in coverage_map.steps],
-        needs_one_worker=bool(coverage_map.having("shares")),
+        needs_one_worker=bool(coverage_map.shared),
         is_parallel=jobs > 1,
     )

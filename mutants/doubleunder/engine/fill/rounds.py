@@ -50,7 +50,9 @@ def _round(
         memory_each = 2 * max(column.surveyed.baseline.memory for column in columns)
         room_for = max(resources.memory() // (memory_each + 1), 1)
         workers = min(workspace.jobs, room_for)
-        scheduler = Scheduler(workspace, batches, workers, min(workers + MAX_SPARE_WORKERS, room_for))
+        # A spare worker would need a database of its own, and the project may have only one for each job.
+        spares = 0 if any(column.surveyed.map.is_isolated for column in columns) else MAX_SPARE_WORKERS
+        scheduler = Scheduler(workspace, batches, workers, min(workers + spares, room_for))
     yield from scheduler.run()
     for column in columns:
         check_up(workspace, column)
@@ -67,5 +69,5 @@ def _batches(column: Column, mutants: list[Mutant], spot_checks: SpotChecks) -> 
         snapshot = plan[0].snapshot
         if snapshot not in batches:
             batches[snapshot] = SnapshotBatch(column, snapshot, spot_checks)
-        batches[snapshot].mutants.append((mutant, plan))
+        batches[snapshot].mutants.append(mutant)
     return [batches[snapshot] for snapshot in sorted(batches)]

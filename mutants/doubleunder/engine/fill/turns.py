@@ -18,6 +18,7 @@ from doubleunder.engine.judge.actions import (
     Confirm,
     Diagnose,
     FallBack,
+    LookForLeftovers,
     Repeat,
     Settle,
     ShowSteady,
@@ -27,7 +28,6 @@ from doubleunder.engine.judge.actions import (
 from doubleunder.engine.judge.case import Case, Doubt, Finding, Purpose
 from doubleunder.engine.judge.rules import next_action
 from doubleunder.engine.plan import trials
-from doubleunder.engine.plan.planner import Plan
 from doubleunder.engine.survey.baseline import Baseline
 from doubleunder.model.mutant import Mutant
 from doubleunder_worker.protocol import MutantTrial, RestOfSession, UnmutatedTrial
@@ -42,7 +42,7 @@ class SnapshotBatch:
     column: Column
     snapshot: int
     spot_checks: SpotChecks
-    mutants: deque[tuple[Mutant, Plan]] = field(default_factory=deque)
+    mutants: deque[Mutant] = field(default_factory=deque)
 
     @property
     def baseline(self) -> Baseline:
@@ -74,6 +74,7 @@ class _Turn:
         self._column, self._snapshot = batch.column, batch.snapshot
         self._unconfirmed: list[_Unconfirmed] = []
         self._must_confirm_now = False
+        self._is_spoilt = False  # a trial may have left the server's database or connection in a bad state
 
     def take(self) -> Work[None]:
         # An old server is replaced only here. A new one's unmutated run couldn't show that the old one was stale.
@@ -82,15 +83,18 @@ class _Turn:
         for _ in range(MAX_TURN):
             if not self._batch.left():
                 break
-            yield from self._try(*self._batch.mutants.popleft())
-            if self._runner.is_old():
+            yield from self._try(self._batch.mutants.popleft())
+            if self._is_spoilt or self._runner.is_old():
                 break
         yield from self._confirm()
+        if self._is_spoilt:
+            self._column.note_spoilt_server()
+            yield from in_background(self._runner.close)
 
-    def _try(self, mutant: Mutant, plan: Plan) -> Work[None]:
+    def _try(self, mutant: Mutant) -> Work[None]:
         """Make those of a mutant's attempts that start from this snapshot, until one doesn't fall back."""
         column, began = self._column, time.monotonic()
-        for attempt in plan:
+        for attempt in column.attempts.plan(mutant):
             if attempt.snapshot != self._snapshot:
                 break
             has_fallen_back = yield from self._follow_judge(mutant, column.open_case(mutant, attempt))
@@ -120,6 +124,11 @@ class _Turn:
                 case ShowSteady(finding):
                     doubt = yield from self._run_unmutated(column.confirming([finding]))
                     case = replace(case, doubt=doubt, steady_passes=case.steady_passes + (doubt is None))
+                case LookForLeftovers(test):
+                    doubt = yield from self._run_unmutated(
+                        column.trials.unmutated_alone(test, column.health.flaky)
+                    )
+                    case = replace(case, passes_alone=doubt is None)
                 case StartOver(test):
                     if test:
                         unsteady.add(test)
@@ -136,6 +145,9 @@ class _Turn:
                     return False
                 case Settle() | FallBack():
                     column.close_case(mutant, case, action)
+                    if isinstance(action, FallBack) and action.setback and case.attempt.borrows:
+                        self._is_spoilt = True
+                        self._unconfirmed = []  # a later round tries these again, on a new server
                     return isinstance(action, FallBack)
 
     def _confirm(self) -> Work[None]:

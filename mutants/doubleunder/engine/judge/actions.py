@@ -28,6 +28,13 @@ class ShowSteady:
 
 
 @dataclass(frozen=True)
+class LookForLeftovers:
+    """Run just this test without the mutant, at once, to set `Case.passes_alone`."""
+
+    test: str
+
+
+@dataclass(frozen=True)
 class StartOver:
     """Forget the trials so far, as they disagree. A test that is named unsteady can no longer catch this mutant."""
 
@@ -72,4 +79,6 @@ class Diagnose:
     cause: Doubt | Finding
 
 
-Action = TryMutant | Repeat | ShowSteady | StartOver | Confirm | Settle | FallBack | Diagnose
+Action = (
+    TryMutant | Repeat | ShowSteady | LookForLeftovers | StartOver | Confirm | Settle | FallBack | Diagnose
+)

@@ -45,9 +45,7 @@ class Case:
 
     attempt: Attempt
     is_reached: bool  # the suite runs the code that the mutant edits
-    strikes: int = (
-        0  # how often the mutant's last resort, a whole session in a new process, has not decided it
-    )
+    strikes: int = 0  # how often its last resort, a whole session in a new process, has not decided it
     restarts: int = 0  # how often this attempt has started over, because its trials disagreed
 
     findings: tuple[Finding, ...] = ()  # since it last started over, in order
@@ -55,6 +53,9 @@ class Case:
 
     # What the unmutated runs have shown.
     steady_passes: int = 0  # how many passed, of those made because the trials disagreed
+    passes_alone: bool | None = (
+        None  # the failing test does, just after the trial; None if it hasn't been tried
+    )
     is_confirmed: bool = False  # one passed after the mutant's last trial, from the same snapshot
     doubt: Doubt | None = None  # one didn't pass
 

@@ -16,6 +16,7 @@ class Traits:
     tests: Container[str]  # the names of its tests
     external: StepSet  # the steps that deal with the world outside the copy
     unseen: StepSet  # the steps that leave part of their work to another process
+    own_services: StepSet  # the steps that use a service, such as a database, which is the worker's own
     drawing: StepSet  # the steps that use a random generator which nobody has seeded
     random_states: Sequence[Hashable]  # the state of the global random generators at the start of each step
     needs_one_worker: bool  # it is known to use a fixed port, file or server

@@ -10,6 +10,7 @@ from doubleunder.engine.judge.actions import (
     Confirm,
     Diagnose,
     FallBack,
+    LookForLeftovers,
     Repeat,
     Setback,
     Settle,
@@ -43,6 +44,8 @@ def next_action(case: Case, health: Health) -> Action:
 
     # Each check either asks for an action, or hands on the finding that the next one should go by.
     finding = case.findings[0]
+    if case.attempt.borrows and finding.outcome.kind in ("died", "timeout"):
+        return FallBack(Setback(None, "a trial was cut off while it had its server's connection"))
     for check in (_rule_out_luck, _rule_out_our_order, _rule_out_chance):
         answer = check(case, health, finding)
         if not isinstance(answer, Finding):
@@ -128,6 +131,8 @@ def _break_tie(case: Case, health: Health, finding: Finding, repeat: Finding) ->
 
     The failure counts if its test always passes without the mutant, and fails a few more times with it.
     """
+    if case.attempt.borrows:
+        return FallBack(Setback(finding.outcome.step, "fails only sometimes in a database that trials share"))
     if repeat.outcome.kind == "inconclusive":
         return StartOver(unsteady=None)
     if _is_failure(repeat.outcome) and repeat.steps.last < finding.steps.last:
@@ -159,14 +164,30 @@ def _conclude(case: Case, health: Health, finding: Finding) -> Action:
         # Where all runs share the world outside, a mutant that passes may also have spoilt it.
         if health.runs_alone and finding.steps & health.traits.external and not case.is_confirmed:
             return Confirm(finding, can_wait=False)
+        if finding.steps & health.traits.own_services and not case.is_confirmed:
+            return Confirm(finding, can_wait=True)
         return Settle(not_caught(is_reached=case.is_reached), finding)
     if case.attempt.tests is not None and outcome.step in health.misleading:
         return fall_back(case, Setback(outcome.step, health.misleading[outcome.step]))
     if not case.is_confirmed:
-        return Confirm(finding, can_wait=not _may_come_from_outside(health, finding))
+        return _confirm_failure(case, health, finding)
     if outcome.kind == "timeout":
         return Settle(Cell("timeout", outcome.step, outcome.detail), finding)
     return Settle(Cell("caught", outcome.step, outcome.detail, outcome.how), finding)
+
+
+def _confirm_failure(case: Case, health: Health, finding: Finding) -> Confirm | LookForLeftovers:
+    """Ask for the unmutated run that would confirm a failure, and say whether other mutants may run first.
+
+    A test may have failed on a row that an earlier mutant left in the worker's database. A later mutant's tests
+    might clear that away before the unmutated run, so the failing test first runs alone, which costs little.
+    """
+    if _may_come_from_outside(health, finding) or case.passes_alone is False:
+        return Confirm(finding, can_wait=False)
+    uses_service = finding.steps & health.traits.own_services
+    if uses_service and finding.outcome.step not in (STARTUP, SHUTDOWN) and case.passes_alone is None:
+        return LookForLeftovers(finding.outcome.step)
+    return Confirm(finding, can_wait=True)
 
 
 def _after_doubt(case: Case, health: Health, doubt: Doubt) -> Action:
@@ -174,6 +195,8 @@ def _after_doubt(case: Case, health: Health, doubt: Doubt) -> Action:
     sign = doubt.sign
     if sign.kind == "inconclusive":
         return fall_back(case, Setback(None, sign.detail))
+    if case.attempt.borrows:
+        return FallBack(Setback(sign.step, "fails in a database that earlier trials have used"))
     if sign.step in health.misleading and case.attempt != LAST_RESORT:
         return FallBack(Setback(sign.step, health.misleading[sign.step]))
     return Diagnose(doubt)

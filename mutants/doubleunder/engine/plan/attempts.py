@@ -25,20 +25,35 @@ class Attempts:
         """Return the attempts that are left. With none, nothing in the suite can catch the mutant."""
         if not self._can_fork:
             return (LAST_RESORT,)
+        reaches = self._surveyed.reaches(mutant)
         if self._surveyed.is_independent:
             plan = self.plan_as_independent(mutant)
         else:
-            plan = planner.plan(self._surveyed.reaches(mutant), self._snapshots)
+            plan = planner.plan(reaches, self._before_services)
+        if plan and self._map.own_services:
+            plan = (
+                *planner.plan_borrowing(reaches, self._snapshots & self._map.tests, self._map.lends_from),
+                *plan,
+            )
         given_up = self._given_up.get(mutant.id, ())
         return tuple(attempt for attempt in plan if attempt not in given_up)
 
     def plan_as_independent(self, mutant: Mutant) -> Plan:
         """Return the whole plan that a mutant has, or would have, if the tests are declared independent."""
         passed, tests = self._passed.get(mutant.id, StepSet()), self._map.tests
-        plan = planner.plan_independent(self._surveyed.reaches(mutant), self._snapshots, tests, passed)
+        plan = planner.plan_independent(self._surveyed.reaches(mutant), self._before_services, tests, passed)
         if self._is_quick:  # then running every test in order costs less than choosing an order for them
             return tuple(attempt for attempt in plan if attempt.tests != tests)
         return plan
+
+    @property
+    def _before_services(self) -> StepSet:
+        """Return the snapshots from which a trial sets up, and tears down, every service that it uses."""
+        return self._snapshots.up_to(self._map.lends_from - 1)
+
+    def stop_borrowing(self) -> None:
+        """Drop the snapshots in which a trial would borrow a service from its fork server."""
+        self._snapshots = self._before_services
 
     def give_up(self, mutant: Mutant, attempt: Attempt) -> None:
         """Cross an attempt off. The last resort stays in the plan, and gets a strike."""

@@ -67,7 +67,8 @@ class Attempt:
     snapshot: int  # it starts just before this step
     swaps: tuple[str, ...] = ()  # the edited files that are loaded by then, and so need the edit in memory
     tests: StepSet | None = None  # None runs the rest of the session
-    is_guess: bool = False  # only a few of `tests` run, and if they pass, the next attempt follows
+    is_guess: bool = False  # only some of the tests run, and if they pass, the next attempt follows
+    borrows: bool = False  # it uses a service, such as a database, that its fork server has set up
 
 
 LAST_RESORT = Attempt(FRESH)  # a whole session in a new process, which is what plain pytest would run
@@ -109,6 +110,19 @@ def plan_independent(reaches: Sequence[Reach], snapshots: StepSet, tests: StepSe
         return ()
     attempts = replace(start, tests=wanted), *in_order
     return (replace(attempts[0], is_guess=True), *attempts) if is_static and not passed else attempts
+
+
+def plan_borrowing(reaches: Sequence[Reach], snapshots: StepSet, lends_from: int) -> Plan:
+    """Plan the attempt that borrows its server's database, if any snapshot from `lends_from` on will serve.
+
+    It is only a guess. It can't run the session's teardown, and an earlier trial may have left a row that hides the
+    edit. So a mutant that passes goes on to an attempt that sets up a database of its own.
+    """
+    return tuple(
+        replace(attempt, is_guess=True, borrows=True)
+        for attempt in plan(reaches, snapshots)
+        if attempt.snapshot >= lends_from
+    )[:1]
 
 
 def noticed_in(reaches: Sequence[Reach]) -> StepSet:

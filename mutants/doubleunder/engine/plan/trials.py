@@ -29,7 +29,7 @@ class Trials:
         before_tests = self._map.tests.first - 1
         self._span = lasting_tests.first - before_tests, lasting_tests.last - before_tests
         # If the startup or the shutdown has such effects, the session must also end in full.
-        self._cleans_up = lasting_tests != self._map.lasting
+        self._cleans_up = bool((self._map.lasting | self._map.own_services) - self._map.tests)
 
     def of_mutant(
         self, mutant: Mutant, attempt: Attempt, forgiven: Collection[str], *, repeats: bool
@@ -59,6 +59,10 @@ class Trials:
             cleans_up=self._cleans_up,
         )
 
+    def unmutated_alone(self, test: str, forgiven: Collection[str]) -> UnmutatedTrial:
+        """Return a trial that runs one test with no edit."""
+        return replace(self.unmutated(forgiven), tests=ChosenTests((test,)))
+
     def confirming(
         self, ended: Sequence[tuple[MutantTrial, Outcome, StepSet]], forgiven: Collection[str]
     ) -> UnmutatedTrial:
@@ -71,9 +75,8 @@ class Trials:
         tests: Tests
         if isinstance(trials[0].tests, RestOfSession):
             # A pass is confirmed only to show that the world outside is still in order.
-            needed = (
-                self._map.external if outcome.kind == "passed" else steps for _, outcome, steps in ended
-            )
+            outside = self._map.external | self._map.own_services
+            needed = (outside if outcome.kind == "passed" else steps for _, outcome, steps in ended)
             tests = self._rest_of_session(max(steps.last for steps in needed))
         else:
             names = {name for trial, outcome, _ in ended for name in _tests_to_confirm(trial, outcome)}
@@ -105,6 +108,11 @@ class Trials:
         return isinstance(trial.tests, ReorderedSession)
 
     def _tests_of(self, mutant: Mutant, attempt: Attempt) -> Tests:
+        if attempt.borrows:  # it guesses that a catch comes from a test that runs the edited code
+            reaching = self._surveyed.steps_reaching(mutant) | StepSet.of(
+                self._surveyed.steps_noticing(mutant).first
+            )
+            return self._rest_of_session(reaching.last)
         if attempt.tests is None:
             return self._rest_of_session(None)
         if attempt.is_guess:

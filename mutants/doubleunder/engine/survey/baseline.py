@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from doubleunder.engine.execute.limits import GIB, Limits
 from doubleunder.engine.execute.outcome import Outcome
 from doubleunder.engine.execute.workspace import Target, Workspace
 from doubleunder.engine.survey import checks, coverage_map, inputs, line_coverage
+from doubleunder.engine.survey.counting import TestCount
 from doubleunder.engine.survey.coverage_map import CoverageMap
 from doubleunder.engine.survey.inputs import Inputs
 from doubleunder.engine.survey.runs import Surveyor, SurveyRun
@@ -71,20 +72,24 @@ class Baseline:
 
 def measure_all(
     workspace: Workspace, traps: Mapping[Target, Sequence[Trap]]
-) -> Generator[Baseline, None, None]:
-    """Survey each suite with its traps. A narrowed suite that is left with no test is passed over.
+) -> Generator[Baseline | TestCount, None, None]:
+    """Survey each suite with its traps, and meanwhile count its tests about once a second.
 
+    A narrowed suite that is left with no test is passed over.
     Raises BaselineError if a suite fails, and LackingError if the copy must be made again with more in it.
     """
     surveyors = [Surveyor(workspace, target) for target in traps]
     suites_at_once = min(len(traps), workspace.jobs // 2)
     with ThreadPoolExecutor(max(suites_at_once, 1)) as pool:
         try:
-            pairs = pool.map(lambda surveyor: surveyor.baseline_and_map(traps[surveyor.target]), surveyors)
-            if suites_at_once > 1:  # one that must be run again is to run alone
-                pairs = iter(list(pairs))
-            for surveyor, (measured, mapped) in zip(surveyors, pairs, strict=True):
-                if baseline := _survey(surveyor, traps[surveyor.target], measured, mapped):
+            pairs = [pool.submit(surveyor.baseline_and_map, traps[surveyor.target]) for surveyor in surveyors]
+            for surveyor, pair in zip(surveyors, pairs, strict=True):
+                awaited = (
+                    pairs if suites_at_once > 1 else [pair]
+                )  # one that must be run again is to run alone
+                while wait(awaited, timeout=1).not_done:
+                    yield surveyor.counter.count()
+                if baseline := _survey(surveyor, traps[surveyor.target], *pair.result()):
                     yield baseline
         except LackingError:  # the run starts again, so it is not cancelled
             pool.shutdown(cancel_futures=True)
@@ -121,7 +126,7 @@ def _survey(
         fails_any_edit = checks.failures_of_any_edit(target, surveyor.commented())
         if not _has_same_tests(mapped.outcome, facts):
             traps, mapped = (), surveyor.map_without_traps()
-    drawn, unmapped = _map(traps, measured.outcome, facts, mapped.outcome)
+    drawn, unmapped = _map(target, traps, measured.outcome, facts, mapped.outcome)
 
     skipped, heard = measured.outcome.skipped, measured.outcome.heard
     changed = heard.changed if heard else frozenset()
@@ -134,7 +139,7 @@ def _survey(
         skipped_files=facts.skipped_files,
         deselected=facts.deselected,
         fails_any_edit=fails_any_edit,
-        coverage=line_coverage.counts(workspace.pristine.root, facts.arcs),
+        coverage=line_coverage.counts(workspace.pristine.root, facts.arcs, has_branches=facts.has_branches),
         lines_run=line_coverage.lines_run(facts.arcs),
         coverage_map=drawn,
         unmapped=unmapped,
@@ -213,12 +218,14 @@ def _has_same_tests(mapped: Outcome, facts: BaselineFacts) -> bool:
 
 
 def _map(
-    traps: Sequence[Trap], measured: Outcome, facts: BaselineFacts, mapped: Outcome
+    target: Target, traps: Sequence[Trap], measured: Outcome, facts: BaselineFacts, mapped: Outcome
 ) -> tuple[CoverageMap, str | None]:
     """Return the coverage map, and if it has to be a blind one, the reason."""
     if isinstance(mapped.facts, MapFacts) and _has_same_tests(mapped, facts):
         behaved_differently = mapped.failed | (mapped.skipped - measured.skipped)
-        return coverage_map.build(mapped.facts, traps, behaved_differently, facts.steps), None
+        return coverage_map.build(
+            mapped.facts, traps, behaved_differently, facts.steps, is_isolated=target.isolated
+        ), None
     reason = f"it behaves differently when the source is instrumented, at {mapped.step}"
     return coverage_map.blind(facts.steps, reason), reason
 

@@ -25,6 +25,7 @@ class CoverageMap:
     opaque: StepSet  # these behave differently when the source is instrumented, so they may reach anything
     drawing: StepSet  # these use a random generator that nobody seeded
     unordered: Mapping[str, StepSet]  # test functions whose cases may come in another order next time
+    is_isolated: bool = False  # the project declares that each worker has services of its own
 
     def reach(self, footprint: Footprint, *, is_covered: bool) -> Reach:
         """Return where the session may notice an edit. `is_covered` says that the baseline ran its lines."""
@@ -89,17 +90,32 @@ class CoverageMap:
     @cached_property
     def unseen(self) -> StepSet:
         """Return the steps that leave work to another process or a server, where nothing sees what is read."""
-        return self.having("child") | self.lasting
+        return self.having("child", "service") | self.lasting
 
     @cached_property
     def external(self) -> StepSet:
         """Return the steps that deal with the world outside the copy, or may."""
-        return (self.unseen - self.having("contained")) | self.lasting
+        return (self.having("child") - self.having("contained")) | self.lasting
 
     @cached_property
     def lasting(self) -> StepSet:
         """Return the steps that may leave something outside the copy, or find it there."""
-        return self.having("lasting", "shares")
+        return self.having("lasting") | self.shared
+
+    @cached_property
+    def shared(self) -> StepSet:
+        """Return the steps that use a file, port or service which all workers would share."""
+        return self.having("shares") if self.is_isolated else self.having("shares", "service")
+
+    @cached_property
+    def own_services(self) -> StepSet:
+        """Return the steps that use a service, if each worker has its own."""
+        return self.having("service") if self.is_isolated else NONE
+
+    @cached_property
+    def lends_from(self) -> int:
+        """Return the first step before which a fork server has set up a service, which its forks would borrow."""
+        return self.own_services.first + 1 if self.own_services else len(self.steps)
 
     @cached_property
     def snapshots(self) -> StepSet:
@@ -149,7 +165,12 @@ class CoverageMap:
 
 
 def build(
-    facts: MapFacts, traps: Sequence[Trap], behaved_differently: Collection[str], in_baseline: Sequence[Step]
+    facts: MapFacts,
+    traps: Sequence[Trap],
+    behaved_differently: Collection[str],
+    in_baseline: Sequence[Step],
+    *,
+    is_isolated: bool,
 ) -> CoverageMap:
     """Make the map from the facts of its run, and from how that differed from the baseline.
 
@@ -171,6 +192,7 @@ def build(
             *(number - 1 for number in twins if _drew(steps[number - 1], steps[number], twins[number]))
         ),
         unordered=unordered,
+        is_isolated=is_isolated,
     )
 
 

@@ -8,17 +8,19 @@ from doubleunder.model.results import Coverage
 Arcs = Mapping[str, Sequence[tuple[int, int]]]  # by file
 
 
-def counts(root: Path, arcs: Arcs) -> dict[str, Coverage]:
-    """Return how many lines and branches each file has, and how many of them ran."""
+def counts(root: Path, arcs: Arcs, *, has_branches: bool) -> dict[str, Coverage]:
+    """Return how many lines and branches each file has, and how many of them ran. Unmeasured branches count as none."""
     import coverage  # slow to import, and only a run needs it
 
-    analyst = coverage.Coverage(data_file=None, config_file=False, branch=True)
-    analyst.get_data().add_arcs({str(root / file): own for file, own in arcs.items()})
+    analyst = coverage.Coverage(data_file=None, config_file=False, branch=has_branches)
+    if has_branches:
+        analyst.get_data().add_arcs({str(root / file): own for file, own in arcs.items()})
+    else:
+        analyst.get_data().add_lines({str(root / file): lines for file, lines in lines_run(arcs).items()})
     found = {}
     for file in arcs:
-        analysis = analyst._analyze(
-            str(root / file)
-        )  # once, where the public calls would parse the file twice
+        # The public calls would parse the file twice.
+        analysis = analyst._analyze(str(root / file))
         branches = analysis.branch_stats().values()
         found[file] = Coverage(
             lines=len(analysis.statements),

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +15,7 @@ from doubleunder.engine.execute.limits import Watchdog
 from doubleunder.engine.execute.outcome import Outcome
 from doubleunder.engine.execute.workspace import Target, Workspace
 from doubleunder.engine.survey.comments import moved_down, with_comment
+from doubleunder.engine.survey.counting import TestCounter
 from doubleunder_worker.protocol import DrawMap, Job, Listening, MeasureBaseline, Trap
 
 
@@ -33,6 +34,7 @@ class Surveyor:
 
     workspace: Workspace
     target: Target
+    counter: TestCounter = field(default_factory=TestCounter)
 
     def baseline_and_map(self, traps: Sequence[Trap]) -> tuple[SurveyRun, SurveyRun]:
         """Make both runs. With two cores they overlap, the baseline following as far as the two can't clash."""
@@ -51,8 +53,8 @@ class Surveyor:
 
     def baseline(self, listening: Listening | None, pipe: IO[bytes] | None = None) -> SurveyRun:
         """Run the code as it is, and measure it."""
-        lent = _coverage_folder() if self.workspace.config.python.is_like_ours else None
-        return self._run("baseline", MeasureBaseline(lent), {}, listening=listening, pipe=pipe)
+        job = MeasureBaseline(_coverage_folder(), self.target.is_narrow)
+        return self._run("baseline", job, {}, listening=listening, pipe=pipe)
 
     def unmeasured(self) -> SurveyRun:
         """Run the code as it is, with nothing to slow it down."""
@@ -89,6 +91,9 @@ class Surveyor:
                 listening=listening,
                 channel=pipe.fileno() if pipe else None,
             )
+            if isinstance(job, MeasureBaseline):
+                workdir.start_log(None)  # or the counter could read an earlier session's
+                self.counter.log = workdir.log
             watchdog = Watchdog(None, workspace.cancelled)
             outcome = run_session(workspace, workdir, session, files, watchdog, rules=None, pipe=pipe)
         workspace.log.info("%s of %s: %s in %.2f s", name, self.target.suite, outcome.kind, outcome.seconds)

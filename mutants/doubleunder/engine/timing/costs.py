@@ -13,9 +13,8 @@ from doubleunder_worker.protocol import SHUTDOWN
 
 FORK_SECONDS = 0.015
 PROCESS_SECONDS = 0.3
-SHARE_RUN = (
-    0.2  # a trial runs this share, on average, of the tests after the first that may notice its mutant
-)
+# On average, a trial runs this share of the tests after the first that may notice its mutant.
+SHARE_RUN = 0.2
 SHARE_HANGING = 0.005  # this share of mutants run until their time limit
 TRUST_IN_TRIALS = 10  # the predictions weigh as much as this many timed trials
 
@@ -28,6 +27,10 @@ def predicted_seconds(surveyed: SurveyedSuite, mutant: Mutant, plan: Plan) -> fl
         return 0
     steps, attempt = surveyed.map, plan[0]
     to_start = PROCESS_SECONDS if attempt.snapshot == FRESH else FORK_SECONDS
+    if attempt.borrows:
+        return to_start + SHARE_RUN * (
+            steps.seconds(attempt.snapshot, steps.tests.last) + steps.seconds(FRESH, steps.tests.last)
+        )
     if attempt.is_guess:
         return 3 * to_start + SHARE_RUN * predicted_seconds(surveyed, mutant, plan[1:])
     if attempt.tests is not None:
@@ -73,6 +76,9 @@ class Estimate:
         ]
         self.cells = len(self._predictions)
         self.whole_seconds = sum(prediction.seconds for prediction in self._predictions)  # for one worker
+        self.expected_seconds = sum(
+            prediction.seconds / prediction.column.workers for prediction in self._predictions
+        )
 
     def seconds_spent(self) -> float:
         """Return the time so far, over all workers."""
@@ -122,6 +128,8 @@ class Estimate:
             if prediction.mutant in column.accounts.seconds:
                 totals.spent += column.accounts.seconds[prediction.mutant]
                 totals.predicted += prediction.seconds
+                if prediction.mutant not in column.cells:  # it must be confirmed, or tried another way
+                    totals.to_come += SHARE_RUN * prediction.seconds
             elif prediction.mutant not in column.cells:
                 totals.to_come += prediction.seconds
         return [totals for totals in by_kind.values() if totals.trust]

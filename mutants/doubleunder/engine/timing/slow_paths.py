@@ -23,7 +23,7 @@ def foreseen(plans: Plans) -> Delays:
     for column, by_mutant in plans.items():
         surveyed, coverage_map = column.surveyed, column.surveyed.map
         for mutant, plan in by_mutant.items():
-            if not plan or plan[0].tests is not None:
+            if not plan or plan[0].tests is not None or coverage_map.own_services:
                 continue
             footprints = surveyed.edits.footprints[mutant]
             fired = [coverage_map.hits.get(footprint.effect, StepSet()) for footprint in footprints]
@@ -85,5 +85,5 @@ def _cause(coverage_map: CoverageMap, noticed: int, ideal: int) -> Setback | Non
     culprit = coverage_map.steps[snapshot]  # there is no snapshot from the end of this step until `noticed`
     if step.obstacle:
         return Setback(culprit.name, f"afterwards {step.obstacle}")
-    effect = culprit.effects.get("lasting") or culprit.effects.get("shares")
+    effect = culprit.effects.get("lasting") or culprit.effects.get("shares") or culprit.effects.get("service")
     return Setback(culprit.name, f"{effect}, which later tests may rely on")
