@@ -379,13 +379,13 @@ class Step:
     random_states: RandomStates = ()  # at its start
     seconds: float = 0
     obstacle: str | None = None  # why a fork just before it would be no true copy
+    is_passed_over: bool = False  # nobody looked for an obstacle, as there was a snapshot a moment before
     definition: str = ""  # of a test function, as `file:qualified name`
     running: list[str] = field(default_factory=list)  # source files with a frame on the stack at its start
     loaded: list[str] = field(default_factory=list)  # source files that began to run in this process
     read: list[str] = field(default_factory=list)  # source files that were looked at, or run without traps
-    effects: dict[str, str] = field(
-        default_factory=dict
-    )  # by kind, an example of what it did beyond computing
+    # By kind, an example of what it did beyond computing.
+    effects: dict[str, str] = field(default_factory=dict)
 
 
 @message

@@ -26,6 +26,13 @@ class StepsReaching:
     names: tuple[str, ...]  # of the steps, in order
     steps: dict[str, str]  # by mutant id, as a hexadecimal bit mask
 
+    def tests_reaching(self, mutant_ids: Iterable[str]) -> list[str]:
+        """Return the names of the steps that reached any of these mutants, in order and each once."""
+        bits = 0
+        for mutant_id in mutant_ids:
+            bits |= int(self.steps[mutant_id], 16)
+        return list(dict.fromkeys(self.names[step] for step in StepSet(bits)))
+
 
 @dataclass(frozen=True)
 class Needs:
@@ -86,8 +93,11 @@ def files_reaching(root: Path, suite: Suite) -> dict[str, set[str]]:
 
 def reaching(root: Path, suite: Suite, mutant: Mutant) -> list[str]:
     """Return the tests of a suite that reached a mutant, in the latest run that had it."""
-    for run in Store(root, StepsReaching).read(digest(suite), ""):
-        if mutant.id in run.steps:
-            steps = StepSet(int(run.steps[mutant.id], 16))
-            return list(dict.fromkeys(run.names[step] for step in steps))
-    return []
+    run = latest_reach(root, suite, {mutant.id})
+    return run.tests_reaching([mutant.id]) if run else []
+
+
+def latest_reach(root: Path, suite: Suite, mutant_ids: set[str]) -> StepsReaching | None:
+    """Return what reached each mutant in the latest run of a suite that had all of these."""
+    runs_of_suite = Store(root, StepsReaching).read(digest(suite), "")
+    return next((run for run in runs_of_suite if mutant_ids <= run.steps.keys()), None)

@@ -72,10 +72,14 @@ class SubjectExplorer:
         self._corpus: Corpus | None = None
         self._cause_finders: list[CauseFinder] = []
 
-    def prepare(self, *, finds_causes: bool, recording_seconds: float = math.inf) -> None:
-        """Record the suites, for `recording_seconds` at most in all, and run their calls on the unmutated code."""
+    def prepare(
+        self, mutants: Sequence[Mutant], *, finds_causes: bool, recording_seconds: float = math.inf
+    ) -> None:
+        """Record the tests for these mutants, for `recording_seconds` at most, and run their calls unmutated."""
         suites = self._subject.suites
-        recorded_suites = [self._sessions.record(suite, recording_seconds / len(suites)) for suite in suites]
+        recorded_suites = [
+            self._sessions.record(suite, recording_seconds / len(suites), mutants) for suite in suites
+        ]
         outlines = {file: self._inventory.outline(file) for file in self._sessions.source_files}
         with self.pool.borrow() as sandboxes:
             self.focus_of = FocusFinder(outlines, sandboxes.interface if sandboxes else NO_INTERFACE).focus_of

@@ -3,15 +3,17 @@
 import contextlib
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from doubleunder import engine
 from doubleunder.engine import Outcome, SuiteRun, Workspace
 from doubleunder.errors import BaselineError
+from doubleunder.explain.reaching import tests_to_record
 from doubleunder.explain.recording import Recording, join_steps
 from doubleunder.explain.sandbox import SandboxProcess
 from doubleunder.explain.variables import changed_globals
+from doubleunder.model.mutant import Mutant
 from doubleunder.mutate.inventory import Inventory
 from doubleunder.project import layout
 from doubleunder.project.config import Subject, Suite
@@ -26,9 +28,8 @@ from doubleunder_worker.protocol import (
 )
 
 SANDBOX_STARTUP_SECONDS = 600  # it imports the whole subject
-SLOWDOWN = (
-    10  # a step of a rerun may take this many times as long as the whole recording, on top of `timeout`
-)
+# A step of a rerun may take this many times as long as the whole recording, on top of `timeout`.
+SLOWDOWN = 10
 
 
 class UnknownCauseError(Exception):
@@ -44,6 +45,7 @@ class RecordedSuite:
     rules: GuardRules
     listening: Listening | None
     step_seconds: float
+    only: tuple[str, ...]  # if not empty, the only tests that were recorded
 
 
 class SubjectSessions:
@@ -70,10 +72,15 @@ class SubjectSessions:
             for function, variables in changed_globals(inventory.outline(file).tree).items()
         }
 
-    def record(self, suite: Suite, max_seconds: float) -> RecordedSuite:
-        """Record the unmutated suite. No test begins after `max_seconds`."""
-        run = SuiteRun(suite, listening="changes")
+    def record(self, suite: Suite, max_seconds: float, mutants: Sequence[Mutant]) -> RecordedSuite:
+        """Record the unmutated tests that reach these mutants. No test begins after `max_seconds`."""
+        run = SuiteRun(
+            suite, listening="changes", only=tests_to_record(self.workspace.config.root, suite, mutants)
+        )
         outcome, recording = self._watch(run, None, max_seconds)
+        if run.only and outcome.kind != "passed":  # a test may need one that was left out
+            run = replace(run, only=())
+            outcome, recording = self._watch(run, None, max_seconds)
         if outcome.heard and outcome.heard.lost_privileges:  # sudo doesn't work under the listener
             run = replace(run, listening=None)
             outcome, recording = self._watch(run, None, max_seconds)
@@ -90,6 +97,7 @@ class SubjectSessions:
             GuardRules(allowed=changed, folders=frozenset(map(os.path.dirname, changed))),
             run.listening,
             step_seconds=self.workspace.config.timeout + SLOWDOWN * outcome.seconds,
+            only=run.only,
         )
 
     def rerun(
@@ -110,6 +118,7 @@ class SubjectSessions:
                 rules=recorded.rules,
                 listening=recorded.listening,
                 step_seconds=recorded.step_seconds,
+                only=recorded.only,
             )
             outcome, recording = self._watch(run, wanted_calls, math.inf)
             if outcome.kind != "failed":

@@ -60,7 +60,7 @@ def find_witnesses(
     with _workspace(config, jobs) as workspace:
         for subject, own_mutants in _by_subject(inventory, mutants):
             with contextlib.closing(SubjectExplorer(workspace, inventory, subject, budget)) as explorer:
-                explorer.prepare(finds_causes=False, recording_seconds=QUICK_RECORDING_SECONDS)
+                explorer.prepare(own_mutants, finds_causes=False, recording_seconds=QUICK_RECORDING_SECONDS)
                 for explained in explorer.explain(dict.fromkeys(own_mutants, ())):
                     if witness := explained.witness:
                         witnesses[explained.mutant.id] = witness
@@ -87,7 +87,7 @@ def _explain_subject(
     progress: Progress,
 ) -> dict[Mutant, ExplainedMutant]:
     with progress.waiting(f"Recording the calls that the tests of {subject.name} make"):
-        explorer.prepare(finds_causes=True)
+        explorer.prepare(list(results), finds_causes=True)
     workspace.log.info("%s: ready, after %.2f s of processor time", subject.name, _processor_seconds())
     reaching_suites = {
         mutant: [suite for suite, cell in result.suites.items() if cell.result != "unreached"]

@@ -64,7 +64,9 @@ def headline(results: Results) -> str:
         so_far = reasons or _outcome(results.mutants)
         return f"The gate has no result until the shards are merged: in this part ({part}), {so_far}."
     if scope.sample:
-        return f"The gate has no result from {part}: {reasons or _outcome(results.mutants)}."
+        return (
+            f"A sample doesn't decide the gate. In this one ({part}): {reasons or _outcome(results.mutants)}."
+        )
     if results.passed:
         return f"The gate passed{where}: {_outcome(results.mutants)}."
     state = "failed" if kinds.keys() - UNDECIDED else "is incomplete"

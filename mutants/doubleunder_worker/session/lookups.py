@@ -8,13 +8,14 @@ from types import FrameType
 from typing import Any
 
 from ..protocol import Lookups, Places
-from ..system import stack
+from ..system import audit, stack
 from ..system.changes import is_system
 from ..system.events import ChangesFiles, ListsFolder, ReadsFile, absolute, classify
 from ..system.originals import os
 from ..system.spies import replace_in_os
 
 LOOKING_EVENTS = frozenset({"open", "sqlite3.connect", "os.listdir", "os.scandir"})
+CURRENT_TEST = "PYTEST_CURRENT_TEST"  # pytest sets this for each test, so no result depends on what it was
 
 
 class LookupLog:
@@ -28,7 +29,7 @@ class LookupLog:
         if accessor := getattr(sys.modules.get("pathlib"), "_NormalAccessor", None):
             accessor.stat = live_os.stat  # Python 3.10's pathlib has kept the original
         self._spy_on_environment()
-        sys.addaudithook(self._hear)
+        audit.listen(LOOKING_EVENTS, self._hear)
         sys.meta_path.append(self)
 
     def clear(self) -> None:
@@ -49,9 +50,7 @@ class LookupLog:
                 self._note(self.paths, absolute(os.path.join(folder, name.rpartition(".")[2] + ".py")))
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in LOOKING_EVENTS:
-            return
-        asker = stack.caller(sys._getframe().f_back)
+        asker = stack.caller(audit.source_of_event())
         if _is_routine(asker):
             return
         match classify(event, arguments):
@@ -78,7 +77,8 @@ class LookupLog:
         get, iterate = kind.__getitem__, kind.__iter__
 
         def get_noted(environment: object, name: Any) -> Any:
-            if isinstance(name, str | bytes) and _counts(sys._getframe().f_back):
+            is_new = isinstance(name, str | bytes) and name not in self.variables and name != CURRENT_TEST
+            if is_new and _counts(sys._getframe().f_back):
                 self.variables.add(os.fsdecode(name))
             return get(environment, name)
 

@@ -29,6 +29,7 @@ from ..protocol import (
     Trial,
     TrialBegan,
     TrialEnded,
+    UnmutatedTrial,
     WorkerError,
     function_of,
 )
@@ -64,9 +65,8 @@ class Recorder:
         self.trial = session.trial
         mapped_steps = session.job.steps if isinstance(session.job, ServeForks) else ()
         self.mapped = {name for name, _ in mapped_steps}
-        # The forks of such a server may be given tests by name.
-        self.chooses_tests = bool(mapped_steps) and (session.independent or session.isolated)
-        logs_calls = self.chooses_tests and session.independent and CAN_NAME_FUNCTIONS
+        self.is_fork_server = bool(mapped_steps)
+        logs_calls = self.is_fork_server and session.independent and CAN_NAME_FUNCTIONS
         self.calls = CallLog(session.places.root) if logs_calls else None
         self.calls_at_failure: frozenset[str] | None = None
 
@@ -272,7 +272,7 @@ class Recorder:
     @wrapper(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
         self.children_at_start = children_mark()  # any until now were plugins', or are in the map
-        if self.chooses_tests:
+        if self.is_fork_server and isinstance(self.trial, UnmutatedTrial):
             _ = self.items_by_name, self.unmapped  # once, rather than in every fork
         match self.trial.tests:
             case ReorderedSession(names):

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import math
 import sys
 
 import pytest
@@ -14,6 +15,8 @@ from ..system import landlock, stack, usage
 from ..system.originals import os, time
 from .arcs import start_tracing
 
+PIPE_BYTES = 65536
+
 
 class BaselinePlugin(StepPlugin):
     """Times each step, and notes what a user would need to know if the suite fails."""
@@ -23,6 +26,7 @@ class BaselinePlugin(StepPlugin):
         assert isinstance(self.session.job, MeasureBaseline)
         self.steps = [Step("Python's start", "startup")]
         self.began = time.perf_counter()
+        self.steps_allowed: float = 0  # by the map's run, which allows all once it has ended
         self.deselected = self.skipped_files = 0
         self.deselectors: set[str] = set()
         self.uncollected: list[str] = []
@@ -36,9 +40,10 @@ class BaselinePlugin(StepPlugin):
 
     def begin(self, kind: StepKind, name: str, item: pytest.Item | None = None) -> None:
         self._end_step()
-        if self.session.channel is not None:
+        if self.session.channel is not None and not self.steps_allowed:
             # This waits until the map's run has shown that the step is safe beside it.
-            os.read(self.session.channel, 1)
+            self.steps_allowed = len(os.read(self.session.channel, PIPE_BYTES)) or math.inf
+        self.steps_allowed -= 1
         self.steps.append(Step(name, kind, random_states()))
         self.began = time.perf_counter()
 

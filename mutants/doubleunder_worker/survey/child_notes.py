@@ -1,12 +1,12 @@
 """Lets the processes that the map's run starts tell it what they do, through a file of notes."""
 
-import sys
 from typing import Any, NamedTuple
 
 from ..protocol import Places
-from ..system import log, stack
+from ..system import audit, log, stack
 from ..system.changes import is_outside
 from ..system.events import (
+    CLASSIFIED_EVENTS,
     ChangesFiles,
     ListsFolder,
     StartsProcess,
@@ -53,9 +53,8 @@ def report_to_map(places: Places) -> None:
             log.append(notes, ChildStrayed())
         match classify(event, arguments):
             case ChangesFiles(changes):
-                if paths := tuple(
-                    change.path for change in changes if is_outside(change.path, places.private)
-                ):
+                paths = tuple(change.path for change in changes if is_outside(change.path, places.private))
+                if paths:
                     log.append(notes, ChildStrayed(paths))
             case UsesSocket():
                 log.append(notes, ChildStrayed())
@@ -63,8 +62,8 @@ def report_to_map(places: Places) -> None:
                 log.append(notes, ChildStrayed())
                 for path in reached_through_links(process, places.private, places.original):
                     log.append(notes, ChildListed(path))
-            case ListsFolder(path) if not stack.caller(sys._getframe().f_back).startswith(stack.IMPORTLIB):
+            case ListsFolder(path) if not stack.caller(audit.source_of_event()).startswith(stack.IMPORTLIB):
                 log.append(notes, ChildListed(path))
 
     log.append(notes, ChildStarted(os.getpid()))
-    sys.addaudithook(hear)
+    audit.listen({*CLASSIFIED_EVENTS, "import"}, hear)

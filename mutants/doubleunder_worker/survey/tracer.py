@@ -5,6 +5,7 @@ import contextlib
 import functools
 import gc
 import linecache
+import math
 import sys
 from collections.abc import Generator
 from dataclasses import dataclass, replace
@@ -20,8 +21,8 @@ from ..session.chance import random_states
 from ..session.hooks import wrapper
 from ..session.run import SessionContext
 from ..session.steps import StepPlugin
-from ..system import stack
-from ..system.events import ReadsFile, classify
+from ..system import audit, stack
+from ..system.events import CLASSIFIED_EVENTS, ReadsFile, classify
 from ..system.originals import os, signal, time
 from ..system.watch import Watch
 from ..wire import Channel
@@ -35,6 +36,9 @@ if CAN_FORK:
 
     from ..fork.safety import ForkSafety, fork, has_children
 
+STEPS_WITH_A_SNAPSHOT_EACH = 2000
+SECONDS_BETWEEN_SNAPSHOTS = 0.01  # after those
+SECONDS_BETWEEN_PACES = 0.02  # waking the baseline for each step would take longer than a quick test
 FunctoolsCache = type(functools.cache(len))
 
 
@@ -65,6 +69,8 @@ class MapPlugin(StepPlugin):
         self.process_id = ProcessIdUse(self.places.top)
         self.safety = ForkSafety(self.places.scratch) if CAN_FORK else None
         self.pace = self.session.channel  # each byte written to this pipe lets the baseline take a step
+        self.steps_owed = 0  # to the baseline
+        self.last_paced = self.last_snapshot = -math.inf
 
         self.steps = [Step("Python's start", "startup", random_states(), obstacle="pytest isn't loaded")]
         self.fired: list[list[int]] = [[]]  # by step
@@ -75,7 +81,7 @@ class MapPlugin(StepPlugin):
         self.is_listening = True
         gc.freeze()  # as a fork server does
         gc.callbacks.append(self._collecting_garbage)
-        sys.addaudithook(self._hear)
+        audit.listen(CLASSIFIED_EVENTS, self._hear)
 
     def begin(self, kind: StepKind, name: str, item: pytest.Item | None = None) -> None:
         self._end_step()
@@ -83,7 +89,12 @@ class MapPlugin(StepPlugin):
             cache.cache_clear()
         if kind == "shutdown" and self.session.independent and CAN_FORK:
             self._see_behind_caches()
-        step = Step(name, kind, random_states(), obstacle=self._obstacle())
+        step = Step(name, kind, random_states())
+        if kind == "test" and self._had_a_snapshot_lately():
+            step.is_passed_over = True
+        else:
+            step.obstacle = self._obstacle()
+            self.last_snapshot = -math.inf if step.obstacle else time.perf_counter()
         fired = []
         if kind == "startup":
             on_stack = set(stack.files(sys._getframe()))
@@ -102,6 +113,7 @@ class MapPlugin(StepPlugin):
         self.began = time.perf_counter()
 
     def finish(self) -> None:
+        self.last_paced = -math.inf
         self._end_step()
         hits = [0] * len(self.traps.fired)
         for number, traps in enumerate(self.fired):
@@ -118,6 +130,11 @@ class MapPlugin(StepPlugin):
                 frozenset(self.effects.changed),
             )
         )
+
+    def _had_a_snapshot_lately(self) -> bool:
+        """Say whether an earlier snapshot is as good as one here. Looking for obstacles can take longer than a test."""
+        is_long_session = len(self.steps) > STEPS_WITH_A_SNAPSHOT_EACH
+        return is_long_session and time.perf_counter() - self.last_snapshot < SECONDS_BETWEEN_SNAPSHOTS
 
     def _obstacle(self) -> str | None:
         if self.process_id.is_relied_on():
@@ -165,9 +182,12 @@ class MapPlugin(StepPlugin):
         shares_service = "service" in step.effects and not self.session.isolated
         if self.pace is None or shares_service or step.effects.keys() & {"child", "shares"}:
             self.pace = None
-        elif len(self.steps) > 1:
+            return
+        self.steps_owed += len(self.steps) > 1
+        if time.perf_counter() - self.last_paced > SECONDS_BETWEEN_PACES:
             with contextlib.suppress(BrokenPipeError):
-                os.write(self.pace, b".")
+                os.write(self.pace, b"." * self.steps_owed)
+            self.steps_owed, self.last_paced = 0, time.perf_counter()
 
     def _collecting_garbage(self, phase: str, details: object) -> None:
         """Put what finalizers run down to pytest's start, since another run may collect the same garbage sooner."""

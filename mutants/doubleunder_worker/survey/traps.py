@@ -10,7 +10,7 @@ from collections.abc import Callable
 from types import CodeType, FunctionType
 from typing import Any
 
-from ..system import stack
+from ..system import audit, stack
 from ..system.originals import os
 from .sealed import PLAIN, Seen, stand_in
 
@@ -36,16 +36,19 @@ class Traps:
         self.loaded: list[str] = []  # the source files that have begun to run
         self.files: dict[str, str] = {}  # each of those, by the path that it was imported from
         self.placed: dict[str, tuple[Placed, ...]] = {}  # its traps, by the same path
+        self.namespaces: set[int] = set()  # the id of the globals of each
         self.spent: set[int] = set()  # infections that need not fire again
         self.settled: set[int] = set()  # expressions whose infections are all spent
         self.comparisons: dict[int, int] = {}  # how often each expression has been compared
         self.compiled: dict[tuple[str, str], Callable[..., object]] = {}
         setattr(builtins, NAME, self)
-        sys.addaudithook(self._hear)
+        audit.listen(ATTRIBUTE_EVENTS, self._hear)
 
     def load(self, file: str, placed: tuple[Placed, ...]) -> None:
         """Note that a source file has begun to run. Its first statement calls this."""
-        path = sys._getframe(1).f_code.co_filename
+        frame = sys._getframe(1)
+        path = frame.f_code.co_filename
+        self.namespaces.add(id(frame.f_globals))
         self.loaded.append(file)
         self.files[path], self.placed[path] = file, placed
 
@@ -104,12 +107,14 @@ class Traps:
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         """Fire a function's traps when something looks at its defaults or bytecode, which shows it the edit."""
-        if event not in ATTRIBUTE_EVENTS or arguments[1] not in FUNCTION_PARTS:
+        if arguments[1] not in FUNCTION_PARTS:
             return
         function, wants_code = arguments[0], arguments[1] == "__code__"
-        frame = sys._getframe().f_back
+        if type(function) is not FunctionType or id(function.__globals__) not in self.namespaces:
+            return  # pytest looks into its own functions a dozen times for each test
+        frame = audit.source_of_event()
         asker = frame.f_code.co_filename if frame else ""
-        if type(function) is not FunctionType or asker.startswith(stack.WORKER):
+        if asker.startswith(stack.WORKER):
             return
         # These look at code objects all the time, but only for names and line numbers.
         is_routine = stack.is_tool(asker) or (stack.is_stdlib(asker) and not asker.endswith("dis.py"))

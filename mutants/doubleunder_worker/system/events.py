@@ -177,3 +177,4 @@ _CLASSIFIERS: dict[str, Callable[..., Action | None]] = {
     "socket.connect": lambda socket, address: UsesSocket(socket, address, binds=False),
     "ctypes.dlopen": lambda name: LoadsLibrary(str(name)),
 }
+CLASSIFIED_EVENTS = frozenset(_CLASSIFIERS)

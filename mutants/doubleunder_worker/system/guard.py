@@ -7,15 +7,14 @@ On Linux the supervisor's listener asks here about every call, in any language. 
 """
 
 import errno
-import sys
 from collections.abc import Collection, Iterable
 from typing import Any
 
 from ..protocol import GuardRules, Made, Places, Refused
 from ..wire import decode, decode_all, select_lines
-from . import log
+from . import audit, log
 from .changes import Change, is_outside, is_within
-from .events import ChangesFiles, StartsProcess, classify, reached_through_links
+from .events import CLASSIFIED_EVENTS, ChangesFiles, StartsProcess, classify, reached_through_links
 from .originals import os
 
 
@@ -81,4 +80,4 @@ def guard_python(places: Places) -> None:
                 )
                 raise PermissionError(errno.EACCES, "doubleunder keeps mutants from changing your repository")
 
-    sys.addaudithook(hear)
+    audit.listen(CLASSIFIED_EVENTS, hear)

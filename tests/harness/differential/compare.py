@@ -45,12 +45,14 @@ def compare(root, *arguments, **variables):
     )
 
 
-def compare_with_stock_pytest(root, *arguments):
-    done = run(root, "--fresh", *arguments)
+def compare_with_stock_pytest(root, *arguments, **variables):
+    done = run(root, "--fresh", *arguments, **variables)
     if done.status not in (0, 1):
         return Comparison(disagreements=[f"The fast engine exits with {done.status}:\n{done.output}"])
     command = [sys.executable, "-P", Path(__file__).with_name("stock.py"), root]
-    stock = subprocess.run(command, env=environment(PYTHONHASHSEED="0"), capture_output=True, text=True)
+    stock = subprocess.run(
+        command, env=environment(PYTHONHASHSEED="0", **variables), capture_output=True, text=True
+    )
     assert stock.returncode == 0, stock.stderr
     detected, found = json.loads(stock.stdout), Comparison()
     for cell, result in done.cells.items():

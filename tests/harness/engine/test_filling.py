@@ -49,6 +49,7 @@ def suite(mutants, name="tests", *, effects=None, independent=False):
             seconds=0,
             random_states=(),
             obstacle=None,
+            is_passed_over=False,
             running=[],
             read=[],
         )

@@ -68,6 +68,17 @@ def test_two_workers_do_not_meet_in_a_file_that_their_mutants_make_outside(tmp_p
     [
         pytest.param("shutil.rmtree(folder, ignore_errors=True)", ".app", id="rmtree"),
         pytest.param('(folder / "mine.txt").write_text("")', ".app/mine.txt", id="overwrite"),
+        pytest.param(
+            '(folder / "mine.txt").exists() and (folder / "mine.txt").rename(folder / "old.txt")',
+            ".app/mine.txt",
+            id="rename",
+        ),
+        pytest.param(
+            '__import__("ctypes").CDLL(None).truncate(bytes(folder / "mine.txt"), 0)',
+            ".app/mine.txt",
+            id="C code",
+        ),
+        pytest.param('os.system(f"rm -f {folder}/mine.txt")', ".app/mine.txt", id="a shell"),
     ],
 )
 def test_a_mutant_is_stopped_before_it_harms_the_user_s_file(tmp_path, home, harm, named):
@@ -250,25 +261,3 @@ def test_a_suite_that_claims_something_other_than_a_plain_file_gets_one_worker(t
     )
     assert done.verdicts == {"dearer": "survived"}
     assert "gets one worker" in done.output
-
-
-def test_a_test_s_catches_are_tried_again_once_it_has_failed_for_no_reason_that_lasts(tmp_path, home):
-    """As when workers meet unseen: it fails with both mutants, and then once without. Pipes raise no audit event."""
-    tests = """
-        import contextlib, os
-
-        def note(name):
-            with contextlib.suppress(FileExistsError):
-                os.mkfifo(f"{os.environ['HOME']}/{name}")
-
-        def test_fee():
-            notes = os.listdir(os.environ["HOME"])
-            if "over" not in notes and (fee() != 5 or len(notes) == 2):
-                note("over" if fee() == 5 else fee())
-                assert False
-    """
-    done = in_turn(
-        project(tmp_path, "def fee():\n    return 5\n", tests, {"six": ("5", "6"), "ten": ("5", "10")})
-    )
-    assert (home / "over").exists()
-    assert done.verdicts == {"six": "survived", "ten": "survived"}, done.output

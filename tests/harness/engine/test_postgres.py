@@ -2,19 +2,14 @@
 
 import ctypes.util
 import itertools
-import os
-import shutil
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import pytest
 
 from tests.harness.support import COMMAND, environment, project, run
+from tests.postgres import BIN
 
-INSTALLED = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True), shutil.which("initdb")]
-BIN = next((Path(program).resolve().parent for program in INSTALLED if program), None)
 pytestmark = pytest.mark.skipif(BIN is None or sys.platform == "win32", reason="needs PostgreSQL")
 
 
@@ -68,30 +63,6 @@ SOURCE = """
     def count():
         return int(sql("select count(*) from bookings"))
     """
-
-
-@pytest.fixture(scope="module")
-def address():
-    """Of a server of our own, which listens on a Unix socket only."""
-    # PostgreSQL refuses to run as root, and nobody else may enter root's tmp_path.
-    with tempfile.TemporaryDirectory(prefix="pg-") as folder:
-        owner = {}
-        if os.geteuid() == 0:
-            shutil.chown(folder, "nobody")
-            owner = {"user": "nobody", "group": 65534, "extra_groups": []}
-
-        def call(program, *arguments):
-            command, variables = [BIN / program, "-D", f"{folder}/data", *arguments], {"PATH": os.defpath}
-            done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, **owner)
-            assert done.returncode == 0, done.stdout + done.stderr
-
-        call("initdb", "--no-sync", "--no-locale", "--auth=trust", "--username=tests")
-        options = f"-c listen_addresses='' -c unix_socket_directories='{folder}' -c fsync=off"
-        call("pg_ctl", "start", "--wait", "--log", f"{folder}/log", "--options", options)
-        try:
-            yield f"host={folder} port=5432 user=tests dbname=postgres"
-        finally:
-            call("pg_ctl", "stop", "--wait", "--mode=immediate")
 
 
 def empty_the_table(address):

@@ -79,6 +79,10 @@ def test_a_partial_run_forgives_no_survivor():
         assert decide([judged("missed")], scope=scope)[1:] == (False, 1)
 
 
+def test_a_sample_without_survivors_has_not_passed_the_gate():
+    assert not gate.passed((), Scope(sample=10))
+
+
 def test_a_clean_shard_exits_0_but_has_not_passed_the_gate():
     assert decide([judged("caught")], scope=SHARD) == ((), False, 0)
     assert gate.problems([], [], SHARD, in_scope=1) == ()  # the other shard has the only mutant

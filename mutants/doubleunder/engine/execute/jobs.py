@@ -32,6 +32,7 @@ class SuiteRun:
     rules: GuardRules | None = None  # only a run with no edits may go without
     listening: Listening | None = None
     step_seconds: float | None = None  # the limit on processor time; with None, there are no limits at all
+    only: tuple[str, ...] = ()  # if not empty, the only tests to keep
 
 
 def run_suite(workspace: Workspace, run: SuiteRun) -> tuple[Outcome, tuple[Any, ...]]:
@@ -47,6 +48,7 @@ def run_suite(workspace: Workspace, run: SuiteRun) -> tuple[Outcome, tuple[Any, 
             _session(workspace, run.suite, workdir),
             job=run.make_job(str(messages)) if run.make_job else None,
             trial=run.trial,
+            only=run.only,
             listening=run.listening,
             stops_at_failure=False,
         )

@@ -18,12 +18,12 @@ from doubleunder.engine.judge.actions import (
     Confirm,
     Diagnose,
     FallBack,
-    LookForLeftovers,
     Repeat,
     Settle,
     ShowSteady,
     StartOver,
     TryMutant,
+    TryUnmutatedAlone,
 )
 from doubleunder.engine.judge.case import Case, Doubt, Finding, Purpose
 from doubleunder.engine.judge.rules import next_action
@@ -124,7 +124,7 @@ class _Turn:
                 case ShowSteady(finding):
                     doubt = yield from self._run_unmutated(column.confirming([finding]))
                     case = replace(case, doubt=doubt, steady_passes=case.steady_passes + (doubt is None))
-                case LookForLeftovers(test):
+                case TryUnmutatedAlone(test):
                     doubt = yield from self._run_unmutated(
                         column.trials.unmutated_alone(test, column.health.flaky)
                     )

@@ -28,7 +28,7 @@ class ShowSteady:
 
 
 @dataclass(frozen=True)
-class LookForLeftovers:
+class TryUnmutatedAlone:
     """Run just this test without the mutant, at once, to set `Case.passes_alone`."""
 
     test: str
@@ -80,5 +80,5 @@ class Diagnose:
 
 
 Action = (
-    TryMutant | Repeat | ShowSteady | LookForLeftovers | StartOver | Confirm | Settle | FallBack | Diagnose
+    TryMutant | Repeat | ShowSteady | TryUnmutatedAlone | StartOver | Confirm | Settle | FallBack | Diagnose
 )

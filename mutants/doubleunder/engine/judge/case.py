@@ -12,6 +12,7 @@ Purpose = Literal[
     "first",  # What does the suite do with this mutant?
     "luck",  # It passed after using random numbers. Does it always pass?
     "alone",  # A test failed when we had rearranged the tests. Does it fail on its own?
+    "apart",  # It failed after tests whose results may vary. Does the same test fail without them?
     "repeat",  # It failed. Does it fail in the same test again?
     "tiebreak",  # The repeat disagreed. Does the failure keep coming back?
 ]

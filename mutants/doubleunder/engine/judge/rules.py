@@ -10,13 +10,13 @@ from doubleunder.engine.judge.actions import (
     Confirm,
     Diagnose,
     FallBack,
-    LookForLeftovers,
     Repeat,
     Setback,
     Settle,
     ShowSteady,
     StartOver,
     TryMutant,
+    TryUnmutatedAlone,
 )
 from doubleunder.engine.judge.case import Case, Doubt, Finding
 from doubleunder.engine.judge.health import Health
@@ -29,6 +29,7 @@ STEADY_PASSES = 30  # a test that fails only sometimes with a mutant must pass t
 TIEBREAKS = 16  # and then, in at most this many more trials,
 TIEBREAK_FAILURES = 2  # it must fail this many more times
 SLOW_SECONDS = 5  # a trial that takes longer is repeated once rather than twice
+LONG_TRIAL_SECONDS = 0.2  # repeating a quicker one costs no more than trying its failing test alone
 MAX_RESTARTS = 5
 MAX_STRIKES = 4
 
@@ -105,21 +106,41 @@ def _rule_out_chance(case: Case, health: Health, finding: Finding) -> Finding | 
     """Repeat a failure that may be a matter of chance."""
     if not _is_failure(finding.outcome):
         return finding
-    repeats = case.made_for("repeat")
+    repeats, needed = case.made_for("repeat"), _repeats_needed(case, health, finding)
+    if needed and _is_worth_trying_apart(case, health, finding):
+        if case.passes_alone is None:
+            return TryUnmutatedAlone(finding.outcome.step)
+        apart = case.made_for("apart")
+        if case.passes_alone and all(_fails_alike(finding, trial) for trial in apart):
+            return Repeat("apart", finding, finding.outcome.step) if len(apart) < needed else finding
     if repeats and not _fails_alike(finding, repeats[-1]):
         return _break_tie(case, health, finding, repeats[-1])
-    if len(repeats) < _repeats_needed(case, health, finding):
+    if len(repeats) < needed:
         return Repeat("repeat", finding, only=None)
     return finding
 
 
+def _is_worth_trying_apart(case: Case, health: Health, finding: Finding) -> bool:
+    """Tell whether to repeat only the failing test, in place of a long trial.
+
+    If that test passes alone without the mutant, and fails alone with it, then nothing that the earlier tests
+    happened to do explains its failure.
+    """
+    outcome = finding.outcome
+    is_external = StepSet.of(finding.ended_in) & health.traits.external
+    is_long = outcome.seconds > LONG_TRIAL_SECONDS
+    return is_long and outcome.fails_alike and not is_external and not case.is_spot_checked
+
+
 def _repeats_needed(case: Case, health: Health, finding: Finding) -> int:
     outcome, traits = finding.outcome, health.traits
+    if outcome.kind == "timeout":  # only the hanging step's own luck could make it take that long
+        return int(bool(StepSet.of(finding.ended_in) & (traits.unseen | traits.external | traits.drawing)))
     ended_in_child = StepSet.of(finding.ended_in) & traits.unseen
     if outcome.kind == "died" or ended_in_child or finding.steps & traits.external:
         return 1  # something other than the mutant may have ended it
     has_drawn = bool(finding.steps & traits.drawing)
-    if outcome.kind == "timeout" or outcome.step in (STARTUP, SHUTDOWN):
+    if outcome.step in (STARTUP, SHUTDOWN):
         return int(has_drawn or case.is_spot_checked)
     if outcome.fails_alike and not has_drawn:  # the worker has already run the failing test again
         return int(case.is_spot_checked)
@@ -176,18 +197,19 @@ def _conclude(case: Case, health: Health, finding: Finding) -> Action:
     return Settle(Cell("caught", outcome.step, outcome.detail, outcome.how), finding)
 
 
-def _confirm_failure(case: Case, health: Health, finding: Finding) -> Confirm | LookForLeftovers:
+def _confirm_failure(case: Case, health: Health, finding: Finding) -> Confirm | TryUnmutatedAlone:
     """Ask for the unmutated run that would confirm a failure, and say whether other mutants may run first.
 
     A test may have failed on a row that an earlier mutant left in the worker's database. A later mutant's tests
     might clear that away before the unmutated run, so the failing test first runs alone, which costs little.
     """
-    if _may_come_from_outside(health, finding) or case.passes_alone is False:
+    if _may_come_from_outside(health, finding):
         return Confirm(finding, can_wait=False)
-    uses_service = finding.steps & health.traits.own_services
-    if uses_service and finding.outcome.step not in (STARTUP, SHUTDOWN) and case.passes_alone is None:
-        return LookForLeftovers(finding.outcome.step)
-    return Confirm(finding, can_wait=True)
+    if finding.outcome.step in (STARTUP, SHUTDOWN) or not finding.steps & health.traits.own_services:
+        return Confirm(finding, can_wait=True)
+    if case.passes_alone is None:
+        return TryUnmutatedAlone(finding.outcome.step)
+    return Confirm(finding, can_wait=case.passes_alone)
 
 
 def _after_doubt(case: Case, health: Health, doubt: Doubt) -> Action:

@@ -20,7 +20,7 @@ class StepSet:
 
     @staticmethod
     def of(*steps: int) -> "StepSet":
-        return StepSet(sum({1 << step for step in steps}))
+        return StepSet(reduce(or_, (1 << step for step in steps), 0))
 
     def __or__(self, other: "StepSet") -> "StepSet":
         return StepSet(self.bits | other.bits)

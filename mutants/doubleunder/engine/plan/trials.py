@@ -147,7 +147,7 @@ def again(trial: MutantTrial) -> MutantTrial:
 
 def alone(trial: MutantTrial, name: str) -> MutantTrial:
     """Return the same trial with only one test, or with only one file to collect."""
-    return replace(trial, tests=ChosenTests((name,)))
+    return replace(trial, tests=ChosenTests((name,)), shuffles_memory=True)
 
 
 def _tests_to_confirm(trial: MutantTrial, outcome: Outcome) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, compress, count
 
 from doubleunder.engine.plan.planner import FRESH, Reach, StepSet
 from doubleunder_worker.protocol import COLLECTING, STARTUP, MapFacts, Step, Trap, function_of
@@ -123,7 +123,8 @@ class CoverageMap:
 
         Nothing can wind back the outside world, so there is none between two steps that may meet there.
         """
-        safe = StepSet.of(*(number for number, step in enumerate(self.steps) if not step.obstacle))
+        usable = (not (step.obstacle or step.is_passed_over) for step in self.steps)
+        safe = StepSet.of(*compress(count(), usable))
         if not self.lasting:
             return safe
         between = safe.up_to(self.lasting.last) - safe.up_to(self.lasting.first)
@@ -210,7 +211,7 @@ def _unordered(steps: Sequence[Step], twins: Mapping[int, Step]) -> dict[str, St
     """Return the test functions whose cases are named by their places, or had other names in the baseline."""
     names = {number: steps[number].name for number in twins}
     without_numbers = Counter(NUMBERED_ID.sub("", name) for name in names.values() if "[" in name)
-    functions = {function_of(name) for name, count in without_numbers.items() if count > 1}
+    functions = {function_of(name) for name, times in without_numbers.items() if times > 1}
     functions |= {function_of(name) for number, name in names.items() if name != twins[number].name}
     unordered: dict[str, StepSet] = defaultdict(StepSet)
     for number, name in names.items():

@@ -80,7 +80,7 @@ def _cause(coverage_map: CoverageMap, noticed: int, ideal: int) -> Setback | Non
             return Setback(step.name, f"{child}, and reads the source")
         return Setback(step.name, "reads the source")
     snapshot = max(coverage_map.snapshots.up_to(noticed).last, FRESH)
-    if snapshot == noticed:
+    if snapshot == noticed or step.is_passed_over:
         return None
     culprit = coverage_map.steps[snapshot]  # there is no snapshot from the end of this step until `noticed`
     if step.obstacle:

@@ -15,11 +15,28 @@ def steps(names):
     return StepSet.of(*(STEP_NUMBERS[name] for name in names))
 
 
-def suite(*, external="", unseen="", drawing="", seeded="", one_worker=False, is_parallel=True, **learnt):
+def suite(
+    *,
+    external="",
+    unseen="",
+    services="",
+    drawing="",
+    seeded="",
+    one_worker=False,
+    is_parallel=True,
+    **learnt,
+):
     """Return a suite's health. Each string names tests by their letters, and `seeded` ones use a seeded generator."""
     states = [len(steps(seeded).up_to(step - 1)) for step in range(6)]
     traits = Traits(
-        {"a", "b", "c"}, steps(external), steps(unseen), steps(drawing), states, one_worker, is_parallel
+        {"a", "b", "c"},
+        steps(external),
+        steps(unseen),
+        steps(services),
+        steps(drawing),
+        states,
+        one_worker,
+        is_parallel,
     )
     return Health(traits, **learnt)
 

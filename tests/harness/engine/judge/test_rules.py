@@ -23,6 +23,7 @@ from doubleunder.engine.judge.actions import (
     ShowSteady,
     StartOver,
     TryMutant,
+    TryUnmutatedAlone,
 )
 from doubleunder.engine.judge.case import Case, Doubt, Finding
 from doubleunder.engine.judge.health import Health
@@ -73,6 +74,8 @@ def in_words(action):
             return f"{purpose} {repeated.outcome.step}"
         case Repeat(purpose, Finding(), only):
             return f"{purpose} {only}"
+        case TryUnmutatedAlone(test):
+            return f"unmutated {test}"
         case StartOver(None):
             return "start over"
         case ShowSteady(unsteady):
@@ -94,6 +97,8 @@ def after(row, case, action, outcome):
             return replace(case, findings=(*case.findings, finding(outcome, purpose)))
         case StartOver():
             return replace(row.case, restarts=case.restarts + 1)
+        case TryUnmutatedAlone():
+            return replace(case, passes_alone=outcome.kind == "passed")
         case _ if outcome.kind != "passed":
             return replace(case, doubt=doubt(outcome))
         case ShowSteady():
@@ -146,11 +151,6 @@ REPEATS = {
     ),
     "random numbers in a later test don't matter": Row(
         [("try", fails("b")), CONFIRMED], caught("b"), suite(drawing="c")
-    ),
-    "a hang after random numbers gets one more": Row(
-        [("try", hangs("b")), ("repeat b", hangs("b")), CONFIRMED],
-        Cell("timeout", "b", "it was blocked"),
-        suite(drawing="a"),
     ),
     "a crash is always repeated": Row(
         [("try", dies("b")), ("repeat b", dies("b")), CONFIRMED], Cell("caught", "b", "it exited", "crash")
@@ -351,7 +351,108 @@ OUTSIDE_WORLD = {
     ),
 }
 
-TABLES = ORDINARY, REPEATS, DISAGREEMENTS, LUCK, INDEPENDENT_TESTS, UNMUTATED_FAILURES, OUTSIDE_WORLD
+LONG = fails("b", seconds=0.21)
+PASSES_ALONE = ("unmutated b", PASSES)
+APART = ("apart b", fails("b"))
+LONG_TRIALS = {
+    "a test that fails alone with the mutant, and only with it, owes nothing to earlier random numbers": Row(
+        [("try", LONG), PASSES_ALONE, APART, APART, CONFIRMED], caught("b"), suite(drawing="a")
+    ),
+    "nor to what an earlier test met outside": Row(
+        [("try", LONG), PASSES_ALONE, APART, CONFIRMED], caught("b"), suite(external="a")
+    ),
+    "a test that needs an earlier one has the whole trial repeated": Row(
+        [("try", LONG), ("unmutated b", fails("b")), *TWO_REPEATS, CONFIRMED], caught("b"), suite(drawing="a")
+    ),
+    "so has one that passes alone with the mutant": Row(
+        [("try", LONG), PASSES_ALONE, APART, ("apart b", PASSES), *TWO_REPEATS, CONFIRMED],
+        caught("b"),
+        suite(drawing="a"),
+    ),
+    "and one that itself deals with the outside world": Row(
+        [("try", LONG), ("repeat b", fails("b")), CONFIRMED_NOW], caught("b"), suite(external="b")
+    ),
+    "and one that failed otherwise when it was run again at once": Row(
+        [("try", replace(LONG, fails_alike=False)), *TWO_REPEATS, CONFIRMED], caught("b")
+    ),
+    "a spot check is of the whole trial": Row(
+        [("try", LONG), ("repeat b", fails("b")), CONFIRMED], caught("b"), case=SPOT_CHECKED
+    ),
+    "a fifth of a second is not long": Row(
+        [("try", fails("b", seconds=0.2)), *TWO_REPEATS, CONFIRMED], caught("b"), suite(drawing="a")
+    ),
+    "a failure that chance can't explain is not repeated at all": Row(
+        [("try", LONG), CONFIRMED], caught("b")
+    ),
+    "nor is a hang after another test's luck": Row(
+        [("try", hangs("b")), CONFIRMED],
+        Cell("timeout", "b", "it was blocked"),
+        suite(drawing="a", external="a", unseen="a"),
+    ),
+    **{
+        f"a hang in a test that is {trait} is repeated": Row(
+            [
+                ("try", hangs("b")),
+                ("repeat b", hangs("b")),
+                CONFIRMED_NOW if trait == "external" else CONFIRMED,
+            ],
+            Cell("timeout", "b", "it was blocked"),
+            suite(**{trait: "b"}),
+        )
+        for trait in ("drawing", "external", "unseen")
+    },
+    "and only once, if it is all of those": Row(
+        [("try", hangs("b")), ("repeat b", hangs("b")), CONFIRMED_NOW],
+        Cell("timeout", "b", "it was blocked"),
+        suite(drawing="b", external="b", unseen="b"),
+    ),
+}
+
+DATABASE = suite(services="b")
+BORROWING = Case(Attempt(2, is_guess=True, borrows=True), is_reached=True)
+CUT_OFF = falls_back("a trial was cut off while it had its server's connection")
+OWN_SERVICES = {
+    "a failing test is at once shown to pass without the mutant": Row(
+        [("try", fails("b")), PASSES_ALONE, CONFIRMED], caught("b"), DATABASE, BORROWING
+    ),
+    "if it doesn't, no other mutant may run before it is confirmed": Row(
+        [("try", fails("b")), ("unmutated b", fails("b")), CONFIRMED_NOW], caught("b"), DATABASE, BORROWING
+    ),
+    "a failure before the database is used needs no such run": Row(
+        [("try", fails("a")), CONFIRMED], caught("a"), DATABASE
+    ),
+    "the shutdown can't be run alone": Row([("try", fails(SHUTDOWN)), CONFIRMED], caught(SHUTDOWN), DATABASE),
+    "a spoilt database needs no diagnosis, but a database of the mutant's own": Row(
+        [("try", fails("b")), PASSES_ALONE, ("confirm", fails("a"))],
+        falls_back("fails in a database that earlier trials have used", "a"),
+        DATABASE,
+        BORROWING,
+    ),
+    "so do trials that disagree there": Row(
+        DISAGREES,
+        falls_back("fails only sometimes in a database that trials share", "b"),
+        DATABASE,
+        BORROWING,
+    ),
+    "a death may leave the connection in mid-query": Row([("try", dies("b"))], CUT_OFF, DATABASE, BORROWING),
+    "so may a hang": Row([("try", hangs("b"))], CUT_OFF, DATABASE, BORROWING),
+    "a pass in a borrowed database decides nothing": Row(
+        [("try", PASSES)], FallBack(None), DATABASE, BORROWING
+    ),
+    "a pass in its own is followed by an unmutated run": Row([("try", PASSES), CONFIRMED], MISSED, DATABASE),
+}
+
+TABLES = (
+    LONG_TRIALS,
+    OWN_SERVICES,
+    ORDINARY,
+    REPEATS,
+    DISAGREEMENTS,
+    LUCK,
+    INDEPENDENT_TESTS,
+    UNMUTATED_FAILURES,
+    OUTSIDE_WORLD,
+)
 
 
 @pytest.mark.parametrize(

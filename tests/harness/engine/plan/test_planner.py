@@ -2,7 +2,15 @@
 
 import pytest
 
-from doubleunder.engine.plan.planner import FRESH, Attempt, Reach, StepSet, plan, plan_independent
+from doubleunder.engine.plan.planner import (
+    FRESH,
+    Attempt,
+    Reach,
+    StepSet,
+    plan,
+    plan_borrowing,
+    plan_independent,
+)
 
 steps = StepSet.of
 EVERY, TESTS, NONE = steps(*range(10)), steps(*range(3, 9)), StepSet()
@@ -24,6 +32,22 @@ def independent(*reaches, snapshots=EVERY, passed=NONE):
 
 def test_nothing_comes_up_to_the_last_of_no_steps():
     assert EVERY.up_to(NONE.last) == NONE
+
+
+class TestBorrowing:
+    def test_it_guesses_from_the_latest_snapshot_in_which_the_server_has_its_database(self):
+        for lends_from in (4, 5):
+            borrowing = Attempt(5, ("cart.py",), is_guess=True, borrows=True)
+            assert plan_borrowing([cart(5, 7)], EVERY, lends_from) == (borrowing,)
+
+    def test_an_edit_that_is_noticed_sooner_borrows_nothing(self):
+        assert plan_borrowing([cart(4)], EVERY, lends_from=5) == ()
+
+    def test_it_makes_one_guess_at_most(self):
+        assert [attempt.snapshot for attempt in plan_borrowing([cart(5)], EVERY, lends_from=1)] == [5]
+
+    def test_no_other_plan_borrows(self):
+        assert not any(attempt.borrows for attempt in (*plan([cart(5)], EVERY), *independent(cart(5))))
 
 
 class TestInOrder:
