@@ -19,7 +19,8 @@ KINDS: dict[ProblemKind, KindWords] = {
         "Survivor",
         "mutant survived",
         "mutants survived",
-        "Add a test that fails with this edit. `doubleunder show {id}` lists the tests that reach it.",
+        "Add a test that fails with this edit: `doubleunder watch` tries it as you save. "
+        "`doubleunder show {id}` lists the tests that reach it.",
     ),
     "control-caught": KindWords(
         "Control caught",

@@ -1,6 +1,6 @@
 """`make bench`: doubleunder's speed on released projects. Run it on an idle machine.
 
-With no part named, it runs pace, peers, rerun and generation.
+With no part named, it runs pace, peers, databases and everyday.
 """
 
 import tempfile
@@ -9,12 +9,30 @@ from pathlib import Path
 import click
 
 from tests.benchmarks.speed import table
-from tests.benchmarks.speed.parts import audit, explain, generation, loops, pace, peers, plugins, rerun
+from tests.benchmarks.speed.parts import (
+    audit,
+    databases,
+    everyday,
+    explain,
+    generation,
+    loops,
+    pace,
+    peers,
+    plugins,
+    rerun,
+)
 from tests.benchmarks.speed.plan import Plan
 from tests.benchmarks.speed.projects import RELEASES
 
-USUAL = {"pace": pace, "peers": peers, "rerun": rerun, "generation": generation}
-PARTS = USUAL | {"plugins": plugins, "explain": explain, "loops": loops, "audit": audit}
+USUAL = {"pace": pace, "peers": peers, "databases": databases, "everyday": everyday}
+PARTS = USUAL | {
+    "rerun": rerun,
+    "generation": generation,
+    "plugins": plugins,
+    "explain": explain,
+    "loops": loops,
+    "audit": audit,
+}
 
 
 @click.command(help=__doc__)

@@ -33,9 +33,7 @@ def measure(project, module, *arguments, statuses=(0,), **variables):
     """`python -m`, in the project's folder and environment."""
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # or orphans would not be counted
     command = [project.venv / "bin/python", "-m", module, *arguments]
-    env = os.environ | project.variables | variables
-    env.pop("PYTHONDONTWRITEBYTECODE", None)
-    env["PATH"] = os.pathsep.join([str(project.venv / "bin"), env["PATH"]])
+    env = variables_for(project) | variables
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         cpu, began = _children_cpu(), time.perf_counter()
         process = subprocess.Popen(command, cwd=project.root, env=env, stdout=log, stderr=subprocess.STDOUT)
@@ -47,6 +45,12 @@ def measure(project, module, *arguments, statuses=(0,), **variables):
     if status not in statuses:
         raise RunError(f"{output[-3000:]}\n{project.name}: {module} ended with status {status}.")
     return Usage(_children_cpu() - cpu, wall, memory, output)
+
+
+def variables_for(project):
+    env = os.environ | project.variables
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
+    return env | {"PATH": os.pathsep.join([str(project.venv / "bin"), env["PATH"]])}
 
 
 def _peak_memory_until_exit(pid):

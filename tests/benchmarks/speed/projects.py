@@ -56,7 +56,7 @@ def _release(name, work):
     deselect = tuple(f"--deselect={test}" for test in entry.get("deselect", ()))
     project = Project(name, home / "project", home / "venv", deselect, entry.get("environment", {}))
     stamp = home / "installed"
-    recipe = repr([entry.get(key) for key in ("version", "python", "needs", "deselect", "operators")])
+    recipe = repr([entry.get(key) for key in ("version", "python", "needs", "deselect")])
     if not stamp.exists() or stamp.read_text() != recipe:
         print(f"Installing {name} {entry['version']}\n", end="", flush=True)  # one write, among threads
         environments.create(project.venv, entry.get("python"), entry.get("needs", ()))
@@ -84,8 +84,6 @@ def _unpack(project, version):
 def _configure(project):
     file = project.root / "pyproject.toml"
     tools = {"doubleunder": {"suites": {"tests": list(project.pytest_arguments)}}}
-    if operators := RELEASES[project.name].get("operators"):
-        tools["doubleunder"]["operators"] = operators
     if RELEASES[project.name].get("mutmut"):
         tools["mutmut"] = {"source_paths": ["src"]}
     with file.open("a", encoding="utf-8") as settings:

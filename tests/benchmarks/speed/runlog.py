@@ -35,6 +35,24 @@ class Log:
                 return left / (finished - now)
         return None
 
+    @property
+    def ready(self):
+        """Seconds by the clock until the first mutant could start."""
+        return self._time("ready")
+
+    @property
+    def waste(self):
+        """The share of the trials' time that went on unmutated runs, and on trials after a mutant's first failure."""
+        failed, wasted, total = set(), 0, 0
+        for line in self._lines(r"(\S+): (\S+) from step (\d+): (\w+) at .* in ([\d.]+) s$"):
+            _, suite, mutant, step, kind, seconds = line.groups()
+            total += float(seconds)
+            if mutant == "unmutated" or (suite, mutant, step) in failed:
+                wasted += float(seconds)
+            if kind != "passed":
+                failed.add((suite, mutant, step))
+        return wasted / total if total else None
+
     def _time(self, message):
         return next((float(line[1]) for line in self._lines(message)), None)
 

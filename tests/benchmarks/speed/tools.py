@@ -43,10 +43,11 @@ def warm_up(project):
 
 @cache
 def plain(project):
-    """The best of three, or of two for a slow suite."""
+    """The best of three, or a single run of a slow suite."""
     warm_up(project)
-    runs = [measure(project, "pytest", *project.pytest_arguments) for _ in range(2)]
-    runs += [measure(project, "pytest", *project.pytest_arguments)] if runs[0].cpu < SLOW_SECONDS else []
+    runs = [measure(project, "pytest", *project.pytest_arguments)]
+    if runs[0].cpu < SLOW_SECONDS:
+        runs += [measure(project, "pytest", *project.pytest_arguments) for _ in range(2)]
     return min(runs, key=lambda usage: usage.cpu)
 
 
@@ -71,11 +72,11 @@ def cold(project, mode, every):
     return replace(run, unshared=overcharged).with_share_of(generated)
 
 
-def doubleunder(project, mode="default", every=1):
+def doubleunder(project, mode="default", every=1, *arguments):
     shard = ("--shard", f"1/{every}") if every > 1 else ()
     file = project.root / "reports/results.json"
     file.unlink(missing_ok=True)
-    usage = measure(project, "doubleunder", "run", *MODES[mode], *shard, statuses=(0, 1))
+    usage = measure(project, "doubleunder", "run", *MODES[mode], *shard, *arguments, statuses=(0, 1))
     if not file.exists():  # Python's own status for a crash is 1 too
         raise RunError(f"{usage.output[-3000:]}\n{project.name}: doubleunder wrote no results.")
     results = json.loads(file.read_bytes())
@@ -83,27 +84,22 @@ def doubleunder(project, mode="default", every=1):
     return Run(usage.cpu, usage.wall, usage.memory, decided, results["in_scope"], runlog.read(project))
 
 
-def mutmut(project, every):
+def prepare_mutmut(project):
+    """Has mutmut generate and survey the tests, which is all that it does for a name that matches nothing."""
     project.forget_runs()
-    try:
-        if every == 1:
-            return _mutmut_run(project)
-        # Given a name that matches nothing, it generates, surveys the tests and stops.
-        prepared = measure(project, "mutmut", "run", "no-mutant", statuses=(1,), PYTHONHASHSEED="0")
-        if "nothing matches" not in prepared.output:
-            raise RunError(f"{prepared.output[-3000:]}\n{project.name}: mutmut could not start.")
-        return _mutmut_run(project, *list(_mutmut_statuses(project))[::every]).with_share_of(prepared)
-    finally:
-        project.forget_runs()  # pytest would collect mutmut's copy of the tests
+    prepared = measure(project, "mutmut", "run", "no-mutant", statuses=(1,), PYTHONHASHSEED="0")
+    if "nothing matches" not in prepared.output:
+        raise RunError(f"{prepared.output[-3000:]}\n{project.name}: mutmut could not start.")
+    return prepared
 
 
-def _mutmut_run(project, *names):
+def mutmut(project, *names):
     usage = measure(project, "mutmut", "run", *names, PYTHONHASHSEED="0")
-    statuses = _mutmut_statuses(project).values()
+    statuses = mutmut_statuses(project).values()
     decided = sum(status is not None for status in statuses)
     return Run(usage.cpu, usage.wall, usage.memory, decided, len(statuses))
 
 
-def _mutmut_statuses(project):
+def mutmut_statuses(project):
     records = [json.loads(file.read_bytes()) for file in sorted(project.root.glob("mutants/**/*.py.meta"))]
     return {name: status for record in records for name, status in record["exit_code_by_key"].items()}

@@ -10,27 +10,24 @@ def run(plan):
     projects = plan.projects()
     table = Table(
         "Pace",
-        *("Project".ljust(16), "Mode".ljust(9), "Engine".ljust(12), "Mutants".ljust(10)),
+        *("Project".ljust(16), "Engine".ljust(12), "Mutants".ljust(10)),
         *("Plain CPU s", "CPU s", "Wall s", "Peak MB", "CPU ms a mutant", "Plain runs a mutant"),
-        *("Plain runs to first verdict", "Estimate / truth"),
+        *("Plain runs to first verdict", "Estimate / truth", "Repeats and unmutated runs"),
     )
-    costs = {mode: {} for mode in tools.MODES}
+    costs = {}
     for project in projects:
-        for mode in tools.MODES:
-            with going_on(f"pace of {project.name}, {mode}"):
-                run, plain = plan.cold(project, mode), tools.plain(project)
-                cost = costs[mode][project.name] = run.pace / plain.cpu
-                wait = run.log.first_verdict and run.log.first_verdict / plain.wall
-                table.add(
-                    *(project.name, mode, run.log.engine, run.sample, number(plain.cpu, 2)),
-                    *(number(run.cpu), number(run.wall), number(run.memory / 1e6, 0)),
-                    *(number(1000 * run.pace), _fraction(cost), number(wait), number(run.log.estimate, 2)),
-                )
-    table = Table("Plain runs a mutant", "Mode".ljust(9), "Projects", "Geometric mean", "Worst".ljust(25))
-    for mode, each in costs.items():
-        if each:
-            worst, mean = max(each, key=each.get), geometric_mean(each.values())
-            table.add(mode, len(each), _fraction(mean), f"{_fraction(each[worst])}, {worst}")
+        with going_on(f"pace of {project.name}"):
+            run, plain = plan.cold(project, "default"), tools.plain(project)
+            cost = costs[project.name] = run.pace / plain.cpu
+            wait = run.log.first_verdict and run.log.first_verdict / plain.wall
+            table.add(
+                *(project.name, run.log.engine, run.sample, number(plain.cpu, 2)),
+                *(number(run.cpu), number(run.wall), number(run.memory / 1e6, 0)),
+                *(number(1000 * run.pace), _fraction(cost), number(wait), number(run.log.estimate, 2)),
+                f"{run.log.waste:.0%}",
+            )
+    if costs:
+        print(f"\nGeometric mean, in plain runs a mutant: {_fraction(geometric_mean(costs.values()))}")
 
 
 def _fraction(cost):
