@@ -14,7 +14,7 @@ from doubleunder.engine.fill import rounds
 from doubleunder.engine.fill.column import Column
 from doubleunder.engine.fill.spot_checks import SpotChecks
 from doubleunder.engine.surveyed import SurveyedSuite
-from doubleunder.engine.timing import slow_paths
+from doubleunder.engine.timing import independence, slow_paths
 from doubleunder.engine.timing.costs import Estimate, Plans
 from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Cell
@@ -42,7 +42,6 @@ class Filling:
         yield Started(self._suites, reused, estimate.cells, estimate.expected_seconds)
         if self._assignment.engine == "fast":
             yield from slow_paths.notices(slow_paths.foreseen(plans), estimate.whole_seconds, self._log)
-            yield from slow_paths.advice(plans, estimate.whole_seconds)
 
         spot_checks, progress_due = SpotChecks(), time.monotonic() + PROGRESS_SECONDS
         for columns, wanted in self._stages(plans):
@@ -56,6 +55,8 @@ class Filling:
         yield Advanced(estimate.cells, 0)
 
         yield from slow_paths.notices(slow_paths.met(self._columns), estimate.seconds_spent(), self._log)
+        if self._assignment.engine == "fast":
+            yield from independence.advice(self._columns, estimate.seconds_spent(), self._log)
         decided_on = sum((column.accounts.decided_on for column in self._columns), Counter[EngineName]())
         self._log.info("engine: %s", " and ".join(sorted(decided_on or [self._assignment.engine])))
         yield from notices.about_engines(decided_on)

@@ -118,7 +118,7 @@ def _lines(title: str, total: int, say: Callable[[str], None]) -> Iterator[Show]
 
 
 def _left(seconds: float | None) -> str:
-    return "" if seconds is None else f"about {timedelta(seconds=max(math.ceil(seconds), 1))} left"
+    return "" if seconds is None else f"about {timedelta(seconds=max(round(seconds), 1))} left"
 
 
 def duration(seconds: float) -> str:

@@ -52,6 +52,10 @@ Raised = tuple[str, int]  # an exception's type, and the depth of the stack wher
 NOTHING_RAISED: Raised = ("failed", 0)
 
 
+class _EndOfTests(BaseException):
+    """Leaves pytest's loop over the tests. `pytest.exit` would too, but formats a traceback, which takes 0.1 s."""
+
+
 class Recorder:
     """Is the pytest plugin that runs a trial's tests and logs what they do."""
 
@@ -214,7 +218,7 @@ class Recorder:
         # Only the whole session can say whether the warnings are too many.
         if self.has_warned and _limits_warnings(config):
             self._fail("it gave a warning, and pytest limits their number", "crash")
-        pytest.exit("the chosen tests have passed", returncode=0)
+        raise _EndOfTests
 
     def _end_if_decided(self, item: pytest.Item, next_item: pytest.Item | None) -> None:
         """End the session if the test that has just run was the first to fail, or the last that was wanted."""
@@ -279,7 +283,10 @@ class Recorder:
                 session.items[:] = self._named(names)
             case RestOfSession(stop_after=0):
                 self._cut_short()
-        result = yield
+        try:
+            result = yield
+        except _EndOfTests:
+            return True
         self._begin_shutdown()
         return result
 

@@ -32,7 +32,7 @@ class Plan:
         return projects.releases([name for name in self.names if name in among], self.work)
 
     def one_in(self, project, run):
-        return self.every or EVERY[project.name][run]
+        return self.every or EVERY[project.name].get(run) or EVERY[project.name]["default"]
 
     def cold(self, project, mode):
         return tools.cold(project, mode, self.one_in(project, mode))

@@ -93,7 +93,8 @@ def test_changed_code_and_the_last_survivors_go_first_and_an_interruption_shows_
     for name in (*SURVIVORS, "7 → 8"):
         assert any(line.startswith("Survived: ") and line.endswith(name) for line in as_found.splitlines())
         assert name in summary
-    verdicts = summary.splitlines()[-1]
+    *_, verdicts, resuming = summary.splitlines()
+    assert resuming.startswith("The next run goes on from here")
     assert verdicts.endswith("have a verdict so far. 4 mutants: 4 survived.")
     assert not red.claims_of_a_pass()
 

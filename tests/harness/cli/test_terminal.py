@@ -55,6 +55,13 @@ def test_the_progress_bar(awkward):
     assert re.search(r"Mutants × suites.*100%.*left.*7/7", awkward[1])
 
 
+def test_the_time_left_is_never_zero_while_there_is_work_to_do(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=iter([0, 100]).__next__))
+    with progress.Console().counting("Work", 10) as show:
+        show(9, 0)
+    assert capsys.readouterr().out == "Work: 9 of 10, about 0:00:01 left\n"
+
+
 def test_in_a_pipe_progress_is_a_line_ever_more_seldom(monkeypatch, capsys):
     seconds = iter([0, 1, 100, 190, 200, 900])
     monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(seconds)))

@@ -29,6 +29,7 @@ class Accounts:
     """This records where a column's time went. It is only for messages, and no result depends on it."""
 
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # by mutant id
+    findings: dict[str, Finding] = field(default_factory=dict)  # by mutant id, the trial that decided it
     setbacks: dict[str, Setback] = field(default_factory=dict)  # by mutant id, why it first fell back
     diagnoses: list[tuple[Setback, float]] = field(default_factory=list)  # each with the seconds that it took
     decided_on: Counter[EngineName] = field(default_factory=Counter)  # how many cells each engine decided
@@ -141,6 +142,8 @@ class Column:
     def _settle(self, mutant: Mutant, cell: Cell, finding: Finding | None, engine: EngineName) -> None:
         self.cells[mutant.id] = cell
         self.accounts.decided_on[engine] += 1
+        if finding:
+            self.accounts.findings[mutant.id] = finding
         if finding and finding.steps & self.health.traits.external:
             self.outside.add(mutant.id)
         self._emit(Decided(self.suite, mutant, cell, finding))

@@ -27,7 +27,7 @@ class Attempts:
             return (LAST_RESORT,)
         reaches = self._surveyed.reaches(mutant)
         if self._surveyed.is_independent:
-            plan = self.plan_as_independent(mutant)
+            plan = self._plan_as_independent(mutant)
         else:
             plan = planner.plan(reaches, self._before_services)
         if plan and self._map.own_services:
@@ -38,8 +38,8 @@ class Attempts:
         given_up = self._given_up.get(mutant.id, ())
         return tuple(attempt for attempt in plan if attempt not in given_up)
 
-    def plan_as_independent(self, mutant: Mutant) -> Plan:
-        """Return the whole plan that a mutant has, or would have, if the tests are declared independent."""
+    def _plan_as_independent(self, mutant: Mutant) -> Plan:
+        """Return the whole plan that a mutant has when the tests are declared independent."""
         passed, tests = self._passed.get(mutant.id, StepSet()), self._map.tests
         plan = planner.plan_independent(self._surveyed.reaches(mutant), self._before_services, tests, passed)
         if self._is_quick:  # then running every test in order costs less than choosing an order for them

@@ -9,11 +9,10 @@ from doubleunder.engine.fill.column import Column
 from doubleunder.engine.judge.actions import Setback
 from doubleunder.engine.plan.planner import FRESH, StepSet
 from doubleunder.engine.survey.coverage_map import CoverageMap
-from doubleunder.engine.timing.costs import PROCESS_SECONDS, Plans, predicted_seconds
+from doubleunder.engine.timing.costs import PROCESS_SECONDS, Plans
 
 NOTABLE_SHARE = 0.05  # of the whole run. A slow path that costs less is only logged
 MOST_NOTICES = 3
-LONG_RUN_SECONDS = 60
 
 Delays = Iterable[tuple[Setback, float]]  # for each delayed trial, the cause and the seconds that it adds
 
@@ -55,19 +54,6 @@ def notices(delays: Delays, whole_seconds: float, log: logging.Logger) -> Iterat
         log.info("%s", text)
         if rank < MOST_NOTICES and seconds >= NOTABLE_SHARE * whole_seconds:
             yield Notice(text)
-
-
-def advice(plans: Plans, whole_seconds: float) -> Iterator[Notice]:
-    """Suggest `independent-tests`, if the run is long and that would save at least half of it."""
-    if whole_seconds < LONG_RUN_SECONDS:
-        return
-    seconds = 0.0
-    for column, by_mutant in plans.items():
-        for mutant in map(column.mutants.__getitem__, by_mutant):
-            seconds += predicted_seconds(column.surveyed, mutant, column.attempts.plan_as_independent(mutant))
-    if seconds <= whole_seconds / 2:
-        saving = f"would save about {1 - seconds / whole_seconds:.0%} of this run"
-        yield Notice(f"If no test depends on another, `independent-tests = true` {saving}.")
 
 
 def _cause(coverage_map: CoverageMap, noticed: int, ideal: int) -> Setback | None:

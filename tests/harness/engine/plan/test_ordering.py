@@ -13,7 +13,9 @@ pytestmark = needs_linux
 
 
 def session(*seconds):
-    steps = [SimpleNamespace(seconds=took, obstacle=None, effects={}) for took in seconds]
+    steps = [
+        SimpleNamespace(seconds=took, obstacle=None, is_passed_over=False, effects={}) for took in seconds
+    ]
     return CoverageMap(steps, {}, StepSet(), StepSet(), {})
 
 
