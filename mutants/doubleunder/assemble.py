@@ -85,7 +85,7 @@ def judged(mutant: Mutant, cells: dict[str, Cell], inventory: Inventory) -> Muta
 
 
 def skipped(inventory: Inventory) -> Iterator[Skipped]:
-    """Yield the entry in the results of each mutant that a skip rule keeps from running."""
+    """Yield a `Skipped` record for each mutant that a skip rule keeps from running."""
     for mutant in inventory.skipped:
         line, _ = inventory.sources[mutant.file].position(mutant.edits[0].start)
         assert mutant.skipped

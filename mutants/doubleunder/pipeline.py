@@ -73,7 +73,7 @@ def _run(
             isolated_services=scope.isolated_services,
             first_catch=scope.first_catch,
             urgent=standings.urgent(config.root, inventory),
-            # A sample is timed, so it reuses nothing.
+            # A sample reuses no result, since its time is used to predict a whole run's.
             recall=partial(_recall_no_result, journals) if scope.sample else journals.recall,
         )
         try:
@@ -131,7 +131,7 @@ def _test(
 
     commentary = Commentary(inventory, progress)
     try:
-        # A rerun is little more than the survey and the reports, so the reports' libraries load meanwhile.
+        # Import the reports' libraries while the engine runs. In a rerun, that is a noticeable part of the time.
         with ThreadPoolExecutor(1) as meanwhile:
             meanwhile.submit(folder.warm_up)
             return _follow(workspace, inventory, assignment, commentary, keep)

@@ -23,7 +23,7 @@ class FunctionName:
 @message
 @dataclass(frozen=True)
 class CallFailed:
-    """Is sent in place of an answer when the function has raised an exception."""
+    """This is sent in place of an answer when the function has raised an exception."""
 
     traceback: str
 
@@ -34,7 +34,7 @@ class PythonFacts:
     """Describes a Python and what is installed for it."""
 
     version: tuple[int, int, int]
-    build: str  # two Pythons with the same one compile alike, and can share compiled modules
+    build: str  # Pythons of the same build compile alike, and can share compiled modules
     stdlib_names: frozenset[str]
     packages: frozenset[str]  # as in `pytest-8.0.2`
     pytest_version: str | None

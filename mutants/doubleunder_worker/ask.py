@@ -19,7 +19,7 @@ import pytest
 
 
 class StopBeforeConftests:
-    """Is a plugin that keeps pytest's configuration, and ends the session as soon as that is read."""
+    """This plugin captures pytest's configuration, and ends the session as soon as that has been read."""
 
     config: Any = None
 
@@ -33,7 +33,10 @@ class StopBeforeConftests:
 
 
 def settings(arguments: list[str]) -> dict[str, object]:
-    """Return pytest's settings for these arguments, or none if it can't read them. The baseline reports that."""
+    """Return pytest's settings for these arguments.
+
+    If pytest can't read them, return an empty dict. The baseline will then fail, and show the user why.
+    """
     plugin = StopBeforeConftests()
     with contextlib.suppress(SystemExit, Exception), contextlib.redirect_stdout(sys.stderr):
         pytest.main(arguments, [plugin])

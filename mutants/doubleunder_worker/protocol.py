@@ -68,7 +68,7 @@ class RestOfSession:
     """Runs every test that is left, in order."""
 
     stop_after: int | None = None  # end once this many of the suite's tests have run
-    # Once the first number of tests have run, don't end before the second have: a later one may clear up.
+    # Two counts of tests. Once `span[0]` have run, go on until `span[1]` have, since a later test may clear up.
     span: tuple[int, int] = (0, 0)
 
 
@@ -133,7 +133,7 @@ Trial = MutantTrial | UnmutatedTrial
 
 @dataclass(frozen=True)
 class Job:
-    """Is what a session is for, if it is more than one trial.
+    """This is the base of the jobs that a session can do beyond running one trial, such as drawing the map.
 
     `PLUGIN` names a module of this package. Its `make_plugin(context)` gives the pytest plugin that does the job.
     """
@@ -176,7 +176,7 @@ class Places(NamedTuple):
     """Says where a session's files are."""
 
     root: str  # the copy of the project that it runs in
-    top: str  # that, or the copy of the repository around it
+    top: str  # the copy of the repository around the project, or else the same as `root`
     pristine: str  # a copy of the project that nothing edits
     original: str  # the user's own folder, of which `top` is a copy
     scratch: str  # the folder that holds every worker's copy
@@ -195,7 +195,7 @@ class Session:
     only: tuple[str, ...]  # if not empty, the tests to keep of the suite
     without: tuple[str, ...]  # tests to leave out
     sources: tuple[str, ...]  # the files that mutants edit
-    modules: tuple[str, ...]  # all the project's, by the names that they are imported under
+    modules: tuple[str, ...]  # the import names of all the project's modules
     packages: dict[str, str]  # the file of each outermost package or module of the source, by its name
     namesakes: frozenset[str]  # every name under which an import might find a file or folder of the project
     variables: dict[str, str]  # to put back into the environment once Python has started
@@ -345,7 +345,7 @@ class Made(NamedTuple):
     """Says that the trial is about to make this path outside its copy."""
 
     path: str
-    with_contents: bool  # it moves a file or folder of its own there
+    with_contents: bool  # it is moved or linked there, so all that it holds is the trial's too
 
 
 @message
@@ -379,12 +379,12 @@ class Step:
     random_states: RandomStates = ()  # at its start
     seconds: float = 0
     obstacle: str | None = None  # why a fork just before it would be no true copy
-    is_passed_over: bool = False  # nobody looked for an obstacle, as there was a snapshot a moment before
+    is_passed_over: bool = False  # it gets no snapshot, because there was one a moment before
     definition: str = ""  # of a test function, as `file:qualified name`
     running: list[str] = field(default_factory=list)  # source files with a frame on the stack at its start
     loaded: list[str] = field(default_factory=list)  # source files that began to run in this process
     read: list[str] = field(default_factory=list)  # source files that were looked at, or run without traps
-    # By kind, an example of what it did beyond computing.
+    # An example of each kind of side effect that it had. `survey/side_effects.py` lists the kinds.
     effects: dict[str, str] = field(default_factory=dict)
 
 

@@ -1,4 +1,4 @@
-"""Takes a new worker process from its start to its pytest session, in the order that the steps need."""
+"""This module sets up a new worker process and runs its pytest session. The order of the setup matters."""
 
 import os
 import sys
@@ -34,7 +34,7 @@ def run_session(load: Load, loaded_by_python: Collection[str], file: str, *descr
             load("survey.instrument").lay_traps(session, session.job.traps, children)
         _forget(set(sys.modules).difference(loaded_by_python), session.namesakes)
 
-        # Only now, as pytest may itself depend on the project.
+        # Import pytest only after the traps are laid, since it may itself import the project.
         __import__("pytest")
 
         loaded_by_pytest = set(sys.modules)
@@ -51,7 +51,7 @@ def run_session(load: Load, loaded_by_python: Collection[str], file: str, *descr
 
 
 def _supervise(load: Load, session: Session, log: Log, descriptors: list[int]) -> bool:
-    """Go on in a child of a supervisor, and say whether that listens to our system calls."""
+    """Fork a supervisor and continue as its child. Return whether the supervisor listens to our system calls."""
     if not hasattr(os, "fork"):
         return False
     listener = None

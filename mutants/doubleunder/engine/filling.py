@@ -1,4 +1,4 @@
-"""This module decides the order in which the cells of the matrix are filled, and yields the events as they are."""
+"""This module decides the order in which the matrix's cells are filled, and yields events as that happens."""
 
 import contextlib
 import os

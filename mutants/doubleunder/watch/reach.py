@@ -13,13 +13,16 @@ class TestsByFunction:
 
     def __init__(self) -> None:
         self._test_files: dict[Place, set[str]] = defaultdict(set)
-        self._known: set[Place] = set()  # a run of the whole suite has had a mutant there
-        self._surveyed: set[str] = (
-            set()
-        )  # source files in which a run of the whole suite has had every mutant
+        # The places for which a run of the whole suite has shown which tests reach them.
+        self._known: set[Place] = set()
+        # The source files for all of whose mutants a run of the whole suite has shown which tests reach them.
+        self._surveyed: set[str] = set()
 
     def add_whole_run(self, mutants: Sequence[Mutant], reaching: Mapping[str, set[str]]) -> None:
-        """Take in what whole suites have shown of all the mutants of some files. `reaching` is by mutant id."""
+        """Record which test files reach these mutants, as found by running a whole suite.
+
+        `mutants` are all those of some source files. `reaching` has the test files, by mutant id.
+        """
         seen = [mutant for mutant in mutants if mutant.id in reaching]
         for mutant in seen:
             self.add(mutant, reaching[mutant.id])

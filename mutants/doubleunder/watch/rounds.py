@@ -35,12 +35,16 @@ class Round:
 
 
 class Rounds:
-    """Remembers the files as they were at the last round that ended well, so that no edit is lost to a red test."""
+    """This runs the rounds of `watch`, and keeps what one round needs to know of the last.
+
+    Files are compared with the last round that finished. So an edit that was saved while a test was failing still gets
+    its mutants tried once the tests pass.
+    """
 
     def __init__(self, options: Options, progress: Progress) -> None:
         self._options, self._progress = options, progress
-        self._hashes: dict[str, str] | None = None  # of the project's files; None before the first round
-        self._texts: dict[str, str] = {}  # of the source files
+        self._hashes: dict[str, str] | None = None  # each project file's digest; None before the first round
+        self._texts: dict[str, str] = {}  # each source file's text
         self._data_files: set[str] = set()  # other files that the tests have opened
         self._open: dict[str, str] = {}  # the file of each open survivor, by its id
         self._reach = TestsByFunction()
@@ -89,7 +93,11 @@ class Rounds:
         )
 
     def _first_mutants(self, workspace: Workspace) -> dict[str, str]:
-        """Return the targets' mutants, or with no target, the last run's survivors and what isn't committed."""
+        """Return the first round's mutants, as the file of each by its id.
+
+        They are the targets' mutants. With no target, they are the last run's open survivors, and the mutants that
+        uncommitted changes bear on.
+        """
         config, scope = workspace.config, self._options.scope
         if scope.targets:
             return {mutant.id: mutant.file for mutant in self._gather(workspace, scope).mutants}
@@ -128,7 +136,10 @@ class Rounds:
     def _test_files(
         self, workspace: Workspace, inventory: Inventory, fresh: Collection[str], changed: Collection[str]
     ) -> set[str]:
-        """Return the test files that have changed, and those that reach a mutant which they haven't met as it is."""
+        """Return the test files to run: those that have changed, and those that reach a mutant in `fresh`.
+
+        If a helper, a conftest.py or a data file has changed, add those that reach any mutant of the inventory.
+        """
         config = workspace.config
         on_tests_side = {file for file in changed if not _is_source(config, file)}
         changed_tests = {file for file in on_tests_side if _holds_tests(config, file)}
@@ -209,5 +220,5 @@ def _holds_tests(config: Config, file: str) -> bool:
 
 
 def _is_open(result: MutantResult) -> bool:
-    """Say whether a mutant wants a test. A known survivor does, though it wouldn't fail the gate."""
+    """Say whether a mutant survived and so needs a test. A known survivor does, though it wouldn't fail the gate."""
     return result.verdict == "survived" and not result.control

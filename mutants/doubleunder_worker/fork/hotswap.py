@@ -24,7 +24,7 @@ Place = tuple[str, int]  # a function's real path, and its first line
 
 
 class Replacement(NamedTuple):
-    """Is an assignment that a fork must make."""
+    """This is one assignment to a function's attribute, which a fork makes to swap an edit in."""
 
     function: FunctionType
     attribute: str
@@ -54,14 +54,14 @@ class LiveCode:
                 self.functions[place].append(thing)
 
     def replacements(self, swap: Swap) -> list[Replacement]:
-        """Return what makes the edit. Raises UnswappableError."""
+        """Return the assignments that swap the edit in. Raises UnswappableError if it can't be swapped."""
         if not self.sees_all:
             raise UnswappableError("the project has frozen the garbage collector")
         path = os.path.join(self.root, swap.file)
         return list(self._of_code(path, swap) if swap.kind == "code" else self._of_default(path, swap))
 
     def neutral_replacements(self, swap: Swap) -> list[Replacement]:
-        """Return what gives the functions around the edit other code that does the same.
+        """Return assignments that give the edited functions new code objects, which behave as the old ones do.
 
         A test that fails just because its function has new code, as under a cache that is keyed by code objects, then
         fails without the mutant too.

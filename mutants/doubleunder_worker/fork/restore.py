@@ -1,4 +1,7 @@
-"""Puts back what a fork loses of this process, and what it changes of the files that the two have open."""
+"""This module undoes the side effects of forking.
+
+A fork loses some of its parent's state, and it changes the open files that it shares with its parent.
+"""
 
 import contextlib
 import stat
@@ -11,7 +14,10 @@ from ..system.originals import os
 
 
 def keep_process() -> Callable[[], None]:
-    """Return what a new fork must call, as it has lost asyncio's loop, and its folder may have been made anew."""
+    """Save asyncio's event loop and the current folder, and return a function that restores them in a new fork.
+
+    A fork loses the loop, and the folder may have been removed and made again after an earlier trial.
+    """
     policy = getattr(sys.modules.get("asyncio.events"), "_event_loop_policy", None)
     settings = dict(vars(policy)) if policy else {}
     folder = "."
@@ -54,7 +60,10 @@ def keep_files() -> Callable[[], None]:
 
 
 def count_named_files() -> int:
-    """Count the open files that still have a name. Putting back one that a trial has removed doesn't reopen it."""
+    """Count the open files that have not been deleted.
+
+    If a trial deletes one, restoring the copy makes a new file, while the server still has the old one open.
+    """
     return sum(stat.S_ISREG(status.st_mode) and status.st_nlink > 0 for status in open_files().values())
 
 

@@ -29,7 +29,10 @@ Identity = tuple[int, int]  # of an open file
 
 
 class ForkSafety:
-    """Knows what this process had open or running before the project did anything, which does no harm."""
+    """This finds the obstacles to forking, such as threads, children and open files.
+
+    It ignores what was open or running before the project did anything, since that does no harm.
+    """
 
     def __init__(self, scratch: str) -> None:
         self.scratch = scratch + os.sep

@@ -51,7 +51,8 @@ class ServerPlugin(StepPlugin):
         self.step = 0
         self.frozen = 0  # how many objects were put out of the garbage collector's sight
         self.is_trial = False
-        # This counts the steps that this session has had and the map's hadn't, and the reverse.
+        # By step name, how many more times this session has had the step than the map had by now. If any count
+        # isn't zero, the two have run different steps.
         self.unmatched = Counter[str]()
         self.live: LiveCode | None = None
         self.wanted_step: int = self.channel.receive().step

@@ -8,7 +8,7 @@ from types import CodeType, FrameType
 from ..system.originals import os
 
 CAN_NAME_FUNCTIONS = sys.version_info >= (3, 11)  # before that, code doesn't know its qualified name
-TOOL_ID = 4  # one that Python reserves for nobody
+TOOL_ID = 4  # a `sys.monitoring` id that Python hasn't assigned to any kind of tool
 MAX_TRACED_CALLS = 200_000  # in a trial; one that makes more has called most functions anyway
 
 
@@ -18,7 +18,7 @@ class CallLog:
     def __init__(self, root: str) -> None:
         self.root = root + os.sep
         self.names: set[str] = set()
-        self.calls_left = math.inf  # before the slow kind of listening gives up
+        self.calls_left = math.inf  # how many more calls `sys.settrace` may hear before it is turned off
         if sys.version_info >= (3, 12):
             sys.monitoring.use_tool_id(TOOL_ID, "doubleunder")
             sys.monitoring.register_callback(TOOL_ID, sys.monitoring.events.PY_START, self._started)
@@ -28,7 +28,7 @@ class CallLog:
             sys.settrace(self._called)
 
     def stop_if_slow(self) -> None:
-        """Stop listening before Python 3.12, where it more than doubles a test's time."""
+        """Stop listening if we use `sys.settrace`, as before Python 3.12. That more than doubles a test's time."""
         if sys.gettrace() == self._called:
             threading.settrace(None)
             sys.settrace(None)

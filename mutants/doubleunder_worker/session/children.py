@@ -54,13 +54,14 @@ def code_to_make(calls: Sequence[Call]) -> str:
 
 
 class Children:
-    """Stands for the Pythons that this session's tests will start."""
+    """This arranges for each Python that the session's tests start to call functions of ours first."""
 
     def __init__(self, folder: str) -> None:
         """`folder` must be on the children's PYTHONPATH."""
         self.folder = folder
         self.calls: list[Call] = []
-        self.must_be_reached = False  # even if a test gives one an environment of its own
+        # Whether children must load our code even when a test gives them an environment of their own.
+        self.must_be_reached = False
 
     def will_call(self, function: Callable[..., object], *arguments: object) -> None:
         """Have each child call a function of this package, before it runs any other code."""

@@ -1,4 +1,7 @@
-"""Turns off the settings that would make a failure mean something else, the same way under both engines."""
+"""This module overrides the settings that could make a run fail, or vary, for reasons other than a mutant.
+
+They include coverage floors, shuffled tests and Hypothesis's deadlines. Both engines override them alike.
+"""
 
 import sys
 from collections.abc import Callable, Generator
@@ -24,7 +27,7 @@ FIXED_SEEDS = {"randomly_seed": 0, "random_order_seed": "default:0"}  # for plug
 
 
 class Determinism:
-    """Is the pytest plugin that overrides those settings."""
+    """This pytest plugin overrides the settings of pytest, its plugins and Hypothesis that make runs unreliable."""
 
     def __init__(self, places: Places) -> None:
         self.places = places
@@ -39,7 +42,7 @@ class Determinism:
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, object, object]:
         options = vars(config.option)
         options.update({name: value for name, value in OVERRIDES.items() if name in options})
-        # pytest's own name is longer, and a path in it must fit a Unix socket here if it does in a plain run.
+        # Use a shorter temporary folder than pytest's, so that a Unix socket's path that fits in a plain run fits here.
         options["basetemp"] = options.get("basetemp") or os.path.join(self.places.tmp, "pt")
         for name, seed in FIXED_SEEDS.items():
             if str(options.get(name)).startswith(("default", "last")):

@@ -6,7 +6,7 @@ import pytest
 
 
 class Fixtures:
-    """Is the pytest plugin that knows which fixtures are this process's own to tear down."""
+    """This pytest plugin tracks which fixtures this process must tear down, and which belong to its fork server."""
 
     def __init__(self) -> None:
         self.session: Any = None
@@ -22,7 +22,11 @@ class Fixtures:
             self.own.append((fixturedef, request))
 
     def after_last_test(self) -> Any:
-        """Return what to name as the next test after the last. pytest keeps the fixtures that the two share."""
+        """Return the `nextitem` to give pytest for the last test.
+
+        pytest keeps the fixtures that a test shares with the next. So the session keeps the borrowed ones alive, and
+        None ends them all.
+        """
         return self.session if self.is_borrowing else None
 
     def tear_down_before(self, next_item: pytest.Item | None) -> None:

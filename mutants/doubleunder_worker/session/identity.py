@@ -9,7 +9,7 @@ from .hooks import wrapper
 
 
 class XdistIdentity:
-    """Is the pytest plugin that sets `config.workerinput`, from the variables that the controller has set.
+    """This pytest plugin sets `config.workerinput`, from the variables that the controller has set.
 
     pytest-django and xdist's `worker_id` fixture read that attribute, and so may a conftest.py.
     """

@@ -1,4 +1,7 @@
-"""Notes the files and variables that a session looks for, so that a stored result can go when one of them changes."""
+"""This module notes the files and variables that a session looks for.
+
+A stored result is dropped when one of them changes.
+"""
 
 import contextlib
 import os as live_os
@@ -19,7 +22,7 @@ CURRENT_TEST = "PYTEST_CURRENT_TEST"  # pytest sets this for each test, so no re
 
 
 class LookupLog:
-    """Listens from the moment that it is made. It leaves out what pytest, or we, look for."""
+    """This records the paths and variables that are looked up from now on, except by pytest, its tools or us."""
 
     def __init__(self, places: Places) -> None:
         self.tmp = places.tmp + os.sep

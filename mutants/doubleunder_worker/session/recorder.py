@@ -57,7 +57,7 @@ class _EndOfTests(BaseException):
 
 
 class Recorder:
-    """Is the pytest plugin that runs a trial's tests and logs what they do."""
+    """This pytest plugin runs a trial's tests and logs what they do."""
 
     def __init__(self, session: Session, log: Log, lookups: LookupLog) -> None:
         self.places = session.places
@@ -228,7 +228,8 @@ class Recorder:
         if first <= self.tests_run < last:  # a later test may clear up after this one
             return
         if self.failures and self.stops_at_failure:
-            if self.tests_run != last:  # or the failure may have been an earlier test's
+            # Don't repeat the last test of the span, since the failure may have been an earlier test's.
+            if self.tests_run != last:
                 self._repeat(item, next_item)
             self._cut_short()
         if tests.stop_after is not None and self.tests_run >= tests.stop_after:
@@ -275,7 +276,8 @@ class Recorder:
 
     @wrapper(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
-        self.children_at_start = children_mark()  # any until now were plugins', or are in the map
+        # Ignore the child processes so far: they were started by plugins, or the map already has them.
+        self.children_at_start = children_mark()
         if self.is_fork_server and isinstance(self.trial, UnmutatedTrial):
             _ = self.items_by_name, self.unmapped  # once, rather than in every fork
         match self.trial.tests:

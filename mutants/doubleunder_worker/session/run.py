@@ -41,7 +41,7 @@ class SessionContext:
 
 
 class JobPlugin:
-    """Is the base of the pytest plugins that do a session's job."""
+    """This is the base of the pytest plugins that do a session's job."""
 
     def start(self) -> None:
         """Begin the job. pytest is imported, but has not started."""
@@ -53,7 +53,7 @@ class JobPlugin:
 def prepare(
     session: Session, log: Log, children: Children, lookups: LookupLog, *, is_listened_to: bool
 ) -> SessionContext:
-    """Make what every session needs."""
+    """Return the session's context, with a new recorder. If children must load our code, patch `Popen` so they do."""
     if children.must_be_reached:
         children.keep_on_path(subprocess.Popen)
     return SessionContext(session, Recorder(session, log, lookups), children, is_listened_to)

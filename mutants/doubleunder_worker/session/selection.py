@@ -1,4 +1,4 @@
-"""Narrows a suite to some of its tests, as `--since` does to ask what those used to check."""
+"""This module narrows a suite to some of its tests, as `--since` and `watch` need to."""
 
 from collections.abc import Sequence
 

@@ -26,7 +26,8 @@ class BaselinePlugin(StepPlugin):
         assert isinstance(self.session.job, MeasureBaseline)
         self.steps = [Step("Python's start", "startup")]
         self.began = time.perf_counter()
-        self.steps_allowed: float = 0  # by the map's run, which allows all once it has ended
+        # How many more steps the map's run has said that this one may take. Once that run has ended, there is no limit.
+        self.steps_allowed: float = 0
         self.deselected = self.skipped_files = 0
         self.deselectors: set[str] = set()
         self.uncollected: list[str] = []

@@ -10,9 +10,8 @@ from typing import Any, NoReturn
 PLAIN = frozenset({type(None), bool, int, float, str, bytes})
 SIZED = frozenset({list, tuple, dict, set, frozenset})
 
-Seen = dict[
-    int, object
-]  # the stand-in for each object so far, by its id, so that `is` gives the right answer
+# The stand-in for each object so far, by its id, so that `is` gives the right answer.
+Seen = dict[int, object]
 
 
 def stand_in(value: object, seen: Seen) -> object:
@@ -69,7 +68,7 @@ def _in_class(value: object, name: str) -> object:
 
 
 def _is_instance(value: Any, classes: Any) -> bool:
-    """Stand for `isinstance`, where neither the value nor the classes could answer for themselves."""
+    """Do what `isinstance` does, but raise TypeError if the value or a class could customize the answer."""
     if type(value) is Sealed:
         value, _ = _held(value)
     kinds = [_held(sealed)[0] for sealed in (classes if type(classes) is tuple else [classes])]

@@ -37,7 +37,8 @@ if CAN_FORK:
     from ..fork.safety import ForkSafety, fork, has_children
 
 STEPS_WITH_A_SNAPSHOT_EACH = 2000
-SECONDS_BETWEEN_SNAPSHOTS = 0.01  # after those
+# Past that many steps, snapshots are at least this far apart.
+SECONDS_BETWEEN_SNAPSHOTS = 0.01
 SECONDS_BETWEEN_PACES = 0.02  # waking the baseline for each step would take longer than a quick test
 FunctoolsCache = type(functools.cache(len))
 
@@ -48,7 +49,7 @@ class SharedFixture:
 
     node: Any  # the class, module or session that it serves
     step: int  # in which it was set up
-    fired: list[int]  # by its setup
+    fired: list[int]  # the traps that its setup fired
     has_child: bool
     lasts: bool  # it is torn down only when the session ends
 
@@ -69,14 +70,14 @@ class MapPlugin(StepPlugin):
         self.process_id = ProcessIdUse(self.places.top)
         self.safety = ForkSafety(self.places.scratch) if CAN_FORK else None
         self.pace = self.session.channel  # each byte written to this pipe lets the baseline take a step
-        self.steps_owed = 0  # to the baseline
+        self.steps_owed = 0  # steps that the baseline may take, but hasn't yet been told of
         self.last_paced = self.last_snapshot = -math.inf
 
         self.steps = [Step("Python's start", "startup", random_states(), obstacle="pytest isn't loaded")]
         self.fired: list[list[int]] = [[]]  # by step
         self.quoted: set[str] = set()  # source files that pytest has read in this step, only to show them
         self.fixtures: dict[object, SharedFixture] = {}
-        self.caches_to_empty: list[Any] = []  # before each step
+        self.caches_to_empty: list[Any] = []  # these are emptied before each step
         self.began = time.perf_counter()
         self.is_listening = True
         gc.freeze()  # as a fork server does
@@ -166,7 +167,7 @@ class MapPlugin(StepPlugin):
         self._let_baseline_follow(step)
 
     def _gather_fired(self) -> None:
-        """Put the traps that have fired down to the current step."""
+        """Record the traps that have fired since the last call as the current step's."""
         self.fired[-1] += self.traps.take_fired()
 
     def _read_unheard(self, *, has_child: bool) -> set[str]:
@@ -178,7 +179,7 @@ class MapPlugin(StepPlugin):
         return set() if self.effects.is_excused or not opened else (sources & opened) - self.quoted
 
     def _let_baseline_follow(self, step: Step) -> None:
-        """Let the baseline take this step too, unless the two runs could clash. Then it waits for our end."""
+        """Let the baseline take this step too. If the two runs could clash in it, it waits until this run ends."""
         shares_service = "service" in step.effects and not self.session.isolated
         if self.pace is None or shares_service or step.effects.keys() & {"child", "shares"}:
             self.pace = None
@@ -190,7 +191,10 @@ class MapPlugin(StepPlugin):
             self.steps_owed, self.last_paced = 0, time.perf_counter()
 
     def _collecting_garbage(self, phase: str, details: object) -> None:
-        """Put what finalizers run down to pytest's start, since another run may collect the same garbage sooner."""
+        """Record the traps that finalizers fire as if they had fired at pytest's start.
+
+        Another run may collect the same garbage sooner, so no later snapshot would be safe.
+        """
         if phase == "start":
             self._gather_fired()
         else:
@@ -216,7 +220,7 @@ class MapPlugin(StepPlugin):
             self.steps[-1].effects["inspects"] = f"reads {file}"
 
     def _see_behind_caches(self) -> None:
-        """Run the tests twice. Code that runs only the first time is cached, so any later test may depend on it.
+        """Run the tests again, to find cached code. Any later test may depend on code that ran only the first time.
 
         The second run is in reverse order, or a cache that is made anew would be filled by the same test again. A
         test that empties a cache and then uses it would still hide it, so if the source has `functools` caches, a

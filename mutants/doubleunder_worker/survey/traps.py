@@ -1,4 +1,4 @@
-"""Is what instrumented code calls. A trap fires by setting its byte in a file that every process has mapped.
+"""Instrumented code calls this module. A trap fires by setting its byte in a file that every process has mapped.
 
 Unlike a tracer, that can't lose its place in a thread, a greenlet or a child process.
 """
@@ -27,7 +27,11 @@ class Traps:
     """Holds one process's end of the traps."""
 
     def __init__(self, file: str, fires_every_time: bool) -> None:
-        """With `fires_every_time`, an infection fires in each step that has one, and not just in the first."""
+        """Map the file of traps, and make this object a built-in name for instrumented code to use.
+
+        An *infection* is a trap that fires when the edited expression would give another value. With `fires_every_time`
+        it fires in every step where that happens, and otherwise only in the first.
+        """
         descriptor = os.open(file, os.O_RDWR)
         self.fired = mmap.mmap(descriptor, 0)
         os.close(descriptor)
@@ -53,7 +57,7 @@ class Traps:
         self.files[path], self.placed[path] = file, placed
 
     def take_fired(self) -> list[int]:
-        """Return the traps that any process has fired, and set them again."""
+        """Return the traps that any process has fired, and reset them so that they can fire again."""
         found = []
         number = self.fired.find(b"\1", 0)
         while number >= 0:

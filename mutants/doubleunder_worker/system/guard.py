@@ -72,7 +72,8 @@ def guard_python(places: Places) -> None:
                 errno.EACCES, "doubleunder keeps mutants from changing files outside the copy"
             )
         if isinstance(action, StartsProcess):
-            # Nothing hears what a command does. Whatever the unmutated suite names in one is copied, and is no link.
+            # We can't hear what a command does, so refuse one that names a link into the user's repository. The
+            # unmutated suite's commands name no such link, since whatever they name is copied.
             paths = reached_through_links(action, places.private, places.original)
             if paths and rules_in(places.log):
                 log.append(

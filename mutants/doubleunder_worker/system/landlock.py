@@ -13,19 +13,14 @@ from collections.abc import Iterable
 
 from .originals import os
 
-CREATE_RULESET, ADD_RULE, RESTRICT_SELF = (
-    444,
-    445,
-    446,
-)  # system calls, with the same numbers on every machine
+# These system calls have the same numbers on every machine.
+CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446
 ASK_VERSION, PATH_BENEATH = 1, 1
 # To write to a file, to remove or make any kind of file but a socket, and to move a file to another folder.
 RIGHTS = 0b11_1101_1111_0010
 TRUNCATE = 1 << 14
-OLDEST_VERSION, TRUNCATE_VERSION = (
-    2,
-    3,
-)  # version 1 forbids all moves between folders, which ordinary tests make
+# Version 1 is no use, as it forbids all moves between folders, which ordinary tests make.
+OLDEST_VERSION, TRUNCATE_VERSION = 2, 3
 
 _syscall = ctypes.CDLL(None).syscall if sys.platform == "linux" else lambda *_: -1
 

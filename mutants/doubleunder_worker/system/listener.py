@@ -39,7 +39,10 @@ ALLOW, HOLD = (RETURN, 0, 0, 0x7FFF0000), (RETURN, 0, 0, 0x7FC00000)
 
 
 class Listener:
-    """Is made before the supervisor forks. The worker then calls `attach`, and a thread of the supervisor `listen`."""
+    """This answers a worker's held system calls, from its supervisor.
+
+    Make it before the supervisor forks. The worker then calls `attach`, and a thread of the supervisor calls `listen`.
+    """
 
     def __init__(self, places: Places, listening: Listening) -> None:
         self.places = places
@@ -103,9 +106,8 @@ class Listener:
         try:
             may_go_on = self._hear(HeldCall(pid, syscalls[number], arguments))
         except (OSError, OverflowError, struct.error) as error:
-            may_go_on = (
-                True  # its arguments are bad, its caller has gone, or we may not read the caller's memory
-            )
+            # The call's arguments are bad, its caller has gone, or we may not read the caller's memory.
+            may_go_on = True
             self.has_heard_all &= not isinstance(error, PermissionError)
         answer = ANSWER.pack(key, 0, 0, GO_ON) if may_go_on else ANSWER.pack(key, 0, -errno.EACCES, 0)
         ioctl(descriptor, SEND, answer)

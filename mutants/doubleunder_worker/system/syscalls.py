@@ -76,7 +76,7 @@ SYSCALLS = {
 
 
 class HeldCall(NamedTuple):
-    """Is a system call that a process has made, and that the kernel is holding until we answer.
+    """This is a system call that a process has made, and that the kernel is holding until we answer.
 
     Its methods raise OSError if the process has gone, or won't let us read its memory.
     """

@@ -1,4 +1,4 @@
-"""Is the controller's end of a fork server."""
+"""This module is the controller's end of a fork server: it starts one, advances it, and asks it for forks."""
 
 import os
 import signal
@@ -30,7 +30,8 @@ from doubleunder_worker.wire import Channel
 
 LOST = (EOFError, ConnectionError)
 MAX_AGE_SECONDS = 45
-MAX_AGE_IN_SESSIONS = 10  # if that is longer
+# A server may instead live for this many times the length of the session, if that is longer.
+MAX_AGE_IN_SESSIONS = 10
 
 
 class SnapshotError(Exception):
@@ -41,7 +42,10 @@ class SnapshotError(Exception):
 
 
 class ForkServer:
-    """Runs the unmutated suite in a copy of its own. It can only move forward, and is no use once it is lost."""
+    """This drives a worker that runs the unmutated suite in its own copy of the project, and forks trials.
+
+    The server can only move forward through the session. Once it has died or hung it is *lost*, and can't be reused.
+    """
 
     def __init__(self, workspace: Workspace, baseline: Baseline, forgiven: tuple[str, ...]) -> None:
         self.workspace = workspace
@@ -77,7 +81,10 @@ class ForkServer:
         return self.snapshot >= self.baseline.coverage_map.lends_from
 
     def is_old(self) -> bool:
-        """Say whether to give it up. Time doesn't stop for a snapshot, so what it has cached may soon expire."""
+        """Say whether the server has lived so long that it should be replaced.
+
+        The clock runs on while a snapshot waits, so something that the session has cached may expire.
+        """
         coverage_map = self.baseline.coverage_map
         session_seconds = coverage_map.seconds(0, coverage_map.tests.last)
         return time.monotonic() - self.born > max(MAX_AGE_SECONDS, MAX_AGE_IN_SESSIONS * session_seconds)
@@ -104,7 +111,8 @@ class ForkServer:
                 raise
             finally:
                 remove_what_it_made(self.workdir.log)
-        if outcome.error:  # it may be our doing, so a fresh process must say
+        # Forking may itself have caused the error, so leave the verdict to a later attempt.
+        if outcome.error:
             self.workspace.log.info("an error in a fork:\n%s", outcome.error)
             return inconclusive("pytest had an internal error")
         return replace(outcome, opened=self.workdir.opened)
@@ -122,7 +130,8 @@ class ForkServer:
         """Have the server run on to the snapshot, and remember the state of its copy there."""
         log, overrun, oom_kills = self.workdir.log, None, resources.oom_kills()
         try:
-            if self.waiting:  # or else the log is new, and the server has begun to write to it
+            # Clear the last trial's log. On the first advance there is none, and the server is already writing here.
+            if self.waiting:
                 self.workdir.start_log(None)
             self.channel.send(Advance(snapshot))
             overrun = watchdog.wait(

@@ -1,4 +1,7 @@
-"""Runs a session in a new process, with the edit on disk. In a fresh copy, this defines what a verdict is."""
+"""This module runs a session in a new process, with the edit on disk.
+
+Such a run, in a fresh copy of the project, gives the verdict that every faster way must agree with.
+"""
 
 import time
 from collections.abc import Mapping
@@ -31,10 +34,12 @@ def run_session(
     workdir.start_log(rules)
     began, oom_kills = time.monotonic(), resources.oom_kills()
     with workdir.edited(files), workdir.output.open("wb") as output:
-        is_trial = session.job is None and session.stops_at_failure  # nobody reads what its tests print
+        # A plain trial's standard output is thrown away, since nobody reads it.
+        is_trial = session.job is None and session.stops_at_failure
         worker = Worker(workspace, session, output, keeps_stdout=not is_trial)
         try:
-            if pipe:  # the worker has its own now, and the other end must see that close
+            # Close our copy of the pipe, so that its other end sees it close when the worker ends.
+            if pipe:
                 pipe.close()
             overrun = watchdog.wait(worker.has_ended, worker.interrupt, worker.process.pid, workdir.log)
         finally:

@@ -1,4 +1,4 @@
-"""Hands out the names under which sessions choose their own databases, as pytest-xdist's workers do."""
+"""This module gives each session a pytest-xdist worker name, by which a project chooses its test database."""
 
 import contextlib
 import itertools

@@ -16,13 +16,16 @@ from doubleunder_worker.protocol import STARTUP, StepBegan, function_of
 from doubleunder_worker.wire import decode, select_lines
 
 GIB = 2**30
-WAIT_SECONDS = 60  # that any step may be blocked for, on top of its limit
-TEARDOWN_SECONDS = 10  # that a session gets to clear up, once it has been told to end
+# Any step may be blocked for this long, on top of its limit on processor time.
+WAIT_SECONDS = 60
+# A session gets this long to tear down, once it has been told to end.
+TEARDOWN_SECONDS = 10
 BLOCKED_AFTER_SECONDS = 0.5
 UNLIMITED_TICK_SECONDS = 0.25
 LOG_TAIL_BYTES = 65536
 BUSY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-BACKSTOP = 50  # times the limit on waiting, for a process that is stuck in the kernel
+# A step ends after this many times the limit on waiting, even if it looks busy, as it does when stuck in the kernel.
+BACKSTOP = 50
 
 
 class CancelledError(Exception):
@@ -33,7 +36,8 @@ class CancelledError(Exception):
 class Limits:
     """Says how much one step of a trial may use."""
 
-    seconds: Mapping[str, float]  # of processor time, for the startup and for any case of each test function
+    # The processor time allowed for the startup, the shutdown, and each case of a test function, by name.
+    seconds: Mapping[str, float]
     other_seconds: float
     memory: int
     output: int  # bytes written, to files or pipes
@@ -104,14 +108,15 @@ class _Meter:
         cpu_before, is_busy = usage.cpu, False
         for process in processes:
             with contextlib.suppress(psutil.Error), process.oneshot():
-                cpu = sum(process.cpu_times()[:4])  # with that of the children that it has waited for
-                # A fork server has a past, so a process's first sample counts for one tick at most.
+                # This includes the time of the children that it has waited for.
+                cpu = sum(process.cpu_times()[:4])
+                # A fork server used time before this trial, so a process's first sample counts as one tick at most.
                 earlier_cpu, earlier_written = self.totals.get(process.pid, (max(cpu - tick, 0), 0))
                 written = _bytes_written(process) or earlier_written
                 self.totals[process.pid] = cpu, written
                 usage.cpu += cpu - earlier_cpu
                 usage.written += written - earlier_written
-                # Other systems call a sleeping process running.
+                # Only Linux's status can be trusted: other systems report a sleeping process as running.
                 is_busy |= process.status() in BUSY if sys.platform == "linux" else cpu > earlier_cpu
         if not is_busy:
             usage.idle += max(tick - (usage.cpu - cpu_before), 0)

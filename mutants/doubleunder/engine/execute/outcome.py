@@ -55,20 +55,19 @@ class Outcome:
     how: How = "crash"  # for a failure, or a death
     collector: str = ""  # the file that could not be collected
     error: str = ""  # the traceback of an error in pytest or the worker
-    refusal: Refused | None = None  # the guard's first
-    failed: frozenset[str] = frozenset()  # every step that did, in a run that goes on after a failure
+    refusal: Refused | None = None  # the first change that the guard refused
+    failed: frozenset[str] = frozenset()  # all the failed steps, if the run goes on after a failure
     skipped: frozenset[str] = frozenset()
-    fails_alike: bool = False  # when the failing test was run again at once
+    fails_alike: bool = False  # the failing test was run again at once, and failed in the same way
     drew: bool = False  # it used a global random generator
     seconds: float = 0
 
     # What it depended on:
-    is_reusable: bool = False  # all of that is known, so its result may be stored
+    is_reusable: bool = False  # all that it depended on is known, so its result may be stored
     calls: frozenset[str] | None = None  # the project's functions that ran; None if unknown
     opened: frozenset[str] | None = None  # the project's files; None if unknown
-    lookups: Lookups = field(
-        default_factory=Lookups
-    )  # a `Runner` leaves only those that the baseline didn't make
+    # The paths and variables that it asked for. A `Runner` keeps only those that the baseline didn't ask for.
+    lookups: Lookups = field(default_factory=Lookups)
 
     # What a survey found:
     facts: BaselineFacts | MapFacts | None = None

@@ -20,7 +20,10 @@ from doubleunder_worker.wire import encode
 
 
 class Worker:
-    """Is a process that runs one session. It and all that it starts end on `close`, or when this process ends."""
+    """This is a process that runs one session.
+
+    It and all its descendants end on `close`, or when the controller does.
+    """
 
     def __init__(
         self,
@@ -114,7 +117,7 @@ def _kill(processes: Iterable[psutil.Process]) -> None:
     for process in processes:
         with contextlib.suppress(psutil.Error):
             process.kill()
-    time.sleep(0.001)  # for them to go
+    time.sleep(0.001)  # give them time to die
 
 
 def _is_alive(process: psutil.Process) -> bool:

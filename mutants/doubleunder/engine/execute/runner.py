@@ -16,7 +16,8 @@ from doubleunder.engine.survey.comments import with_comment
 from doubleunder_worker.protocol import GuardRules, MutantTrial, Trial, UnmutatedTrial, function_of
 
 __all__ = ["Runner", "SnapshotError"]
-MAX_NEW_FOLDERS = 8  # outside the copy, in which one mutant may make files
+# A trial may make new files in at most this many extra folders outside its copy.
+MAX_NEW_FOLDERS = 8
 
 
 class Runner:
@@ -56,7 +57,10 @@ class Runner:
         self.server = None
 
     def _run_unmutated(self, baseline: Baseline, snapshot: int, trial: UnmutatedTrial) -> Outcome:
-        """Run with edits that change nothing. A test that now skips has not been shown to pass, so it has failed."""
+        """Run an unmutated trial, with a comment added to each of its `edited` files.
+
+        A test that is skipped here, but wasn't in the survey, counts as failed, since it has not been shown to pass.
+        """
         root = self.workspace.pristine.root
         files = {file: with_comment(file, (root / file).read_bytes()) for file in trial.edited}
         one_for_each_function = {(swap.file, swap.old): swap for swap in trial.swaps}
@@ -82,7 +86,7 @@ class Runner:
             for _ in range(MAX_NEW_FOLDERS):
                 if outcome.refusal.folder:
                     rules = rules._replace(folders=rules.folders | {outcome.refusal.folder})
-                # A file that existed may have been another trial's, which has now gone.
+                # Retry even with the same rules: the refused file may have been another trial's, and be gone now.
                 outcome = self._run_once(baseline, snapshot, trial, files, rules)
                 if outcome.refusal is None or outcome.refusal.folder is None:
                     break
@@ -103,8 +107,8 @@ class Runner:
         if self.server and self.can_reach(baseline, snapshot):
             with contextlib.suppress(SnapshotError):
                 outcome = self.server.run(snapshot, trial, files, rules, watchdog)
-                # Earlier trials may have worn a lost server out, so a new one must say. But a new one's database
-                # couldn't show what those trials left in the old one.
+                # If the server was lost, earlier trials may be to blame, so retry on a new one. Don't if it was
+                # lending its database: a new database would hide what those trials left in the old one.
                 if not self.server.is_lost or self.server.is_lending():
                     return outcome
         self.close()

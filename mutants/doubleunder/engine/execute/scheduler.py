@@ -101,7 +101,11 @@ class Scheduler:
             self._start(self._idle_runner(batch), batch)
 
     def _suits_new_worker(self, batch: Batch) -> bool:
-        """Start every other worker among the tests, so that the estimate soon has times for both kinds of trial."""
+        """Say whether a new worker should prefer this batch.
+
+        Every second worker prefers a batch whose snapshot is at a test rather than in the startup, so that the estimate
+        of the time left soon has timings of both kinds.
+        """
         return len(self._shifts) % 2 == 0 or batch.snapshot >= batch.baseline.coverage_map.tests.first
 
     def _idle_runner(self, batch: Batch) -> Runner:

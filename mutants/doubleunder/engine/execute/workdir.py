@@ -34,11 +34,15 @@ class Saved:
     """Says how to put one file, folder or link back."""
 
     signature: Signature
-    content: Path | bytes | str | None  # a file to copy, a file's bytes, a link's destination, or a folder
+    # A Path is a file to copy from, bytes are a file's content, a str is a link's destination, and None is a folder.
+    content: Path | bytes | str | None
 
 
 class Workdir:
-    """Is one copy, with a record of how it should be. Names in that record are from `area`."""
+    """This is one copy of the project, with a record of the state to restore after each trial.
+
+    The paths in that record are relative to `area`.
+    """
 
     def __init__(self, pristine: Project, original: Path, area: Path) -> None:
         self.pristine = pristine
@@ -59,7 +63,8 @@ class Workdir:
         self._names = {posixpath.normpath(f"{self.project}/{file}"): file for file in files}
         self._save({name: pristine.root / file for name, file in self._names.items()}, math.inf)
         self.initial = dict(self.saved)
-        self.opened: frozenset[str] | None = frozenset()  # project files, during the latest `edited` block
+        # The project's files that were opened during the latest `edited` block, or None if that isn't known.
+        self.opened: frozenset[str] | None = frozenset()
 
     @contextlib.contextmanager
     def edited(self, files: Mapping[str, bytes]) -> Iterator[None]:
@@ -78,7 +83,8 @@ class Workdir:
             None if opened is None else frozenset(self._names[name] for name in opened & self._names.keys())
         )
         self._rewind(None if changed is None else changed | {prefix + file for file in files})
-        for cache, content in bytecode.items():  # or the next trial would have to compile the file
+        # Restore the edited files' bytecode too, or the next trial would have to compile them.
+        for cache, content in bytecode.items():
             with contextlib.suppress(OSError):
                 if cache.read_bytes() != content:
                     _overwrite(cache, content)
@@ -146,7 +152,10 @@ class Workdir:
         return True
 
     def _rewind(self, changed: set[str] | None) -> None:
-        """Put back what has changed. Scanning everything takes longer than a trial, so it is done only for None."""
+        """Restore the `changed` paths to their saved state, or if that is None, scan the whole copy for changes.
+
+        A scan takes longer than a trial, so it is kept for when the changes aren't known or include a saved folder.
+        """
         try:
             now, saved = self._compare(changed)
         except PermissionError:
@@ -161,7 +170,8 @@ class Workdir:
         for name in saved:
             if now.get(name) != self.saved[name].signature:
                 self._restore(name)
-        # A test wrote these modules, and may write others of the same size in the same second.
+        # Drop the bytecode of modules that a test wrote. Python would take it for that of a later module with the
+        # same name and size, written in the same second.
         for name in {name for name in changed or now if name.endswith(".py") and name not in self.initial}:
             for cache in (self.area / name).parent.glob(f"{CACHE}/{glob.escape(Path(name).stem)}.*.pyc"):
                 cache.unlink()

@@ -148,7 +148,10 @@ class Workspace:
 
     @cached_property
     def _namesakes(self) -> frozenset[str]:
-        """Return the names of the modules and packages that lie in no package, so that any might be imported."""
+        """Return the names of the project's top-level modules and packages, in whatever folder they are.
+
+        Any such folder may get onto `sys.path`, and then the name would hide a module that the worker has imported.
+        """
         files = set(self.pristine.files)
         paths = [file.removesuffix(".py").removesuffix("/__init__") for file in files if file.endswith(".py")]
         return frozenset(

@@ -36,10 +36,10 @@ def check_up(workspace: Workspace, column: Column) -> None:
 
 
 def _check_world(runner: Runner, column: Column) -> Doubt | None:
-    """Run the steps that deal with the world outside the copy, if mutants have done so side by side.
+    """Check that the unmutated suite still passes, if mutants have used the world outside the copy in parallel.
 
-    A mutant that survived may have spoilt that world, or have survived only because it was spoilt. Where runs
-    take turns this isn't needed, as each such trial has had an unmutated run of its own.
+    Return a doubt if it doesn't. A mutant that survived may have spoilt that world, or have survived only because it
+    was spoilt. Where runs take turns this isn't needed, as each such trial has had an unmutated run of its own.
     """
     if not column.outside or column.health.runs_alone:
         return None
@@ -70,7 +70,8 @@ def _run_probe(runner: Runner, column: Column, doubt: Doubt, probe: Probe) -> Ou
         return runner.run(baseline, FRESH, trial, column.surveyed.edits.on_disk(suspect))
     if isinstance(doubt.trial.tests, RestOfSession):
         return runner.run(baseline, FRESH, replace(doubt.trial, swaps=()))
-    return runner.run(baseline, FRESH, column.trials.unmutated(flaky))  # the choice of tests may be at fault
+    # Run the whole suite, since running only the chosen tests may be what made the trial fail.
+    return runner.run(baseline, FRESH, column.trials.unmutated(flaky))
 
 
 def _why_it_stops(column: Column, outcome: Outcome) -> str:

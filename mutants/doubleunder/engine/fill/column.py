@@ -21,7 +21,8 @@ from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Cell
 from doubleunder_worker.protocol import UnmutatedTrial
 
-SPOILT_SERVERS_ALLOWED = 3  # more than there have been catches in a borrowed database
+# Borrowing stops once the spoilt servers outnumber the catches made in a borrowed database by more than this.
+SPOILT_SERVERS_ALLOWED = 3
 
 
 @dataclass
@@ -107,7 +108,7 @@ class Column:
     def note_spoilt_server(self) -> None:
         """Count a fork server whose database a trial has spoilt, and stop borrowing if that is the usual result.
 
-        It is when a connection can't be shared, such as an encrypted one.
+        That happens when a fork can't share the server's connection, as when it is encrypted.
         """
         self._spoilt_servers += 1
         if self._spoilt_servers > SPOILT_SERVERS_ALLOWED + self._borrowed_catches:

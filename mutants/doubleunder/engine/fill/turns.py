@@ -77,7 +77,8 @@ class _Turn:
         self._is_spoilt = False  # a trial may have left the server's database or connection in a bad state
 
     def take(self) -> Work[None]:
-        # An old server is replaced only here. A new one's unmutated run couldn't show that the old one was stale.
+        # Replace an old server only between turns. A catch must be confirmed on the server that made it, or a
+        # failure that came from a stale snapshot would pass for a catch.
         if self._runner.is_old():
             yield from in_background(self._runner.close)
         for _ in range(MAX_TURN):
@@ -151,7 +152,10 @@ class _Turn:
                     return isinstance(action, FallBack)
 
     def _confirm(self) -> Work[None]:
-        """Run the unmutated trials that the waiting findings need: one in order, and one of chosen tests."""
+        """Confirm the waiting findings with at most two unmutated trials.
+
+        One is for the attempts that ran the tests in order, and the other for those that ran chosen tests.
+        """
         in_order = [entry for entry in self._unconfirmed if entry.case.attempt.tests is None]
         chosen = [entry for entry in self._unconfirmed if entry.case.attempt.tests is not None]
         self._unconfirmed, self._must_confirm_now = [], False

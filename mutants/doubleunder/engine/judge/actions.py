@@ -1,4 +1,4 @@
-"""These are the actions that the judge can ask for. The last three close a case."""
+"""These are the actions that the judge can ask for. `Settle`, `FallBack` and `Diagnose` end a case."""
 
 from dataclasses import dataclass
 

@@ -54,11 +54,10 @@ class Case:
 
     # What the unmutated runs have shown.
     steady_passes: int = 0  # how many passed, of those made because the trials disagreed
-    passes_alone: bool | None = (
-        None  # the failing test does, just after the trial; None if it hasn't been tried
-    )
-    is_confirmed: bool = False  # one passed after the mutant's last trial, from the same snapshot
-    doubt: Doubt | None = None  # one didn't pass
+    # Whether the failing test passed alone and without the mutant, just after the trial. None until it is tried.
+    passes_alone: bool | None = None
+    is_confirmed: bool = False  # such a run passed after the mutant's last trial, from the same snapshot
+    doubt: Doubt | None = None  # such a run didn't pass
 
     def made_for(self, purpose: Purpose) -> list[Finding]:
         """Return the findings of the trials that had this purpose, in order."""

@@ -14,10 +14,15 @@ from doubleunder.engine.judge.health import Health
 from doubleunder.engine.plan.planner import FRESH
 from doubleunder_worker.protocol import SHUTDOWN, STARTUP, RestOfSession
 
-RUNS = 8  # of one kind, to see whether they both pass and fail
-MAX_HANGS = 2  # among those, since each takes as long as the time limit
-MORE_RUNS = 24  # in new processes, if only the runs from the snapshot have both passed and failed
-PASSES_BEFORE_SUSPECT = (2, 3, 4)  # they vary, so that a test which fails every nth time can't frame a mutant
+# A kind of probe is run up to this many times, to see whether it both passes and fails.
+RUNS = 8
+# Those runs stop after this many hangs, since each takes as long as the time limit.
+MAX_HANGS = 2
+# If only the runs from the snapshot have both passed and failed, this many more are made in new processes.
+MORE_RUNS = 24
+# How many unmutated runs must pass before each run of the suspect. The counts differ, so that a test which fails every
+# nth time can't make a mutant look guilty.
+PASSES_BEFORE_SUSPECT = (2, 3, 4)
 
 # A probe is a run that a diagnosis asks for. Only "suspect" has a mutant.
 Probe = Literal[
@@ -127,7 +132,10 @@ def _flaky(health: Health, failure: Outcome) -> Conclusion:
 
 
 def _misleading(health: Health, doubt: Doubt) -> Conclusion:
-    """Name the test that fails only in one of our shortcuts, so that its catches are checked without that."""
+    """Conclude that a test fails only in a fork, or only when other tests are left out.
+
+    It is marked as misleading, so that an attempt which it upsets falls back to a slower one.
+    """
     test = doubt.sign.step
     if isinstance(doubt.trial.tests, RestOfSession):
         reason, distrusted = "fails in a fork", frozenset[str]()

@@ -26,8 +26,8 @@ from doubleunder_worker.protocol import SHUTDOWN, STARTUP, function_of
 
 LUCKY_PASSES = 16  # a mutant that brings random numbers into a suite must pass this often to be missed
 STEADY_PASSES = 30  # a test that fails only sometimes with a mutant must pass this often without it
-TIEBREAKS = 16  # and then, in at most this many more trials,
-TIEBREAK_FAILURES = 2  # it must fail this many more times
+TIEBREAKS = 16  # such a test then gets at most this many more trials with the mutant
+TIEBREAK_FAILURES = 2  # it catches the mutant if it fails in this many of them
 SLOW_SECONDS = 5  # a trial that takes longer is repeated once rather than twice
 LONG_TRIAL_SECONDS = 0.2  # repeating a quicker one costs no more than trying its failing test alone
 MAX_RESTARTS = 5
@@ -82,10 +82,10 @@ def _rule_out_luck(case: Case, health: Health, finding: Finding) -> Finding | Ac
 
 
 def _rule_out_our_order(case: Case, health: Health, finding: Finding) -> Finding | Action:
-    """Make a test fail alone too, if it failed among independent tests that we had chosen and rearranged.
+    """Require a test to fail alone too, if it failed among independent tests that we had rearranged.
 
-    Even among independent tests, a fixture may fail when it is set up twice, or a hook when tests are missing.
-    A case that the mutant added to a test counts as rearranged, since such cases run last.
+    Even among independent tests, a fixture may fail when it is set up twice, or a hook when tests are missing. A case
+    that the mutant added to a test counts as rearranged, since such cases run last.
     """
     outcome = finding.outcome
     if case.attempt.tests is None or not _is_failure(outcome):

@@ -57,7 +57,7 @@ class Reach:
     file: str
     noticed: StepSet  # in any other step, the edit makes no difference
     loaded: int  # the step in which the session's own process first runs the file
-    swappable: StepSet  # before these, the edit can be made in the loaded module
+    swappable: StepSet  # the steps at whose snapshots the edit can be made in the loaded module
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Attempt:
     snapshot: int  # it starts just before this step
     swaps: tuple[str, ...] = ()  # the edited files that are loaded by then, and so need the edit in memory
     tests: StepSet | None = None  # None runs the rest of the session
-    is_guess: bool = False  # only some of the tests run, and if they pass, the next attempt follows
+    is_guess: bool = False  # it can only catch the mutant: if it passes, the next attempt follows
     borrows: bool = False  # it uses a service, such as a database, that its fork server has set up
 
 

@@ -24,7 +24,8 @@ class Trials:
 
     def __init__(self, surveyed: SurveyedSuite, ordering: Ordering) -> None:
         self._surveyed, self._map, self._ordering = surveyed, surveyed.map, ordering
-        # A trial that has begun the tests with lasting effects runs them all, as the last may clear up.
+        # Some tests may leave things outside the copy. A trial that reaches the first of them goes on to the last,
+        # even after a failure, since that one may clear up.
         lasting_tests = self._map.lasting & self._map.tests
         before_tests = self._map.tests.first - 1
         self._span = lasting_tests.first - before_tests, lasting_tests.last - before_tests

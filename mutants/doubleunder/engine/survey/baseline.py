@@ -52,12 +52,12 @@ class Baseline:
     coverage: dict[str, Coverage]
     lines_run: dict[str, frozenset[int]]
     coverage_map: CoverageMap
-    unmapped: str | None  # why the map is no help, if it isn't
+    unmapped: str | None  # why no usable map could be drawn; None if one was
     limits: Limits
-    memory: int  # at its peak
+    memory: int  # the baseline's peak, in bytes
     listening: Listening | None  # what the supervisors of its trials listen to
     rules: GuardRules
-    opened: frozenset[str] | None  # the project's files; None if unknown
+    opened: frozenset[str] | None  # the project's files that the baseline opened; None if unknown
     inputs: Inputs
     notices: tuple[str, ...]  # sentences for the user
 
@@ -84,9 +84,8 @@ def measure_all(
         try:
             pairs = [pool.submit(surveyor.baseline_and_map, traps[surveyor.target]) for surveyor in surveyors]
             for surveyor, pair in zip(surveyors, pairs, strict=True):
-                awaited = (
-                    pairs if suites_at_once > 1 else [pair]
-                )  # one that must be run again is to run alone
+                # Wait for all the suites that run in parallel, so that one which must be run again runs alone.
+                awaited = pairs if suites_at_once > 1 else [pair]
                 while wait(awaited, timeout=1).not_done:
                     yield surveyor.counter.count()
                 if baseline := _survey(surveyor, traps[surveyor.target], *pair.result()):
@@ -185,7 +184,7 @@ def _with_as_much_listening_as_it_bears(
 
 
 def _guard_notices(target: Target, measured: SurveyRun) -> Iterator[str]:
-    """Yield what the user must know if the suite's mutants can't be kept from their files in every way."""
+    """Yield a warning if the guard can't fully protect the user's files from this suite's mutants."""
     heard = measured.outcome.heard
     only_python = "so C code or a command that a mutant runs could change your files"
     if measured.listening is None:
@@ -220,7 +219,7 @@ def _has_same_tests(mapped: Outcome, facts: BaselineFacts) -> bool:
 def _map(
     target: Target, traps: Sequence[Trap], measured: Outcome, facts: BaselineFacts, mapped: Outcome
 ) -> tuple[CoverageMap, str | None]:
-    """Return the coverage map, and if it has to be a blind one, the reason."""
+    """Return the coverage map and None, or if the map's run is no use, a map that rules nothing out and the reason."""
     if isinstance(mapped.facts, MapFacts) and _has_same_tests(mapped, facts):
         behaved_differently = mapped.failed | (mapped.skipped - measured.skipped)
         return coverage_map.build(

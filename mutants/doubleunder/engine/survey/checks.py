@@ -40,7 +40,10 @@ def check_baseline(workspace: Workspace, target: Target, run: SurveyRun) -> Base
 
 
 def failures_of_any_edit(target: Target, commented: SurveyRun) -> frozenset[str]:
-    """Return the tests that fail just because of a comment. Raise if more fails than a test, which can be set aside."""
+    """Return the tests that fail when a comment is added to each source file.
+
+    Such tests can be set aside. Raises BaselineError if the startup or the shutdown fails, or the run doesn't finish.
+    """
     outcome = commented.outcome
     if outcome.kind not in ("passed", "failed") or outcome.failed & {STARTUP, SHUTDOWN}:
         raise BaselineError(

@@ -43,7 +43,11 @@ class CoverageMap:
         )
 
     def position(self, name: str) -> int:
-        """Return the last step that a failure of this name may have been in."""
+        """Return the number of the step that has this name.
+
+        If the name covers several steps, as STARTUP or a test function does, it is the last of them. An unknown name
+        gives the shutdown.
+        """
         if name == STARTUP:
             return self.tests.first - 1
         return self._positions.get(name) or self._positions.get(function_of(name)) or len(self.steps) - 1
@@ -65,7 +69,7 @@ class CoverageMap:
         return _with_all_cases(steps, self.unordered.values())
 
     def seconds(self, first: int, last: int) -> float:
-        """Return how long these steps, and those between them, took."""
+        """Return how long the steps from `first` to `last` took, including both."""
         return self._elapsed[last + 1] - self._elapsed[first]
 
     def having(self, *effects: str) -> StepSet:
@@ -114,7 +118,7 @@ class CoverageMap:
 
     @cached_property
     def lends_from(self) -> int:
-        """Return the first step before which a fork server has set up a service, which its forks would borrow."""
+        """Return the first step at whose snapshot a fork server has set up a service, which forks would borrow."""
         return self.own_services.first + 1 if self.own_services else len(self.steps)
 
     @cached_property

@@ -26,7 +26,7 @@ class Inputs:
     variables: frozenset[str] = frozenset()
     lists_variables: bool = False
     has_extensions: bool = False  # it loaded a package's compiled code, whose lookups Python doesn't hear of
-    is_complete: bool = False  # false if that code may have read files that aren't in `paths`
+    is_complete: bool = False  # false if compiled code may have read files that aren't in `paths`
     lacking: frozenset[str] = frozenset()  # what it used of the repository that the copy only links to
 
 
@@ -73,7 +73,8 @@ def beyond_baseline(workspace: Workspace, known: Inputs, outcome: Outcome) -> Ou
     """
     paths = _named(workspace, outcome.lookups.paths) - known.paths
     lookups = Lookups(
-        paths=frozenset(path for path in paths if "-packages" not in path),  # results rest on their versions
+        # Installed packages are left out, since a stored result already depends on their versions.
+        paths=frozenset(path for path in paths if "-packages" not in path),
         listed=frozenset(_named(workspace, outcome.lookups.listed) - known.listed),
         variables=outcome.lookups.variables - known.variables,
         lists_variables=outcome.lookups.lists_variables,

@@ -37,7 +37,11 @@ class Surveyor:
     counter: TestCounter = field(default_factory=TestCounter)
 
     def baseline_and_map(self, traps: Sequence[Trap]) -> tuple[SurveyRun, SurveyRun]:
-        """Make both runs. With two cores they overlap, the baseline following as far as the two can't clash."""
+        """Run the baseline and the map's run, and return them in that order.
+
+        With more than one job they overlap. The baseline then takes a step only once the map's run has shown that the
+        two can't clash in it, and otherwise waits for that run to end.
+        """
         edited = self._edited(lambda file, text: with_comment(file, moved_down(text)))
         drawing = DrawMap(tuple(traps))
         if self.workspace.jobs == 1 or sys.platform == "win32":

@@ -11,7 +11,8 @@ from doubleunder.engine.plan.planner import FRESH, StepSet
 from doubleunder.engine.survey.coverage_map import CoverageMap
 from doubleunder.engine.timing.costs import PROCESS_SECONDS, Plans
 
-NOTABLE_SHARE = 0.05  # of the whole run. A slow path that costs less is only logged
+# A slow path that costs less than this share of the whole run is only logged.
+NOTABLE_SHARE = 0.05
 MOST_NOTICES = 3
 
 Delays = Iterable[tuple[Setback, float]]  # for each delayed trial, the cause and the seconds that it adds
