@@ -1,7 +1,7 @@
 """Runs the mutants on the workers of an existing Dask cluster.
 
-The baselines run here first, to show which git-ignored files the suites read, for no others are sent. A mutant
-that is in one of those others, or reads one, would be misjudged on a worker. It runs here too.
+The baselines run locally first, to show which git-ignored files the suites read. The other git-ignored files are
+withheld. A mutant that is in a withheld file, or reads one, would be misjudged on a worker, so it runs locally too.
 """
 
 import contextlib
@@ -107,22 +107,20 @@ def run(address: str, config: Config, options: Options, progress: Progress) -> R
 
 def run_shard(parcel: Parcel, config: Config, options: Options, wanted: frozenset[str]) -> Results | None:
     """Run some mutants on a worker. Return None if they may have needed a file that was withheld."""
-    python = _matching_python(
-        config.python.path, wanted, distributed.get_worker().address
-    )  # it may have just joined
+    # Check the worker again, since it may have joined after we connected.
+    python = _matching_python(config.python.path, wanted, distributed.get_worker().address)
     variables = {name: value for name, value in os.environ.items() if name not in SET_BY_DASK}
     options = replace(options, variables=variables | dict(options.variables))
     opened = OpenedFiles(set())
     with tempfile.TemporaryDirectory() as folder, _cancellation() as cancelled:
         root, top = parcel.unpack(Path(folder))
         if withheld_around := list(filter(layout.is_around, parcel.withheld)):
-            history.keep_needs(root, withheld_around)  # only what is copied is watched
+            history.keep_needs(root, withheld_around)  # a read is noticed only if the file is in the copy
         config = replace(config, root=root, top=top, python=python)
         try:
             results = pipeline.run(config, options, Progress(), cancelled, opened.follow)
-        except (
-            InputError
-        ):  # the same input was sound where it came from, as when the catalogue edits a stand-in
+        # The input was valid before it was sent, so a withheld file may be to blame: the catalogue may edit one.
+        except InputError:
             if not parcel.withheld:
                 raise
             return None
@@ -146,9 +144,8 @@ def _submit(
 ) -> list[Any]:
     """Deal the mutants out into shards, and return a future for each shard."""
     count = min(SHARDS_PER_THREAD * max(sum(client.nthreads().values()), 1), len(mutants))
-    stored_parcel = client.submit(
-        _unchanged, parcel
-    )  # unlike scattered data, a task's result outlives a worker
+    # Send the parcel as a task's result. Unlike scattered data, that can be made again if a worker is lost.
+    stored_parcel = client.submit(_unchanged, parcel)
     variables = {name: value for name, value in options.variables.items() if name in SET_BY_DASK}
     options = replace(options, jobs=1, variables=variables)
     wanted = environment(config.python)
@@ -176,9 +173,8 @@ def _joined(baselines: Results, parts: Sequence[Results], mutants: Sequence[Muta
     """Put the parts' verdicts into the results of the local baselines, which alone have seen the whole project."""
     named_shards = []
     for index, part in enumerate([baselines, *parts], 1):
-        seen = {
-            subject.name: subject for subject in part.subjects
-        }  # for the flaky tests that the part has found
+        # Use the part's own subjects, since they list the flaky tests that it found.
+        seen = {subject.name: subject for subject in part.subjects}
         shard = replace(
             baselines,
             scope=replace(baselines.scope, shard=Shard(index, len(parts) + 1)),
@@ -208,9 +204,8 @@ def _connect(address: str, python: Interpreter) -> Iterator[Any]:
         for worker, answer in answers.items():
             if isinstance(answer, InputError):
                 raise answer
-            if answer is not None and not isinstance(
-                answer, OSError
-            ):  # that means that it has just been lost
+            # An OSError only means that the worker has just been lost.
+            if answer is not None and not isinstance(answer, OSError):
                 raise InputError(
                     f"Worker {worker} is refused: its environment can't import doubleunder[cluster]."
                 )

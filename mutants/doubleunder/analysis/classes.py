@@ -18,7 +18,7 @@ METHODS_OF_THE_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
 
 
 class ProjectClass(NamedTuple):
-    """Is a class that the project defines."""
+    """Stands for a class that the project defines."""
 
     names: Names  # those of its module
     node: ast.ClassDef
@@ -29,7 +29,7 @@ AnyClass = ProjectClass | str
 
 
 class DeclaredType(NamedTuple):
-    """Is an annotation, or a part of one, with what is needed to look up its names."""
+    """Holds an annotation, or a part of one, with what is needed to look up its names."""
 
     names: Names
     node: ast.expr  # parsed, if it was in quotes

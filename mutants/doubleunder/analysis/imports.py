@@ -17,7 +17,7 @@ from doubleunder_worker.source.text import Source
 
 
 class Definition(NamedTuple):
-    """Is a variable, function or class of the project."""
+    """Says where a variable, function or class of the project is defined."""
 
     names: Names  # those of the module that defines it
     bindings: tuple[ast.AST, ...]  # every node that gives it a value

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 
 class Mention(NamedTuple):
-    """Is one use of a name."""
+    """Records one use of a name."""
 
     name: str
     line: int

@@ -1,1 +1,1 @@
-"""What doubleunder remembers between runs, in `.doubleunder/`. All of it can be deleted or rebuilt."""
+"""Keeps what doubleunder remembers between runs, in `.doubleunder/`. All of it can be deleted or rebuilt."""

@@ -14,7 +14,7 @@ OPEN = ("survived", "equivalent")  # the verdicts that can be explained
 
 @dataclass(frozen=True)
 class Explanations:
-    """Every stored explanation, and the state of the project that they were found in."""
+    """Holds every stored explanation, and the state of the project that they were found in."""
 
     files: dict[str, str]  # a digest of each file
     found: dict[str, Explanation]  # by mutant id

@@ -25,7 +25,7 @@ from doubleunder.model.ids import digest
 PASSING_VARIABLES = frozenset(
     {"_", "PWD", "OLDPWD", "SHLVL", "MAKEFLAGS", "MAKELEVEL", "MFLAGS", "PYTEST_CURRENT_TEST"}
 )
-# Python, pytest or a C library reads these, where we don't hear it.
+# Python, pytest or a C library may read these without our seeing it, so they are always part of the key.
 UNHEARD_VARIABLES = re.compile(
     r"TZ|TZDIR|LANG|LANGUAGE|COLUMNS|CI|(LC|LD|SSL|OPENSSL|SQLITE|PYTEST|HYPOTHESIS)_\w+|PYTHON\w+"
 )
@@ -34,19 +34,19 @@ FILE_NAMES, VARIABLES = "file names", "variables"
 
 
 class Fingerprints:
-    """Holds one suite's `key` and `digests`, and says which of the latter each result depends on."""
+    """Holds one suite's `key` and the `digests` of its fingerprints, and says which ones each result depends on."""
 
     def __init__(
         self, workspace: Workspace, hashes: Mapping[str, str], baseline: Baseline, engine: str
     ) -> None:
-        """`hashes` has a digest of each file of the project."""
+        """Work out the key and the fingerprints. `hashes` has a digest of each file of the project."""
         self.workspace, self.hashes, self.baseline = workspace, hashes, baseline
         self.map = baseline.coverage_map
         self.read = self._files_among(baseline.opened)
         self.variables = sorted(
             item for item in workspace.variables.items() if item[0] not in PASSING_VARIABLES
         )
-        # Only then can a result depend on single functions and tests, in place of whole files.
+        # Whether a result can depend on single functions and tests, in place of whole files.
         self.is_fine = baseline.target.independent and engine == "fast" and not self.map.opaque
         self.outlines = (
             Outlines(workspace.pristine.root, hashes, baseline, self.read) if self.is_fine else None
@@ -93,7 +93,7 @@ class Fingerprints:
         if self.outlines:
             opened = self.read - self.outlines.test_files
             whole = (opened - self.outlines.parsed.keys()) | self.map.reads.keys()
-        # With a mutant, compiled code may look for any file, and we wouldn't hear of it.
+        # A mutant may make a C extension look for any file without our seeing it, so all data files' names count.
         may_be_sought = self.hashes if self.baseline.inputs.has_extensions else ()
         data_files = sorted(file for file in may_be_sought if not file.endswith(".py"))
         return sorted(opened), sorted((file, self.hashes[file]) for file in whole), data_files

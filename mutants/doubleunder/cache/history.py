@@ -42,7 +42,10 @@ class Needs:
 
 
 def keep_needs(root: Path, names: Iterable[str]) -> None:
-    """Add to what the copy must hold. If none of it is new, copying has failed, and trying again won't help."""
+    """Record more paths that the copy must hold.
+
+    If all were recorded already, raise an error: copying them has failed, and trying again won't help.
+    """
     known = set(needs(root))
     wanted = known.union(names)
     if wanted == known:
@@ -98,6 +101,6 @@ def reaching(root: Path, suite: Suite, mutant: Mutant) -> list[str]:
 
 
 def latest_reach(root: Path, suite: Suite, mutant_ids: set[str]) -> StepsReaching | None:
-    """Return what reached each mutant in the latest run of a suite that had all of these."""
+    """Return the steps that reached each mutant, from the suite's latest run that had all of these mutants."""
     runs_of_suite = Store(root, StepsReaching).read(digest(suite), "")
     return next((run for run in runs_of_suite if mutant_ids <= run.steps.keys()), None)

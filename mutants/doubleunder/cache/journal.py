@@ -152,7 +152,7 @@ class Journal:
         return Stored(cells, passed, last_caught_by, flaky, unsteady)
 
     def _are_inputs_known(self, finding: Finding | None) -> bool:
-        """Tell whether all that led to a result was seen. What a child process or a server reads is not."""
+        """Tell whether we saw every input that led to a result. We can't see what a child process or a server reads."""
         if finding and not finding.outcome.is_reusable:
             return False
         coverage_map = self._surveyed.map
@@ -162,7 +162,10 @@ class Journal:
         return not coverage_map.unseen.up_to(ran.last)
 
     def _passed_in(self, finding: Finding | None) -> frozenset[str]:
-        """Return the fingerprints of the tests that passed in a trial. A forgiven test may have failed."""
+        """Return the fingerprints of the tests that passed in a trial.
+
+        A test whose failure the trial would have ignored (a forgiven one) is left out, as it may have failed.
+        """
         if finding is None:
             return frozenset()
         forgiven = StepSet.of(*map(self._surveyed.map.position, finding.trial.forgiven))

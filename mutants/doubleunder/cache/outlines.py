@@ -1,4 +1,6 @@
-"""Makes fingerprints of the parts of Python files, so that with independent tests an edit costs only some results.
+"""Makes fingerprints of the parts of Python files.
+
+With independent tests, an edit then invalidates only the stored results that depend on the edited part.
 
 | Name       | Changes with                                                                     |
 | function F | the code of an outermost function that isn't just a test                         |
@@ -97,12 +99,11 @@ class Outlines:
         for number, name in self.test_names.items():
             step = self.map.steps[number]
             file = step.name.partition("::")[0]
-            code: object = self.hashes.get(file)  # for a doctest, say
+            # A test with no function of its own, such as a doctest, depends on its whole file.
+            code: object = self.hashes.get(file)
             if step.definition in bodies:
-                files = (
-                    file,
-                    step.definition.rpartition(":")[0],
-                )  # a class may inherit a test from another file
+                # A class may inherit a test from another file.
+                files = (file, step.definition.rpartition(":")[0])
                 code = bodies[step.definition], [self.digests.get(f"outline {own}") for own in files]
             outcome = self.baseline.tests.get(step.name, True), step.name in self.baseline.fails_any_edit
             # The cases of a function share one name if their order varies.
@@ -133,7 +134,7 @@ def _outside_functions(tree: ast.Module) -> Iterator[tuple[str, ast.stmt]]:
 
 
 def _outline(tree: ast.Module, without: Collection[str]) -> Iterator[str]:
-    """Describe all of a file but the bodies of its functions, and the functions of these names.
+    """Describe a file, leaving out every function's body, and the whole of each function named in `without`.
 
     A function's docstring stays, as it can be read without a call.
     """

@@ -25,7 +25,7 @@ def changed(before: Mapping[str, str], now: Mapping[str, str]) -> frozenset[str]
 def still_standing(record: Record, changes: frozenset[str], flaky: Container[object]) -> Record | None:
     """Return what is still valid of a record, or None if it is out of date or is a flaky test's catch.
 
-    A change to an independent test that passed loses only that test's pass.
+    If an independent test has changed since it passed, the record stays, and only that test must run again.
     """
     if record.depends_on & changes or record.cell.test in flaky:
         return None

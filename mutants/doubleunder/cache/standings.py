@@ -1,4 +1,4 @@
-"""This module remembers how each mutant stood when it last ran.
+"""Remembers whether each mutant failed the gate when it last ran.
 
 That is used to choose what to run, and in what order. It never supplies a verdict.
 """
@@ -46,7 +46,7 @@ def urgent(root: Path, inventory: Inventory) -> set[str]:
 def keep_run(
     root: Path, inventory: Inventory, verdicts: tuple[MutantResult, ...], scope: Scope, *, is_whole: bool
 ) -> None:
-    """Store the verdicts of a run. Only a run of the whole project replaces the standings of all mutants."""
+    """Store each mutant's state after a run. Only a run of the whole project replaces the standings of all mutants."""
     latest = states(verdicts, gate.problems(verdicts, (), scope, len(verdicts)))
     functions = {
         mutant.id: mutant.claim.fingerprint
@@ -57,7 +57,7 @@ def keep_run(
 
 
 def keep_from(root: Path, results: Results) -> None:
-    """Store the verdicts of a run that took place elsewhere, such as merged shards."""
+    """Store each mutant's state after a run that took place elsewhere, such as merged shards."""
     _keep(root, Standings(states(results.mutants, results.problems), {}), is_whole=False)
 
 

@@ -19,7 +19,7 @@ from doubleunder.report import folder
 from doubleunder.report.progress import Console
 from doubleunder.report.terminal import printable
 
-# The values of these options of pytest are no paths from the current folder, even if they look like one.
+# These options of pytest take text. Their values are never rewritten, even if they look like paths.
 TEXT_OPTIONS = ("-k", "-m", "-p", "-o", "-W", "--deselect")
 console = Console()
 

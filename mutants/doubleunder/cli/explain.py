@@ -101,7 +101,7 @@ def _paragraph(found: ExplainedResult) -> str:
     result, explained = found.result, found.explained
     if explained.explanation:
         lines = wording.findings_of_explain(explained.explanation)
-    else:  # an Explanation must have a cause, so one is put in, and its line is replaced
+    else:  # the cause is unknown, but an Explanation needs one, so use a stand-in and replace its line
         search = explained.search
         stand_in = Explanation("unreached", None, explained.witness, search.inputs, search.unexplored)
         lines = wording.findings_of_explain(stand_in)

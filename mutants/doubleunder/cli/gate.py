@@ -1,4 +1,4 @@
-"""Holds what the commands that decide the gate share: printing its result, and failing closed when mistyped."""
+"""Holds what the gate's commands share: printing the result, and withdrawing old reports after a usage error."""
 
 import os
 from pathlib import Path
@@ -42,7 +42,8 @@ def publish(results: Results, out: Path) -> Exit:
 
     status = gate.status(results.problems)
     headline = terminal.printable(wording.headline(results))
-    has_result = status != Exit.PASSED or results.passed  # a shard without problems has none
+    # A shard or a sample without problems neither passes nor fails.
+    has_result = status != Exit.PASSED or results.passed
     if has_result and not os.environ.get("NO_COLOR"):
         headline = click.style(headline, fg="green" if results.passed else "red", bold=True)
     click.echo(headline)

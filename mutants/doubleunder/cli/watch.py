@@ -37,7 +37,7 @@ def watch(targets: tuple[str, ...], python: Path | None, jobs: int) -> None:
     root = context.project_root()
     config = context.settings_of(root, python, latest.pytest_arguments(root), announce=True)
     scope = context.from_root(Scope(targets), config)
-    if targets:  # a mistyped one is an error now, as no save could put it right
+    if targets:  # report a mistyped target at once, as no save could put it right
         pipeline.take_inventory(config, pipeline.survey_of(config), scope, jobs=jobs)
     rounds = Rounds(Options(scope, DEFAULT_ENGINE, jobs, fresh=False), console)
     seen = None

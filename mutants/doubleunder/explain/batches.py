@@ -35,7 +35,7 @@ PARENTS_SWEPT = 10
 
 
 class InputBatches:
-    """The batches for one focus. Each is made when it is first needed, and kept for the focus's other mutants."""
+    """Yields the batches for one focus. Each is made when first needed, and kept for the focus's other mutants."""
 
     def __init__(self, corpus: Corpus, focus: Focus, original: CodeVersion, budget: SearchBudget) -> None:
         self.budget = budget
@@ -105,7 +105,7 @@ class InputBatches:
         ]
 
     def _sweep(self) -> Iterator[Expr]:
-        """Put the edit's constants into a few parents, and use in every way the objects that the edit helps build."""
+        """Put the edit's constants into a few parents, and try every use of the objects that the edit helps build."""
         by_function: dict[str, list[Expr]] = defaultdict(list)
         for parent in self._reaching_parents or self._nearby_parents:
             by_function[parent.expr.text].append(parent.expr)

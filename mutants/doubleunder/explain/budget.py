@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 DEFAULT_SECONDS = 5.0
-# Each second of `--seconds` buys this many calls. All survivors share the first figure, within the other two.
+# Each second of `--seconds` buys this many calls, shared equally among the survivors. One survivor's share is then kept
+# between the next two figures.
 CALLS_FOR_ALL_SURVIVORS = 24_000
 FEWEST_CALLS_FOR_ONE = 80
 MOST_CALLS_FOR_ONE = 400
@@ -13,7 +14,7 @@ CLOCK_ALLOWANCE = 4  # times `--seconds`, since other work shares the processor
 
 @dataclass(frozen=True)
 class SearchBudget:
-    """What the search may spend on one survivor.
+    """Says how much the search may spend on one survivor.
 
     It is counted in calls and lines, so that every machine finds the same witnesses. The clock is only a backstop.
     """

@@ -1,7 +1,7 @@
-"""Finds out whether a test is given something else with the edit, and doesn't look at it.
+"""Finds out whether the edit changes a result that a test receives but doesn't check.
 
-A recorded call that gives the same when it is made outside its test is simply replayed on the mutant.
-For any other call, its test is run again with the edit, which is much slower.
+If a recorded call gives the same result outside its test, it is simply replayed on the mutant. For any other call, its
+test is run again with the edit, which is much slower.
 """
 
 import contextlib
@@ -54,11 +54,11 @@ class _FactInTest(NamedTuple):
 
 
 class _UnreliableReplayError(Exception):
-    """A call depends on more than its arguments after all, so its test has to be run again."""
+    """Signals that a call depends on more than its arguments after all, so its test has to be run again."""
 
 
 class CauseFinder:
-    """Compares what one suite's tests were given by the unmutated code with what a mutant gives them."""
+    """Compares the results that one suite's tests receive from the unmutated code and from a mutant."""
 
     def __init__(self, sessions: SubjectSessions, suite: RecordedSuite, original: CodeVersion | None) -> None:
         """Replay the recorded calls on the `original`, if there is one, to learn which of them need no test."""
@@ -89,16 +89,15 @@ class CauseFinder:
         )
 
     def find_unchecked(self, mutant: MutantUnderStudy) -> Difference | None:
-        """Return a difference that a test is given, or None. Raises UnknownCauseError if we can't tell."""
+        """Return a changed result that a test receives, or None. Raises UnknownCauseError if we can't tell."""
         focus = mutant.focus
         # A test that reads a changed constant may pass other arguments than it did, so no replay can stand for it.
         tests_read_the_edit = not self._words_in_tests.isdisjoint(focus.affected_variables)
         calls = [call for call in self._calls if tests_read_the_edit or focus.may_change(call.recorded.lines)]
         if not calls and focus.extent == "statement" and self._recording.has_missed_calls:
             raise UnknownCauseError("it may run where calls aren't watched")
-        calls.sort(
-            key=lambda call: call.recorded.lines.isdisjoint(focus.lines)
-        )  # those that run the edit first
+        # Put the calls that run the edit first.
+        calls.sort(key=lambda call: call.recorded.lines.isdisjoint(focus.lines))
         if mutant.original and mutant.version and not tests_read_the_edit:
             with contextlib.suppress(_UnreliableReplayError, SandboxLostError):
                 replayable = [call for call in calls if call.is_replayable]

@@ -25,7 +25,7 @@ class ChosenWitnesses:
 
 
 class _Exposure(NamedTuple):
-    """What the witnesses make of one mutant. Each is given by its index."""
+    """Lists, by their indexes, the witnesses that expose one mutant and those that were stopped on it."""
 
     exposing: set[int]
     cut_short: set[int]  # by the guard or a limit
@@ -68,9 +68,8 @@ def _exposure(
     focus = explorer.focus_of(mutant)
     indexes = [index for index, witness in enumerate(witnesses) if _may_reach(witness, focus)]
     with explorer.pool.borrow() as sandboxes:
-        if (
-            sandboxes is None
-        ):  # this thread's could not be started, so nothing shows that the witnesses are safe
+        # If this thread's sandboxes could not be started, nothing shows that the witnesses are safe.
+        if sandboxes is None:
             return _Exposure(set(), set(indexes))
         with sandboxes.mutant(explorer.edited_files(mutant)) as version:
             results = version.run(RunScripts([scripts[index] for index in indexes]))

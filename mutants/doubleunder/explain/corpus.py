@@ -32,7 +32,7 @@ INVENTION_ROUNDS = 2  # the second can use the objects that the first has built
 
 @dataclass(frozen=True)
 class CandidateCall:
-    """A call that may turn out to be a witness."""
+    """Holds a call that may turn out to be a witness, with what the unmutated code gives for it."""
 
     expr: Expr
     script: CallScript
@@ -40,7 +40,7 @@ class CandidateCall:
 
     @property
     def is_fit(self) -> bool:
-        """Whether there is anything that a test could assert of it."""
+        """Say whether the call gives anything that a test could assert."""
         return bool(self.original.facts)
 
     @property
@@ -49,7 +49,7 @@ class CandidateCall:
 
 
 class Corpus:
-    """The tests' own calls, the calls that those lead to, and a few made-up calls of everything public."""
+    """Holds the tests' own calls, the calls that those lead to, and a few made-up calls of everything public."""
 
     def __init__(
         self, interface: PublicInterface, recordings: Sequence[Recording], original: CodeVersion
@@ -103,7 +103,7 @@ class Corpus:
         return [call for call in invented if call and call not in known]
 
     def _run_by_function(self, calls: Iterable[Expr], original: CodeVersion) -> list[CandidateCall]:
-        """Give each function a request of its own, since one that hangs has the rest of its request given up."""
+        """Run the calls in one request for each function, since after a few hangs the rest of a request is given up."""
         groups = groupby(calls, lambda call: call.text)
         return [candidate for _, group in groups for candidate in self.run(group, original)]
 

@@ -14,7 +14,7 @@ from doubleunder.project.ownership import write_whole
 
 @dataclass(frozen=True)
 class DestinationFile:
-    """A file that tests may be written to: either it is new, or `explain` wrote it."""
+    """Names a file that tests may be written to: either it is new, or `explain` wrote it."""
 
     file: str  # from the project's root
     text: str  # what it held when it was checked

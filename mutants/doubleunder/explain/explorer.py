@@ -27,9 +27,8 @@ from doubleunder_worker.explain.protocol import PublicInterface
 T = TypeVar("T")
 R = TypeVar("R")
 
-ReachingSuites = Mapping[
-    Mutant, Collection[str]
-]  # for each mutant, the names of the suites that run its code
+# For each mutant, the names of the suites that run its code.
+ReachingSuites = Mapping[Mutant, Collection[str]]
 NO_INTERFACE = PublicInterface(
     functions=(), constants=(), bases={}, import_lines=frozenset(), unimportable={}
 )
@@ -49,7 +48,7 @@ class ExplainedMutant:
 
     @property
     def explanation(self) -> Explanation | None:
-        """What is stored and reported. Nothing is, if the cause is unknown."""
+        """Return the explanation to store and report, or None if the cause is unknown."""
         if self.cause is None:
             return None
         return Explanation(
@@ -58,7 +57,7 @@ class ExplainedMutant:
 
 
 class SubjectExplorer:
-    """Call `prepare` first, and `close` at the end."""
+    """Finds the causes and witnesses of one subject's mutants. Call `prepare` first, and `close` at the end."""
 
     def __init__(
         self, workspace: Workspace, inventory: Inventory, subject: Subject, budget: SearchBudget

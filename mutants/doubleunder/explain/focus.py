@@ -33,7 +33,7 @@ EditedNode = ast.stmt | ast.Lambda
 
 @dataclass(frozen=True, eq=False)
 class Focus:
-    """Where to look for an edit's effect. All the edits of one statement have one focus, and so share their inputs."""
+    """Says where to look for an edit's effect. Similar edits of one statement share a focus, and so their inputs."""
 
     seed: str  # for the random choices of its search
     file: str
@@ -56,7 +56,7 @@ class Focus:
 
 class FocusFinder:
     def __init__(self, outlines: Mapping[str, Outline], interface: PublicInterface) -> None:
-        """The outlines must be in the order by which `line_id` numbers the files."""
+        """Index the source. The outlines must be in the order by which `line_id` numbers the files."""
         self._outlines = outlines
         self._interface = interface
         self._file_numbers = {file: number for number, file in enumerate(outlines)}

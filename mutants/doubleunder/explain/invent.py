@@ -25,7 +25,7 @@ FALLBACK_TYPES = tuple(
 
 
 class NoValueError(Exception):
-    """No value of the wanted type is known, and none can be built."""
+    """Signals that no value of the wanted type is known, and none can be built."""
 
 
 class CallInventor:
@@ -36,7 +36,10 @@ class CallInventor:
         hints: Sequence[Expr] = (),
         favoured_names: frozenset[str] = frozenset(),
     ) -> None:
-        """`hints` are values, and `favoured_names` are functions and parameters, that deserve more tries."""
+        """Set up the inventor.
+
+        It tries the values in `hints`, and the functions and parameters in `favoured_names`, more often than others.
+        """
         self.stock = stock
         self.random = random
         self.hints = hints
@@ -190,6 +193,6 @@ class CallInventor:
 
 
 def can_be_added(parameter: PublicParameter, function: PublicFunction) -> bool:
-    """Tell whether an optional argument can be passed alone. One without a name might land in an earlier parameter."""
+    """Tell whether an optional argument can be passed alone. A positional one might fill an earlier parameter."""
     earlier_parameters = function.parameters[: function.parameters.index(parameter)]
     return parameter.form == "keyword" or all(earlier.is_required for earlier in earlier_parameters)

@@ -13,7 +13,7 @@ from doubleunder_worker.explain.protocol import PublicInterface
 
 @dataclass(frozen=True)
 class Sandboxes:
-    """What one thread needs to compare mutants with the original."""
+    """Holds the sandboxes that one thread needs to compare mutants with the original."""
 
     process: SandboxProcess  # it has nothing of the subject imported
     original: CodeVersion

@@ -9,7 +9,7 @@ from doubleunder_worker.explain.protocol import RecordedCall, RecordedStep
 
 @dataclass(frozen=True)
 class Recording:
-    """The steps of a suite, joined. RecordedStep explains the fields."""
+    """Joins the recorded steps of a suite into one. RecordedStep explains the fields."""
 
     # The calls that a test file makes while it is collected are under the file's name.
     calls_by_test: dict[str, list[RecordedCall]] = field(default_factory=dict)

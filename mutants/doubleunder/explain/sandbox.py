@@ -22,13 +22,12 @@ from doubleunder_worker.wire import Channel
 
 ANSWER_SECONDS = 15  # a process stops a slow call itself long before this, unless it is stuck in C code
 IMPORT_SECONDS = 120
-MAX_LOST_PROCESSES = (
-    2  # after so many scripts have killed their process, the rest of their request is given up
-)
+# After so many scripts have killed their process, the rest of their request is given up.
+MAX_LOST_PROCESSES = 2
 
 
 class SandboxLostError(IncompleteError):
-    """A sandbox process has ended, or doesn't answer."""
+    """Reports that a sandbox process has ended, or doesn't answer."""
 
 
 class SandboxProcess:
@@ -72,7 +71,7 @@ class SandboxProcess:
 
 
 class CodeVersion:
-    """The original or a mutant, imported in a process that runs no calls itself.
+    """Runs calls on the original or on a mutant, which is imported in a process that runs no calls itself.
 
     Calls run in a fork of that process. To save time they share one fork, and so see what earlier calls have left.
     """

@@ -37,12 +37,12 @@ class _ComparedCall(NamedTuple):
 
 
 class WitnessSearch:
-    """The search for one mutant's witness."""
+    """Searches for one mutant's witness."""
 
     def __init__(
         self, batches: InputBatches, original: CodeVersion, elsewhere: CodeVersion, mutant: CodeVersion
     ) -> None:
-        """`elsewhere` is the original too, in a process that seems to be on another day and machine."""
+        """Set up the search. `elsewhere` is the original too, in a process that fakes another day and machine."""
         self._batches = batches
         self._corpus = batches.corpus
         self._original = original
@@ -84,7 +84,7 @@ class WitnessSearch:
         return comparisons
 
     def _most_promising(self, differing: Sequence[_ComparedCall]) -> list[CandidateCall]:
-        """Choose the simplest candidate, and in case that one only looks different, the one that differs most."""
+        """Return the candidates to confirm: the simplest, and then, as a fallback, the one that differs most."""
         if not differing:
             return []
         simplest = self._simplest_that_differs(differing)
@@ -94,7 +94,7 @@ class WitnessSearch:
         return [simplest, max(differing, key=lambda comparison: len(comparison.differences)).candidate]
 
     def _simplest_that_differs(self, comparisons: Sequence[_ComparedCall]) -> CandidateCall | None:
-        """Return the simplest candidate whose difference is in a fact that the original also gives elsewhere."""
+        """Return the simplest candidate that differs in a fact which doesn't vary with the day or the machine."""
         differing = [comparison for comparison in comparisons if comparison.differences]
         differing.sort(key=lambda comparison: self._corpus.rank(comparison.candidate))
         simplest = differing[:MAX_CLOSE_LOOKS]

@@ -33,12 +33,12 @@ SLOWDOWN = 10
 
 
 class UnknownCauseError(Exception):
-    """The tests' calls can't be compared with and without the edit. The message says why."""
+    """Reports that the tests' calls can't be compared with and without the edit. The message says why."""
 
 
 @dataclass(frozen=True)
 class RecordedSuite:
-    """A suite's recording, and the terms on which its tests are run again."""
+    """Holds a suite's recording, and the guard's rules and the time limit for running its tests again."""
 
     suite: Suite
     recording: Recording
@@ -53,7 +53,7 @@ class SubjectSessions:
         self.workspace = workspace
         self._subject = subject
         config, files = workspace.config, workspace.pristine.files
-        # Lines are numbered by this order.
+        # `line_id` numbers the files in this order.
         self.source_files = sorted(
             {*filter(subject.generates_from, files), *inventory.edited_by_hand[subject.name]}
         )

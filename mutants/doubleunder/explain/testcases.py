@@ -50,7 +50,7 @@ class WrittenTest:
 
 
 class _Case(NamedTuple):
-    """One call, and all that is asserted of it."""
+    """Holds the source of one call and of all that is asserted of it."""
 
     witness: Witness  # the first one with this call
     text: str

@@ -26,7 +26,7 @@ def is_ours(text: str) -> bool:
 
 @dataclass(frozen=True)
 class FileOfTests:
-    """The file that tests are added to. All of its present text is kept."""
+    """Adds tests to the text of a file. All of its present text is kept."""
 
     text: str  # empty if it doesn't exist yet
     standard_modules: Collection[str]  # of the tests' Python

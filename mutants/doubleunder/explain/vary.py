@@ -116,7 +116,10 @@ class CallVarier:
         return replace_at(call, position, self._change_value(call, node))
 
     def _any_part(self, call: Expr) -> tuple[Position, Expr]:
-        """Walk down the tree for a random number of levels. A pair is no value, so the walk never ends at one."""
+        """Choose a part of the call, by walking down its tree for a random number of levels.
+
+        The walk never ends at a dictionary's key-value pair, since that isn't a value.
+        """
         position: Position = ()
         node = call
         while node.parts and node.form != "definition" and (node.form == "pair" or self._chance(0.75)):

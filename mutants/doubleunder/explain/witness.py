@@ -27,7 +27,7 @@ TOO_CLOSE_FOR_APPROX = 1e-5  # `pytest.approx` may not tell such floats apart wi
 
 @dataclass(frozen=True)
 class Witness:
-    """A call of the public interface, and an assertion about it that holds only without the edit."""
+    """Holds a call of the public interface, and an assertion about it that is true only without the edit."""
 
     call: Expr
     driver: str  # the source that runs its result, if that is lazy
@@ -39,7 +39,10 @@ class Witness:
 
     @property
     def checks(self) -> tuple[FactCheck, ...]:
-        """All that its test asserts. That includes an exception's message, since the class alone says too little."""
+        """Return all that the witness's test asserts.
+
+        That includes an exception's message, as its class alone says too little.
+        """
         key = message_key(self.facts)
         if key is None:
             return (self.check,)
@@ -81,7 +84,10 @@ def _rounded(value: float, digits: int) -> float:
 
 
 def driven_script(call: Expr, driver: str, roots: Collection[str]) -> CallScript:
-    """Write the call inside its driver, with variables for the arguments that `roots` names."""
+    """Write the call inside its driver, with variables for the arguments that `roots` names.
+
+    A driver is the source that runs a lazy result, such as `list(...)` around a generator.
+    """
     script = as_script(call, roots)
     source = script.call
     if last_name(call.text) == "__iter__" and driver != HOLE:  # `list(x)` reads better than `list(iter(x))`

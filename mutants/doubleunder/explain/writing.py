@@ -34,7 +34,7 @@ class CheckedTests:
 
 
 class BrokenSuiteError(IncompleteError):
-    """pytest fails on the unmutated code, and not in one of the new tests."""
+    """Reports that pytest fails on the unmutated code, and not in one of the new tests."""
 
 
 class WrittenTestChecker:
@@ -103,7 +103,10 @@ class WrittenTestChecker:
         return set()
 
     def _arguments_with_file(self, suite: Suite) -> tuple[str, ...]:
-        """Add the file to a suite that names its paths. Any other suite collects it, if the user's pytest will."""
+        """Return a suite's arguments, with the new file added if they name paths.
+
+        A suite that names none is left to collect the file or not, as the user's own pytest would.
+        """
         paths = (self._config.root / argument.partition("::")[0] for argument in suite.arguments)
         return (*suite.arguments, self._file) if any(map(os.path.exists, paths)) else suite.arguments
 

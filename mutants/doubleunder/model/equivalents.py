@@ -43,7 +43,10 @@ def unmatched(entries: Iterable[Entry], matched: Mapping[str, Exemption]) -> lis
 
 
 def _has_lapsed(accepted: Claim, today: Claim) -> bool:
-    """Say whether the code has changed since the entry was written. One without constants goes by its fingerprint."""
+    """Say whether the code has changed since the entry was written.
+
+    If the entry has no digest of constants, only the fingerprints are compared.
+    """
     return accepted.fingerprint != today.fingerprint or accepted.constants not in (None, today.constants)
 
 

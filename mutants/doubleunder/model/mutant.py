@@ -12,7 +12,7 @@ from doubleunder_worker.source.text import Source
 
 @dataclass(frozen=True, slots=True)
 class Mutant:
-    """Is one change to the source that the tests should notice. It may be generated or hand-written."""
+    """Describes one change to the source that the tests should notice. It may be generated or hand-written."""
 
     id: str
     name: str

@@ -30,7 +30,7 @@ ProblemKind = Literal[
 
 @dataclass(frozen=True)
 class Cell:
-    """Is the result of running one suite against one mutant."""
+    """Holds the result of running one suite against one mutant."""
 
     result: Result
     test: str | None = None  # the test that failed or never ended, or the step (such as collection)
@@ -142,9 +142,8 @@ class SubjectResult:
     hidden_lines: dict[str, int]  # by file, the lines under a no-mutate pragma
     independent_tests: bool = False  # the project declared that none of its tests depends on another
     isolated_services: bool = False  # the project declared that each worker has a database of its own
-    measured: tuple[str, ...] | None = (
-        None  # in a narrow run, the only files that its suites' coverage counts
-    )
+    # In a narrow run, these are the only files that its suites' coverage counts.
+    measured: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -173,7 +172,7 @@ class Scope:
 
 @dataclass(frozen=True)
 class Problem:
-    """Is one reason why the gate does not pass."""
+    """Gives one reason why the gate does not pass."""
 
     kind: ProblemKind
     id: str | None = None  # of the mutant, or of the entry that matches none
@@ -182,7 +181,7 @@ class Problem:
 
 @dataclass(frozen=True, kw_only=True)
 class Results:
-    """Is the whole of results.json."""
+    """Holds the whole of results.json."""
 
     generator: Literal["doubleunder"] = "doubleunder"
     format: Literal[1] = 1

@@ -31,9 +31,8 @@ from doubleunder_worker.source.sites import NodeEdit, generated_sites
 from doubleunder_worker.source.syntax import Function, Outline, dotted_name
 from doubleunder_worker.source.text import Source
 
-MAX_DRIFT = (
-    80  # how many characters a deletion may slide along repeated text, and still count as the same edit
-)
+# How many characters a deletion may slide along repeated text, and still count as the same edit.
+MAX_DRIFT = 80
 
 
 @dataclass(frozen=True)
@@ -120,9 +119,8 @@ def _mutations(
     subject: Subject, outline: Outline, names: Names, classes: Classes
 ) -> tuple[list[_Identified], set[int]]:
     """Return the mutations of the subject's operator sets, and the lines that pragmas hide."""
-    from doubleunder.mutate.operators import (
-        mutmut,  # slow to import, and not needed when every file is stored
-    )
+    # This is slow to import, and isn't needed when every file's mutants are stored.
+    from doubleunder.mutate.operators import mutmut
 
     source = outline.source
     # mutmut's are made even when that set is off, since an edit that another set also makes has mutmut's id.

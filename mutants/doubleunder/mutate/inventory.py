@@ -18,7 +18,7 @@ from doubleunder_worker.source.syntax import Outline
 from doubleunder_worker.source.text import Source
 
 Generator = Callable[[list[tuple[Subject, Source]]], list[Generated]]
-# Stands for some mutants. An id doesn't say which file to generate, so each id comes with its file.
+# Maps the ids of some mutants to their files. An id alone doesn't say which file to generate mutants from.
 FilesById = Mapping[str, str]
 
 

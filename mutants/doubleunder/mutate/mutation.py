@@ -9,7 +9,7 @@ from doubleunder_worker.source.text import Span
 
 @dataclass(frozen=True)
 class Mutation:
-    """Is one operator's edit to one node."""
+    """Describes one operator's edit to one node."""
 
     operator_set: OperatorSet
     operator: str

@@ -21,9 +21,8 @@ def name(before: str, after: str) -> str:
 
 def _last_words(code: str) -> str:
     """Return the end of the code on one line, starting at a word if it can. A trailing blank is kept."""
-    words = f"{code}.".rsplit(maxsplit=CONTEXT)[
-        -CONTEXT:
-    ]  # the dot keeps a trailing blank from being stripped
+    # The dot keeps a trailing blank from being stripped.
+    words = f"{code}.".rsplit(maxsplit=CONTEXT)[-CONTEXT:]
     tail = " ".join(words).removesuffix(".")[-CONTEXT:]
     _, _, whole_words = tail.partition(" ")
     return whole_words if whole_words.strip() else tail

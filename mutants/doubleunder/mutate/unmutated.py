@@ -30,7 +30,7 @@ def check(config: Config, project: Project) -> None:
 
 
 def find(config: Config, project: Project, generating: Collection[str]) -> dict[str, str]:
-    """Return each path of source that no subject's part of the reports would mention, with why it has no mutants.
+    """Return the source that has no mutants and that no subject's report lists, with the reason for each path.
 
     `generating` names the subjects that have mutants in scope, or any file to generate mutants from.
     """

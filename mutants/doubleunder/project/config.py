@@ -16,7 +16,7 @@ RULES: tuple[Rule, ...] = get_args(Rule)
 
 @dataclass(frozen=True)
 class Suite:
-    """Is one run of pytest that a subject's mutants have to get past."""
+    """Describes one run of pytest that tests a subject's mutants."""
 
     subject: str
     name: str
@@ -28,7 +28,7 @@ class Suite:
 
 @dataclass(frozen=True)
 class Subject:
-    """Is a part of the project's source, with the suites that test it."""
+    """Describes a part of the project's source, with the suites that test it."""
 
     name: str
     source: tuple[str, ...]

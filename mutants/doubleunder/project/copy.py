@@ -98,7 +98,7 @@ class Project:
         return replace(self, folders=tuple(folders), files=inside, around=tuple(filter(is_around, files)))
 
     def take_test_bytecode(self, other_root: Path) -> None:
-        """Take over the tests that pytest has compiled in another copy, as that can be slower than running them.
+        """Copy pytest's bytecode for the tests from `other_root`, as compiling them can take longer than running them.
 
         Only bytecode that is checked by its source's hash is right in any copy. pytest writes that from 9.2.
         """
@@ -114,9 +114,10 @@ class Project:
         return {file: _hash_of(self.root / file) for file in (*self.files, *self.around)}
 
     def lacks(self, used: Iterable[str], listed: Collection[str]) -> set[str]:
-        """Return what must be copied after all, for a suite that used these real paths and listed these folders.
+        """Return the borrowed paths that must be copied after all, because a suite has used them.
 
-        A walk doesn't enter a link, so whatever is borrowed in a listed folder is needed too.
+        `used` has the real paths that the suite used, and `listed` the folders that it listed. A walk of a folder
+        doesn't follow links, so whatever is borrowed in a listed folder is needed too.
         """
         if not self.borrowed:
             return set()

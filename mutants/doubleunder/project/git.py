@@ -18,7 +18,7 @@ OWN_TO_A_WORKTREE = ("HEAD", "index", "sharedindex.*")
 def git(folder: Path, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     """Run a git command that only reads, with `given` as its input. Raises FileNotFoundError if there is no git."""
     variables = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
-    command = ["git", "--no-optional-locks", *arguments]  # or it may refresh the index
+    command = ["git", "--no-optional-locks", *arguments]  # without the option, git may rewrite the index
     return subprocess.run(command, cwd=folder, env=variables, input=given, capture_output=True, check=False)
 
 

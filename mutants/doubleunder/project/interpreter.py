@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Interpreter:
-    """Is the Python that runs the tests. It may be of another version and environment than ours."""
+    """Stands for the Python that runs the tests. It may be of another version and environment than ours."""
 
     path: str
     facts: PythonFacts

@@ -71,7 +71,7 @@ def is_within(file: str, path: str) -> bool:
 
 
 def is_around(name: str) -> bool:
-    """Say whether a name from the project's root is of something outside the project."""
+    """Say whether a path, given from the project's root, leads outside the project."""
     return name.startswith("../")
 
 

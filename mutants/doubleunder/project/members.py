@@ -20,7 +20,7 @@ IMPORTED_OR_QUOTED = re.compile(rb"""^\s*(?:from|import)\s+(\w+)|["']([\w-]+)[.\
 
 @dataclass(frozen=True)
 class WorkspaceMember:
-    """Is one of a workspace's projects, or what lies at its root. Its paths are from the workspace's root."""
+    """Describes one of a workspace's projects, or what lies at its root. Its paths are from the workspace's root."""
 
     name: str
     folder: str
@@ -132,7 +132,7 @@ def _names_of(root: Path, member: WorkspaceMember, stdlib_names: frozenset[str])
 
 
 def _mentions(folder: Path) -> set[str]:
-    """Return the names that a member imports, or has in quotes as it would those of a dependency or a plugin."""
+    """Return the names that a member imports or has in quotes. A quoted name may be a dependency or a plugin."""
     names = set()
     for file in (*_python_files(folder), *folder.glob("pyproject.toml")):
         for imported, quoted in IMPORTED_OR_QUOTED.findall(file.read_bytes()):

@@ -17,7 +17,7 @@ FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.
 
 @dataclass(frozen=True)
 class PytestSettings:
-    """Holds what pytest makes of one command line. The defaults stand for settings that it can't read."""
+    """Holds the settings that pytest has for one command line. If pytest can't read them, the defaults are used."""
 
     root: str | None = None
     file: str | None = None

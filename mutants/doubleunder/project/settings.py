@@ -141,7 +141,10 @@ def _found_subjects(
 def _guessed_subjects(
     root: Path, pyproject: object, table: ProjectTable, python: Interpreter, ask_pytest: AskInProject
 ) -> tuple[list[Subject], list[str]]:
-    """Return a subject for each member of a workspace, or else one for the project's package, and what to say."""
+    """Return a subject for each member of a workspace, or else one for the project's package.
+
+    The second list has sentences that tell the user what was guessed.
+    """
     project_name = _project_name(pyproject)
     source = layout.guess_source(root, project_name, _test_patterns(ask_pytest([[]])))
     subjects = []

@@ -33,7 +33,7 @@ MAX_MUTANTS = 10_000
 
 
 class EditTable(Table):
-    """Is one item of a mutant's `edits`."""
+    """Describes one item of a mutant's `edits`."""
 
     file: str | None = None
     within: str | None = None
@@ -42,7 +42,7 @@ class EditTable(Table):
 
 
 class MutantTable(EditTable):
-    """Is one `[[mutant]]` table. With a single edit, it holds that edit's keys itself."""
+    """Describes one `[[mutant]]` table. With a single edit, it holds that edit's keys itself."""
 
     name: str = Field(pattern=r"\S")
     edits: list[EditTable] = Field(default=[])
@@ -52,7 +52,7 @@ class MutantTable(EditTable):
 
 
 class CatalogTable(Table):
-    """Is one file of the catalogue."""
+    """Describes one file of the catalogue."""
 
     format: Literal[1] = 1
     mutant: list[MutantTable] = Field(default=[], max_length=MAX_MUTANTS)

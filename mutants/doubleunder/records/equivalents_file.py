@@ -17,7 +17,7 @@ FILE = "mutants/equivalent.toml"
 
 
 class EntryTable(Table):
-    """Is one `[[equivalent]]` table."""
+    """Describes one `[[equivalent]]` table."""
 
     id: str
     file: str
@@ -29,7 +29,7 @@ class EntryTable(Table):
 
 
 class EquivalentsTable(Table):
-    """Is the whole file."""
+    """Describes the whole file of equivalents."""
 
     format: Literal[1] = 1
     note: str | None = None

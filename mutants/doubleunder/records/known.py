@@ -22,7 +22,7 @@ format = 1
 
 
 class KnownSurvivor(Table):
-    """Is one entry of the file."""
+    """Describes one entry of the file of known survivors."""
 
     file: str
     function: str | None = None  # this and `edit` are only for the reader
@@ -32,7 +32,7 @@ class KnownSurvivor(Table):
 
 
 class KnownTable(Table):
-    """Is the whole file."""
+    """Describes the whole file of known survivors."""
 
     format: Literal[1] = 1
     known: list[KnownSurvivor] = Field(default=[])

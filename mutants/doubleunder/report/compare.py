@@ -106,7 +106,7 @@ class _RunComparison:
             )
 
     def _with_new_verdict(self, verdict: Verdict) -> list[MutantResult]:
-        """Return the mutants that have this verdict now, and didn't in the old run. A control had none."""
+        """Return the mutants that have this verdict now, and didn't in the old run or were controls there."""
         had_it = {mutant.id for mutant in tally.counted(self.old.mutants) if mutant.verdict == verdict}
         return [mutant for mutant in self.counted if mutant.verdict == verdict and mutant.id not in had_it]
 

@@ -140,7 +140,7 @@ def problem_block(reported: ReportedProblem) -> str:
 
 
 def _hotspots(mutants: Sequence[MutantResult], most: int | None) -> str:
-    """Return a table of the survivors by function. `most` limits the files, and the functions of spot."""
+    """Return a table of the survivors by function. `most` limits the files, and the functions in each file."""
     rows = [
         [
             gfm.code(spot.file),
@@ -185,7 +185,10 @@ def _baseline(subject: SubjectResult) -> str:
 
 
 def _matrix(subject: SubjectResult, mutants: Sequence[MutantResult], why: str) -> str:
-    """Return a table of each mutant's result in each suite. Their reasons come first, under `why`, if any has one."""
+    """Return a table of each mutant's result in each suite.
+
+    If any mutant has a reason, the reasons are the first column, with `why` as its header.
+    """
     names = [suite.name for suite in subject.suites]
     in_bold = {"caught": "**caught**", "timeout": "**timeout**"}
     rows = []

@@ -9,7 +9,7 @@ from doubleunder.report import tally, wording
 
 
 class FigureTable(NamedTuple):
-    """Is a table in which each row has a name, and then figures."""
+    """Holds a table in which each row has a name, and then figures."""
 
     headers: list[str]
     rows: list[list[str]]

@@ -157,7 +157,7 @@ def paired(found: Iterable[Problem], mutants: Iterable[MutantResult]) -> list[Re
 def by_place(
     reported: Sequence[ReportedProblem],
 ) -> tuple[list[list[ReportedProblem]], list[list[ReportedProblem]]]:
-    """Group problems for showing, and return the groups of other problems and those of survivors.
+    """Group problems for showing, and return two lists of groups: those that aren't survivors, then survivors.
 
     Any other problem is a group of its own, and their kinds take turns. Survivors on one line share a group.
     """

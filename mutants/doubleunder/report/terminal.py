@@ -140,7 +140,7 @@ def _table(table: tables.FigureTable) -> str:
         return ""
     rows = [[one_line(name), *figures] for name, *figures in table.rows]
     align = ["left"] + ["right"] * (len(table.headers) - 1)
-    cells = [table.headers, *rows]  # as an ordinary row, the headers get no padding
+    cells = [table.headers, *rows]  # pass the headers as a row, or tabulate would pad them
     return tabulate(cells, tablefmt="plain", colalign=align, disable_numparse=True, preserve_whitespace=True)
 
 

@@ -236,9 +236,8 @@ def difference(found: Difference) -> str:
     """Say what a call gives with and without the edit."""
     call = found.call
     joined = call.replace("\n", "; ")
-    with contextlib.suppress(
-        SyntaxError, ValueError
-    ):  # steps read better on one line, if that is still Python
+    # Steps read better on one line, if that is still Python.
+    with contextlib.suppress(SyntaxError, ValueError):
         ast.parse(joined)
         call = joined
     return one_line(f"{call} gives {found.original}, but {found.mutant} with this edit.")
@@ -250,7 +249,7 @@ def plural(count: int, noun: str) -> str:
 
 
 def share(run: int, total: int) -> str:
-    """Give a share as in "66% (2/3)"."""
+    """Give a share, as in "66% (2/3)"."""
     return f"{percentage(run, total)} ({run}/{total})" if total else "n/a"
 
 

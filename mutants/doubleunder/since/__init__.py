@@ -1,1 +1,1 @@
-"""`--since`: works out which mutants a change bears on, and which of their survivors are the change's fault."""
+"""Works out, for `--since`, which mutants a change bears on, and which of their survivors are its fault."""

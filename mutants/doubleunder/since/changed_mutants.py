@@ -53,7 +53,7 @@ def successors(
     new: Iterable[Mutant],
     new_sources: Mapping[str, Source],
 ) -> dict[str, Mutant]:
-    """Return what each mutant of the ref is now, by its old id. One whose code has changed has no successor.
+    """Map the id of each mutant at the ref to the same mutant today. One that can't be matched is left out.
 
     An id changes with the name of its file or function, and can pass from one twin to another. So a mutant is
     matched by its place in the file, and only failing that by its id.

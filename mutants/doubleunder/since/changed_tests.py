@@ -1,4 +1,4 @@
-"""Sorts the changed files by which tests they count for, going by their text alone. Nothing runs here.
+"""Works out which tests each changed file may affect, going by its text alone. Nothing runs here.
 
 The *tests' side* is every file that has no mutants of its own: tests, helpers, data and settings, wherever they lie.
 """
@@ -29,14 +29,14 @@ INI_SECTIONS = ("pytest", "tool:pytest", "mutmut")
 
 
 class ChangedTests:
-    """The changes on the tests' side. `project_files` are all the files that a copy of the project has now."""
+    """Judges the changes on the tests' side. `project_files` are all the files that a copy of the project has now."""
 
     def __init__(self, diff: GitDiff, config: Config, project_files: Iterable[str]) -> None:
         self._diff, self._config, self._project_files = diff, config, tuple(project_files)
 
     @cached_property
     def files(self) -> list[str]:
-        """The files that may have changed what some test checks."""
+        """Return the files that may have changed what some test checks."""
         return [file for file in self._diff.files if self._may_matter(file)]
 
     def cause_to_run_everything(self) -> str | None:
@@ -55,7 +55,7 @@ class ChangedTests:
         return self._diff.mode_at_ref(file) is None
 
     def impact(self, file: str) -> Impact:
-        """Judge one of `files`."""
+        """Return which tests the change to a file may affect. The file must be one of `files`."""
         old, new = self._diff.at_ref(file), self._diff.now(file)
         if _is_settings_file(file):  # pytest always opens it, so being opened doesn't make it a test's data
             is_named = any(text.endswith(posixpath.basename(file)) for text in self._names.looked_up)
@@ -99,7 +99,10 @@ class ChangedTests:
         return any(subject.generates_from(file) for subject in self._config.subjects)
 
     def _is_test_file(self, file: str) -> bool:
-        """Say whether pytest collects tests from it. Going by its last name alone leaves out the files beside it."""
+        """Say whether pytest collects tests from the file.
+
+        Only its base name is matched, so that a helper in a folder of tests doesn't count.
+        """
         name = posixpath.basename(file)
         return name != "conftest.py" and self._config.is_test(name)
 

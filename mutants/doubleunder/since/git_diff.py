@@ -30,14 +30,14 @@ RENAMED = ("diff-index", "--relative", "--name-status", "-z", "-M", "--diff-filt
 
 
 class GitError(DoubleunderError):
-    """A git command has failed. It is no InputError, since some of those are caught and worked round."""
+    """Reports that a git command has failed. It isn't an InputError, since callers catch some of those and go on."""
 
     status = Exit.USAGE
 
 
 @dataclass(frozen=True)
 class _OldFile:
-    """Where git keeps a file as it was at the ref."""
+    """Says where git keeps a file as it was at the ref."""
 
     checkout: Path  # the repository, or the submodule that holds it
     name: str  # as `commit:path`
@@ -45,14 +45,14 @@ class _OldFile:
 
 
 class _Hunk(NamedTuple):
-    """A run of lines that differs, with the line numbers of each version."""
+    """Holds the line numbers, in each version, of a run of lines that differs."""
 
     old: range
     new: range
 
 
 class GitDiff:
-    """The differences between the working tree and the commit where HEAD left a ref.
+    """Holds the differences between the working tree and the merge base of HEAD and a ref.
 
     Later work on the ref doesn't count. The whole repository is covered, and files are named from the project's
     root, so the name of one outside the project starts with `..`.
@@ -160,7 +160,7 @@ def _top_of_repository(root: Path) -> Path:
 
 
 def _merge_base(root: Path, ref: str) -> str:
-    """Return the commit where HEAD left the ref."""
+    """Return the commit where HEAD's history branched off from the ref's."""
     is_shallow = _ask(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
     advice = " This clone is shallow: fetch the history, with `git fetch --unshallow`." if is_shallow else ""
 
@@ -195,9 +195,8 @@ def _differing_files(checkout: Path, base: str | None) -> Iterator[tuple[Path, _
             yield from _differing_files(path, object_id if mode == SUBMODULE else None)
         elif mode != SUBMODULE:
             yield path, _OldFile(checkout, f"{base}:{name}", mode) if mode else None
-        elif not path.is_dir() or any(
-            path.iterdir()
-        ):  # an empty folder is a submodule that isn't checked out
+        # An empty folder is a submodule that isn't checked out.
+        elif not path.is_dir() or any(path.iterdir()):
             raise InputError(
                 f"--since can't read what the submodule {name} held, as it has been removed. "
                 "Run the gate without --since."

@@ -1,4 +1,4 @@
-"""The names that are already in use on the tests' side, which a new definition could take over. Pure."""
+"""Collects the names that tests and their helpers already use, which a new definition could take over."""
 
 import ast
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ ALWAYS_LASTING = frozenset({"environ", "globals"})  # as in `os.environ[...] = `
 
 @dataclass(frozen=True)
 class NamesInUse:
-    """Names over all the Python files on the tests' side. All but `requested_now` are as they were at the ref.
+    """Holds the names in all the Python files that have no mutants. All but `requested_now` are as at the ref.
 
     They are only ever used to make an edit count for more tests, so a name that is here by chance costs only time.
     """

@@ -1,4 +1,4 @@
-"""What a run of a suite without any mutant shows, and the comparison of the ref's run with today's. Pure."""
+"""Holds what an unmutated run of a suite shows, and compares the ref's run with today's."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -10,7 +10,7 @@ from doubleunder_worker.protocol import function_of
 
 @dataclass(frozen=True)
 class Observed:
-    """What one suite did in one version of the project. Mutants have the ids that they have now."""
+    """Records what one suite did in one version of the project. Mutants have the ids that they have now."""
 
     tests: Mapping[str, bool]  # in order, with whether each ran and wasn't skipped
     opened: frozenset[str] | None  # the project's files, or None if that isn't known
@@ -28,7 +28,7 @@ class Observed:
 
     @property
     def functions(self) -> frozenset[str]:
-        """The names of its test functions. Those of their cases can differ from run to run."""
+        """Return the names of the suite's test functions. The names of their cases can differ from run to run."""
         return frozenset(map(function_of, self.tests))
 
     def reached_in(self, functions: Collection[str]) -> set[str]:

@@ -1,4 +1,4 @@
-"""Says which tests an edit to a Python file on the tests' side counts for. Pure.
+"""Works out which tests may be affected by an edit to a test file or a helper. It reads and writes nothing.
 
 The rule fails closed. An edit counts for every test that loads the file, unless it is one of these:
 
@@ -25,10 +25,11 @@ SCOPES_WITHIN_A_FILE = ("function", "class", "module")
 
 @dataclass(frozen=True)
 class Impact:
-    """The tests that the edits to one file count for. With the defaults, they count for none."""
+    """Says which tests the edits to one file may affect. With the defaults, they affect none."""
 
     edited: frozenset[str] = frozenset()  # test functions, by their names within the file
-    added: frozenset[str] = frozenset()  # test functions that look new. Only a run shows if one was inherited
+    # The test functions that look new. Only a run shows if one overrides an inherited test.
+    added: frozenset[str] = frozenset()
     own_tests: bool = False  # all the tests in the file
     every_user: bool = False  # every test that loads or opens the file
 

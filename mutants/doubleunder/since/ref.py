@@ -1,4 +1,4 @@
-"""The steps that `--since` adds to a run: before it, choosing the mutants, and after it, excusing old survivors."""
+"""Adds the steps of `--since` to a run: choosing the mutants before it, and excusing old survivors after it."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ from doubleunder.since.versions import BrokenRefError, Versions
 
 
 class Ref:
-    """The git ref that a run is compared with."""
+    """Compares the project with a git ref, for one run."""
 
     def __init__(self, config: Config, options: Options, progress: Progress) -> None:
         assert options.scope.since is not None

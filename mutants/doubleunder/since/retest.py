@@ -77,7 +77,7 @@ class _RefAgainstNow:
         return found
 
     def _cause_to_run_all(self, suite: Suite, then: Observed) -> str | None:
-        """Return a change that counts for all of a suite's tests. The questions that cost no run come first.
+        """Name a change that may affect all of a suite's tests, if there is one. Checks that need no run come first.
 
         The tests of a suite share one process, so a file that any of them loads or opens counts for them all.
         """

@@ -18,24 +18,27 @@ MUTATORS = frozenset(
 
 @dataclass(frozen=True)
 class Statement:
-    """A statement of a module or of a class. An import has one name, and a class is without its members."""
+    """Holds one statement of a module or a class.
+
+    An import of several names is split into one statement for each. A class is held without its members.
+    """
 
     node: ast.stmt
     classes: tuple[str, ...]  # those around it, outermost first
 
     @cached_property
     def code(self) -> str:
-        """A text that is the same for two statements if only their comments or layout differ."""
+        """Return a text that is the same for two statements if only their comments or layout differ."""
         return dump(self.node)
 
     @cached_property
     def heading(self) -> str:
-        """Like `code`, but without the body: a function's decorators, name and parameters."""
+        """Return `code` without the body. For a function, that leaves its decorators, name and parameters."""
         return dump(_with(self.node, body=[]))
 
     @cached_property
     def names(self) -> frozenset[str]:
-        """The names that it defines. A fixture may have a second one, by which tests ask for it."""
+        """Return the names that the statement defines. A fixture may have a second one, by which tests ask for it."""
         if isinstance(self.node, Function | ast.ClassDef):
             return frozenset({self.node.name, self._fixture_option("name") or self.node.name})
         names = set()
@@ -48,7 +51,7 @@ class Statement:
 
     @property
     def test_name(self) -> str:
-        """What pytest calls a test function within its file, such as `TestCart::test_total`."""
+        """Return pytest's name for a test function within its file, such as `TestCart::test_total`."""
         return "::".join((*self.classes, *self.names))
 
     @property
@@ -73,12 +76,12 @@ class Statement:
 
     @property
     def is_definition(self) -> bool:
-        """Whether all that it does is to define names, as against calling something for its effect."""
+        """Say whether the statement only defines names, and doesn't call something for its effect."""
         return _only_defines(self.node)
 
     @property
     def called(self) -> str:
-        """The dotted name that it calls, if it is a call and nothing more."""
+        """Return the dotted name that the statement calls, or "" if it isn't a bare call."""
         match self.node:
             case ast.Expr(ast.Call(function)):
                 return ".".join(_dotted_parts(function))
@@ -86,7 +89,7 @@ class Statement:
 
     @cached_property
     def requested_fixtures(self) -> frozenset[str]:
-        """The names that it may ask pytest for: parameters, and strings given to `usefixtures` and the like."""
+        """Return the fixtures that it may ask for: its parameters, and strings given to `usefixtures` and the like."""
         is_called_by_pytest = self.is_test or self.is_fixture
         names = set()
         for node in ast.walk(self.node):
@@ -98,7 +101,7 @@ class Statement:
 
     @cached_property
     def modified(self) -> frozenset[str]:
-        """The names in the paths to what it changes in place, leaving out its own local variables.
+        """Return the names that lead to each object that the statement changes in place, apart from its own locals.
 
         For `helpers.CASES.clear()` these are `helpers` and `CASES`.
         """
@@ -111,7 +114,7 @@ class Statement:
 
     @cached_property
     def _decoration(self) -> list[ast.AST]:
-        """The nodes that could make it a fixture: those of its decorators, or of the value that it assigns."""
+        """Return the nodes that could make it a fixture: those of its decorators, or of the assignment that it is."""
         roots = [self.node] if isinstance(self.node, ast.Assign) else getattr(self.node, "decorator_list", [])
         return [node for root in roots for node in ast.walk(root)]
 

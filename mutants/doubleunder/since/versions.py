@@ -30,12 +30,12 @@ T = TypeVar("T")
 
 
 class BrokenRefError(Exception):
-    """The project as it was at the ref can't be run, even without the tests that failed there."""
+    """Reports that the project as it was at the ref can't be run, even without the tests that failed there."""
 
 
 @dataclass(frozen=True)
 class _Copy:
-    """A copy of one version of the project, with those of its mutants that are in scope now."""
+    """Holds a copy of one version of the project, with those of its mutants that are in scope now."""
 
     workspace: engine.Workspace
     inventory: Inventory
@@ -44,17 +44,17 @@ class _Copy:
 
 
 class Versions:
-    """The project as it is now and as it was at the ref, and the questions that can be put to each."""
+    """Runs suites and mutants in the project as it is now, or as it was at the ref."""
 
     def __init__(self, config: Config, options: Options, diff: GitDiff, progress: Progress) -> None:
         self._config, self._options, self._diff = config, options, diff
         self._progress = _OnlyCounting(progress)
-        self._failed_at_ref: set[str] = set()  # tests, which checked nothing there
+        self._failed_at_ref: set[str] = set()  # these tests are left out of later runs at the ref
         self._config_at_ref: Config | None = None
 
     @cached_property
     def inventory(self) -> Inventory:
-        """All of today's mutants within the run's targets, changed or not."""
+        """Return all of today's mutants within the run's targets, changed or not."""
         scope = Scope(self._options.scope.targets, self._options.scope.only)
         project = pipeline.survey_of(self._config)
         return pipeline.take_inventory(self._config, project, scope, jobs=self._options.jobs)
@@ -119,10 +119,10 @@ class Versions:
         )
 
     def _at_ref(self, ask: Callable[[_Copy], T], *, can_leave_tests_out: bool) -> T:
-        """Ask a question of a copy of the ref, or raise BrokenRefError.
+        """Call `ask` with a copy of the project at the ref, or raise BrokenRefError if its tests can't be run.
 
-        A test that fails in a whole suite checked nothing, so it can be left out. One that fails in a part of its
-        suite may only need the other tests.
+        With `can_leave_tests_out`, tests that fail are left out and `ask` is called again. That is right for a whole
+        suite, where a failing test checked nothing. In a part of a suite, it may fail only for lack of the others.
         """
         while True:
             try:
@@ -155,7 +155,8 @@ class Versions:
     def _in_a_copy(self, work: Callable[[engine.Workspace], T]) -> T:
         """Do the work in a new copy of today's project."""
         config, options = self._config, self._options
-        # No run could show that a suite needs a file that has gone, so the copy makes room for each of those.
+        # Count each deleted file as needed, so that its folder is copied, not linked, and it can be restored there. No
+        # run of today's suites could show that it is needed.
         gone = [file for file in self._diff.files if not (config.root / file).exists()]
 
         def attempt() -> T:

@@ -52,7 +52,10 @@ def copy_definition(original: Any, encode: Callable[[object], Expr]) -> Expr | N
 
 @functools.cache
 def _text_to_copy(node: DefinitionNode) -> str | None:
-    """Return the node's source, if it is fit to copy. A function loses its decorators, as they receive it bare."""
+    """Return the node's source, if it is fit to copy.
+
+    A function loses its decorators, since the object that we copy is the one that they were given.
+    """
     if any(isinstance(inner, ast.Assert | ast.Nonlocal | ast.Global) for inner in ast.walk(node)):
         return None
     if isinstance(node, ast.FunctionDef):

@@ -42,9 +42,8 @@ from .source import ASYNC_GENERATOR_DRIVER, CONTEXT_MANAGER_DRIVER, DRIVER_HELPE
 from .values import ValueEncoder
 
 MAX_LINES = 50_000  # that a traced call may run
-MAX_SECONDS = (
-    0.3  # of processor time; this stops the calls that aren't traced, or that loop outside the subject
-)
+# This limit on processor time stops the calls that aren't traced, or that loop outside the subject.
+MAX_SECONDS = 0.3
 SCRIPT_FILE = "<witness>"
 ITEMS_OF_AN_ENDLESS_ITERATOR = 5
 
@@ -73,7 +72,7 @@ def run_script(
 
 
 class _ScriptRun:
-    """One run of one script. It keeps none of the script's objects, so that their finalizers can run after it."""
+    """Runs one script once. It keeps none of the script's objects, so that their finalizers can run after it."""
 
     def __init__(
         self, script: CallScript, request: RunScripts, names: SubjectNames, guard: CallGuard
@@ -94,7 +93,7 @@ class _ScriptRun:
             call = _import_mentions(self._script.call, scope)
         except Exception as error:
             return ScriptResult(self._reader.error_facts(error), stopped=BAD_ARGUMENTS)
-        self._guard.take_refusal()  # an import that was refused something has managed without it
+        self._guard.take_refusal()  # forget any refusal during the imports, since they succeeded anyway
         random.seed(seed)
         with time_limit(MAX_SECONDS), warnings.catch_warnings(record=True) as warned:
             warnings.simplefilter("always")

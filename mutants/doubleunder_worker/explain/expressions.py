@@ -41,7 +41,7 @@ FUNCTION, INT, FLOAT, STR = "builtins:function", "builtins:int", "builtins:float
 
 @message
 class Expr(NamedTuple):
-    """A Python expression. Its form says what the other fields mean."""
+    """Represents a Python expression. Its form says what the other fields mean."""
 
     form: Form
     text: str = ""
@@ -64,7 +64,7 @@ class Expr(NamedTuple):
 
     @property
     def value(self) -> "Expr":
-        """The value of an argument."""
+        """Return the value of an argument."""
         return self.parts[0]
 
     def is_writable(self) -> bool:

@@ -59,7 +59,7 @@ _DESTRUCTIVE_NAMES = frozenset({
 
 
 class CallGuard:
-    """Once it is installed, the guard holds for the rest of the process's life, in every thread and fork."""
+    """Refuses what a made-up call may not do. Once installed, it holds for good, in every thread and fork."""
 
     def __init__(self, source_files: Collection[str], session_log: str) -> None:
         self._source_files = source_files
@@ -116,9 +116,8 @@ class CallGuard:
                     setattr(module, name, self._function_that_refuses(act))
         for name in _LOOKUP_FUNCTIONS:
             setattr(os, name, self._noting_lookups(getattr(os, name)))
-        if accessor := getattr(
-            pathlib, "_NormalAccessor", None
-        ):  # Python 3.10 has bound the real `stat` there
+        # Python 3.10's pathlib keeps its own reference to the real `stat`.
+        if accessor := getattr(pathlib, "_NormalAccessor", None):
             accessor.stat = staticmethod(os.stat)
         vars(time)["sleep"] = self._sleep_briefly
 

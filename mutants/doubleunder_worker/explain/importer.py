@@ -16,7 +16,7 @@ MAX_IMPORT_SECONDS = 20
 
 
 class ImportRootFinder:
-    """The last finder on `sys.meta_path`. It looks in the folders that hold the subject's top-level modules.
+    """Looks in the folders that hold the subject's top-level modules, as the last finder on `sys.meta_path`.
 
     A sandbox collects no tests, so it lacks any folder that pytest or a test file adds to `sys.path` meanwhile.
     """
@@ -35,7 +35,7 @@ class ImportRootFinder:
 
 
 class SubjectImporter:
-    """The first finder on `sys.meta_path`. It supplies the code of the subject's modules."""
+    """Supplies the code of the subject's modules, as the first finder on `sys.meta_path`."""
 
     def __init__(self, names: SubjectNames, guard: CallGuard) -> None:
         self._names = names

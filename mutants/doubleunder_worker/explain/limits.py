@@ -15,7 +15,7 @@ EXTRA_MEMORY = 2**30  # bytes of address space, on top of what the process has o
 
 
 class OverrunError(BaseException):
-    """The code has used up its time or its lines. This is no `Exception`, so that the subject won't catch it."""
+    """Stops code that has used up its time or its lines. It is no `Exception`, so that the subject won't catch it."""
 
 
 def _raise_overrun(*_: object) -> NoReturn:

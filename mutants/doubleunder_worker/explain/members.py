@@ -23,7 +23,7 @@ if sys.version_info >= (3, 14):
 
 
 class CallableMember(NamedTuple):
-    """A function of a module or of a class, and the way in which it is called."""
+    """Describes a function of a module or of a class, and the way in which it is called."""
 
     role: Role
     name: str
@@ -32,12 +32,12 @@ class CallableMember(NamedTuple):
 
     @property
     def form(self) -> Form:
-        """The form of an expression that calls it."""
+        """Return the form of an expression that calls the member."""
         return _FORMS_WITH_RECEIVER.get(self.role, "call")
 
     @property
     def implicit_parameters(self) -> int:
-        """How many of its parameters Python fills in: one if it takes `self` or `cls`."""
+        """Count the parameters that Python fills in: one if the member takes `self` or `cls`."""
         return 0 if self.role in ("function", "staticmethod") else 1
 
     def key(self, names: SubjectNames, called_through: type | None) -> str | None:

@@ -24,9 +24,8 @@ STDERR = "<stderr>"
 RECEIVER = "<self>"
 
 FactKey = tuple[str, str]  # a root, and a path: source that gets at a part of it, with a hole for the root
-Facts = dict[
-    FactKey, Any
-]  # each value is a scalar, a NamedValue, a PackedValue, or a small container of these
+# Each value is a scalar, a NamedValue, a PackedValue, or a small container of these.
+Facts = dict[FactKey, Any]
 
 RAISED_TYPE: FactKey = RAISED, f"type({HOLE})"  # only a call that raised has this fact
 WARNING_COUNT: FactKey = WARNED, f"len({HOLE})"
@@ -63,7 +62,7 @@ class PackedValue:
 
 @message
 class FactCheck(NamedTuple):
-    """A fact, written as a test would assert it."""
+    """Holds a fact, written as a test would assert it."""
 
     key: FactKey
     assertion: str  # with a hole for the root
@@ -74,9 +73,8 @@ class FactCheck(NamedTuple):
 
 @message
 class SubjectFiles(NamedTuple):
-    modules: dict[
-        str, str
-    ]  # each source file and the name that imports it, in the order that `line_id` numbers
+    # Each source file and the name that imports it, in the order that `line_id` numbers.
+    modules: dict[str, str]
     tests: tuple[str, ...]
 
 
@@ -97,7 +95,7 @@ class PublicParameter(NamedTuple):
 
 @message
 class PublicFunction(NamedTuple):
-    """A function, class, method, property or setter that a test may call."""
+    """Describes a function, class, method, property or setter that a test may call."""
 
     key: str
     form: Form
@@ -109,7 +107,7 @@ class PublicFunction(NamedTuple):
 
 @message
 class PublicConstant(NamedTuple):
-    """A public variable of a module, or a member of an enum."""
+    """Describes a public variable of a module, or a member of an enum."""
 
     name: str
     reference: Expr
@@ -136,9 +134,8 @@ class RecordCalls(Job):
 
     PLUGIN = "explain.watch"
     subject: SubjectFiles
-    changed_globals: dict[
-        tuple[str, str], tuple[str, ...]
-    ]  # for a file and a function, the globals that it sets
+    # For a file and a function, the globals that the function sets.
+    changed_globals: dict[tuple[str, str], tuple[str, ...]]
     output: str
     # In a rerun, only the facts of these calls are wanted. They are given for each test, by their numbers in it.
     wanted_calls: dict[str, set[int]] | None
@@ -147,7 +144,7 @@ class RecordCalls(Job):
 
 @message
 class RecordedCall(NamedTuple):
-    """A call that a test made of the subject, and the state that it left."""
+    """Records a call that a test made of the subject, and the state that it left."""
 
     function: str
     expr: Expr
@@ -157,16 +154,15 @@ class RecordedCall(NamedTuple):
 
 @message
 class RecordedStep(NamedTuple):
-    """What was seen during one test, or while one test file was collected."""
+    """Records what was seen during one test, or while one test file was collected."""
 
     name: str
     calls: list[RecordedCall]
     inner_calls: list[Expr]  # a sample of the calls that the subject made of itself
     changed_paths: frozenset[str]  # the files outside the copy that the suite has changed so far
     uses_outside_world: bool  # whether the suite has used such files, a socket or a child process so far
-    has_missed_calls: (
-        bool  # whether a call may have gone unwatched: past the limit, in a thread or in a child
-    )
+    # Whether a call may have gone unwatched: past the limit, in a thread or in a child.
+    has_missed_calls: bool
 
 
 # Running made-up calls.
@@ -188,13 +184,12 @@ BAD_ARGUMENTS = "its arguments can't be built"
 
 @message
 class CallScript(NamedTuple):
-    """A call as source, with the names that it imports still marked as mentions."""
+    """Holds a call as source, with the names that it imports still marked as mentions."""
 
     setup: str  # statements
     call: str
-    variables: dict[
-        str, str
-    ]  # for each root that is to be looked at after the call, the variable that holds it
+    # For each root that is to be looked at after the call, the variable that holds it.
+    variables: dict[str, str]
     checks: tuple[FactCheck, ...] = ()
 
 
@@ -231,7 +226,7 @@ class RunScripts(NamedTuple):
 @message
 class ScriptResult(NamedTuple):
     facts: Facts
-    stopped: str = ""  # why the call counts for nothing, if it doesn't
+    stopped: str = ""  # why the result must be ignored; empty if it can be used
     type_name: str = ""  # of what it returned
     driver: str = HOLE  # the source that ran a lazy result, such as `list(HOLE)` for a generator
     raised_on_purpose: bool = False  # the subject turned the input down, and didn't just trip over it
@@ -241,7 +236,7 @@ class ScriptResult(NamedTuple):
 
     @property
     def was_cut_short(self) -> bool:
-        """Whether the guard or a limit stopped it. Failing to build the arguments is a result like any other."""
+        """Say whether the guard or a limit stopped the call. Failing to build its arguments doesn't count as that."""
         return self.stopped not in ("", BAD_ARGUMENTS)
 
 

@@ -86,7 +86,10 @@ class SandboxServer(JobPlugin):
         limits.limit_memory()
 
     def _forbid_changes_outside_the_copy(self) -> None:
-        """Give the engine's guard rules that allow nothing. Until now it had none, so that conftest.py could load."""
+        """Give the engine's guard rules that allow no change outside the copy.
+
+        Until now it had no rules, so that conftest.py could load.
+        """
         session = self._context.session
         with open(session.places.log, "wb") as log:
             log.write(encode(GuardRules()))

@@ -34,7 +34,7 @@ TraceFunction = Callable[[FrameType, str, Any], Any]
 
 @dataclass
 class _OuterCall:
-    """What is known so far of the outer call that is running."""
+    """Holds what is known so far of the outer call that is running."""
 
     function: str
     is_recorded: bool = False
@@ -99,7 +99,10 @@ class CallTracer:
             outer.written_files.append(path)
 
     def trace_other_thread(self, frame: FrameType, event: str, argument: Any) -> TraceFunction | None:
-        """Count the lines that another thread runs during an outer call as that call's. Its calls are missed."""
+        """Credit the running outer call with the lines that another thread runs.
+
+        That thread's calls aren't recorded.
+        """
         if frame.f_globals.get("__file__") not in self._line_tracers:
             return None
         self.has_missed_calls = True

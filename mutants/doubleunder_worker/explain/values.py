@@ -53,7 +53,7 @@ _NAMESPACES = ("argparse:Namespace", "types:SimpleNamespace")
 
 
 class _TooLargeError(Exception):
-    """The expression would have more than MAX_NODES nodes."""
+    """Signals that the expression would have more than MAX_NODES nodes."""
 
 
 def is_short(scalar: Any) -> bool:

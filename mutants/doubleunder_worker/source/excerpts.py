@@ -18,7 +18,7 @@ from .text import Span
 
 
 class Unit(NamedTuple):
-    """Is what an excerpt holds: a statement, often a function, that stands in the module or only in classes."""
+    """Holds the statement that an excerpt is made of. It is often a function, and only classes may enclose it."""
 
     statement: ast.stmt
     classes: tuple[ast.ClassDef, ...]  # those around it, outermost first

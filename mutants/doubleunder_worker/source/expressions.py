@@ -12,7 +12,7 @@ F_STRINGS = ("JoinedStr", "TemplateStr")
 
 
 class ChangedExpression(NamedTuple):
-    """Is an expression that holds all that an edit changes, before and after the edit."""
+    """Holds the old and new forms of an expression that contains all that an edit changes."""
 
     old: ast.expr
     new: ast.expr

@@ -38,7 +38,7 @@ WORD = re.compile(r"\w+")
 
 @message
 class NodeEdit(NamedTuple):
-    """Is a generated edit. It replaces one node of the tree, and leaves the statements around it alone."""
+    """Holds a generated edit. It replaces one node of the tree, and leaves the statements around it alone."""
 
     edit: Edit
     may_clash: bool  # it brings in a name that the code around it may already use
@@ -58,7 +58,7 @@ def generated_sites(source: Source, node_edits: Sequence[NodeEdit]) -> list[Site
     sites: list[Site | None] = []
     for edit, may_clash in node_edits:
         try:
-            edit.text.encode(source.encoding)  # a change of case can leave a legacy encoding
+            edit.text.encode(source.encoding)  # the file's encoding may lack a letter in its other case
             sites.append(finder.site([edit], one_node=True, may_clash=may_clash))
         except (SyntaxError, UnicodeEncodeError):
             sites.append(None)
@@ -109,9 +109,8 @@ class _SiteFinder:
         self._excerpts = Excerpts(outline)
         self._abridger = Abridger(outline)
         self._facts = cache(self._find_facts)
-        self._compile_unedited = lru_cache(maxsize=8)(
-            self._compile_excerpt
-        )  # neighbouring edits come together
+        # Neighbouring edits come one after another, and often share an unedited excerpt.
+        self._compile_unedited = lru_cache(maxsize=8)(self._compile_excerpt)
 
     def site(self, edits: Sequence[Edit], *, one_node: bool, may_clash: bool = False) -> Site:
         """Return the site of edits that are made together, or raise one of UNCOMPILABLE.
@@ -184,7 +183,8 @@ class _SiteFinder:
             new = self._compile_excerpt(self._excerpts.text(unit, [edit], omitted))
         except UNCOMPILABLE:
             return None
-        # No change counts as a change at load: the edited code may be dead only for want of an omitted `break`.
+        # If no function has changed, assume a change at load. The edited code may only seem unreachable, because a
+        # `break` was omitted.
         at_load = not changed_functions(old.code, new.code)
         if at_load and is_in_body:
             return None

@@ -14,7 +14,7 @@ Span = tuple[int, int]  # the offset of the first character, and the offset afte
 @message
 @dataclass(frozen=True)
 class Source:
-    """Is one of the project's Python files, decoded."""
+    """Holds one of the project's Python files, decoded."""
 
     file: str  # relative to the project, with forward slashes
     text: str  # with its own line ends

@@ -79,9 +79,8 @@ class _PlacingRenderer(CodegenState):
         super().__init__(module.default_indent, module.default_newline)
         self.places: dict[cst.CSTNode, _NodePlace] = {}  # in source order
         self.item_ends: dict[cst.CSTNode, int] = {}  # the token after each argument and case
-        self._left_alone: cst.CSTNode | None = (
-            None  # the node being rendered, if nothing in it is to be mutated
-        )
+        # The node being rendered, if nothing in it is to be mutated.
+        self._left_alone: cst.CSTNode | None = None
         self._open_matches = 0
         self._open_fields = 0  # of f-strings
         module._codegen(self)
@@ -116,7 +115,7 @@ class _PlacingRenderer(CodegenState):
 
 
 class _RenderedItems(NamedTuple):
-    """Stands in a node for some of its items whose text is already known."""
+    """Replaces a run of a node's unchanged arguments or cases with their text, so they needn't be rendered again."""
 
     text: str
 
@@ -223,7 +222,8 @@ class _Mutator:
             edited_module = cst.ensure_type(self.module.deep_replace(node, mutated), cst.Module)
             return narrowest(file, 0, text, edited_module.code)
         edit, end = narrowest(file, start, old_text, new_text), start + len(old_text)
-        # Such an edit can slide into like text below. Stored ids have it as far down the file as it can go.
+        # If the text below repeats the edited text, the same edit can be placed further down. Stored ids depend on its
+        # place, so always take the lowest.
         if edit.end == end and place.is_in_match and LINE_END.search(old_text):
             return narrowest(file, start, text[start:], new_text + text[end:])
         return edit

@@ -24,9 +24,8 @@ def mutations(outline: Outline, names: Names, classes: Classes) -> Iterator[Muta
         owner = classes.of(names, node.value)
         start, end = outline.span(node)
         name_start = end - len(node.attr)
-        is_spelt_as_parsed = (
-            text[name_start:end] == node.attr
-        )  # the parser normalises names that aren't ASCII
+        # The parser normalises names that aren't ASCII.
+        is_spelt_as_parsed = text[name_start:end] == node.attr
         if not isinstance(owner, ProjectClass) or not is_spelt_as_parsed:
             continue
         own_method = getattr(names.scope[node], "name", None) if is_self(names, node.value) else None

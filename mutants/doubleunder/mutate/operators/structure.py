@@ -19,7 +19,8 @@ BETWEEN_OPERANDS = re.compile(rf"(?P<brackets>(?:{BLANK}\))*+){BLANK}(?P<operato
 RETURN = re.compile(rf"return{BLANK}")
 REST_OF_LINE = re.compile(r"[ \t\f;]*(?:#[^\r\n]*)?(?:\r\n|\r|\n|\Z)")
 RUN_TOGETHER = re.compile(r"""\w[\w"']""")  # two characters that would be read as one token
-# Positions inside an f-string can't be trusted, and a weaker assertion holds wherever the real one does.
+# Nothing in these nodes is mutated. Positions inside an f-string can't be trusted, and no test could catch a weakened
+# `assert`, which passes whenever the real one does.
 LEFT_ALONE = ("JoinedStr", "TemplateStr", "Assert", "TypeAlias", "TypeVar", "MatchValue", "MatchClass")
 MAY_NEED_BRACKETS = ast.NamedExpr | ast.Yield | ast.YieldFrom | ast.Lambda | ast.IfExp
 
@@ -91,9 +92,8 @@ class _Editor:
             if isinstance(test, ast.Constant) and bool(test.value) is value:
                 continue
             after = str(value)
-            if _binds_a_name(
-                test
-            ):  # the condition must still run, or the code that uses the name only crashes
+            # The condition must still run, or the code that uses the name only crashes.
+            if _binds_a_name(test):
                 after = f"({before}) {'or' if value else 'and'} {value}"
             operator = f"condition.{str(value).lower()}"
             identity = ids.shape(test), str(value)

@@ -61,7 +61,7 @@ class LoggingCalls:
 
     @cached_property
     def _logging_nodes(self) -> list[ast.AST]:
-        """List the logging calls, the statements that do nothing else, and the conditions that only save their cost."""
+        """List the logging calls, the statements that only log or make a logger, and `isEnabledFor` guards."""
         found: list[ast.AST] = []
         for node in self.names.nodes:
             match node:

@@ -1,7 +1,7 @@
-"""Tells the text of an exception, a warning or a help page from a string that is data, by where it goes.
+"""Decides, by where a string goes, whether it is data or the text of an exception, a warning or a help page.
 
-A string is followed through formatting and through the variables of its own function, whose readers are all in sight.
-Anywhere else, it counts as data.
+A string is followed through formatting and through local variables, since all their uses can be seen. If it goes
+anywhere else, it counts as data.
 """
 
 import ast
@@ -51,9 +51,8 @@ class MessageTexts:
             hop = self._next(hop)
         destinations = self._destinations(hop)
 
-        text = (
-            str(literal.value) if isinstance(literal, ast.Constant) else " "
-        )  # an f-string passes for prose
+        # An f-string gets a blank as its text, so that it counts as prose.
+        text = str(literal.value) if isinstance(literal, ast.Constant) else " "
         if Destination.DATA in destinations or (Destination.TESTED in destinations and not text):
             return None
         if destinations - {Destination.TESTED} == {Destination.LOGGED}:

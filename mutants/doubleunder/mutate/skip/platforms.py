@@ -1,4 +1,4 @@
-"""Finds the tests of the platform or the Python version, and the code that they keep the tests' Python from running.
+"""Finds checks of the platform or the Python version, and the code that they make unreachable in the tests.
 
 An expression that is made only of the facts below and of literals is sent to the tests' Python, which evaluates it.
 """
@@ -40,7 +40,7 @@ class PlatformTests:
         self._evaluate = cache(lambda text: python.call(evaluate, text))
 
     def spans(self) -> Iterator[Span]:
-        """Yield the span of each test, and of the code that can't be reached because of it."""
+        """Yield the span of each check of the platform, and of the code that can't be reached because of it."""
         outline = self.outline
         for node in self.names.nodes:
             match node:
@@ -136,7 +136,10 @@ class PlatformTests:
         return self._questions[node]
 
     def _fact_or_flag(self, names: Names, node: ast.Name | ast.Attribute) -> ast.expr | None:
-        """Rewrite a name. A flag is a variable that is set only once, as in `WINDOWS = os.name == "nt"`."""
+        """Rewrite a name as one of FACTS, or as the value of the flag that it names. Return None if it is neither.
+
+        A flag is a variable that is set only once, as in `WINDOWS = os.name == "nt"`.
+        """
         if not isinstance(node.ctx, ast.Load):
             return None
         if (qualified := names.qualified(node)) in FACTS:
