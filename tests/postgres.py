@@ -26,7 +26,7 @@ def server():
             done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, **owner)
             assert done.returncode == 0, done.stdout + done.stderr
 
-        call("initdb", "--no-sync", "--no-locale", "--auth=trust", "--username=tests")
+        call("initdb", "--no-sync", "--no-locale", "--encoding=UTF8", "--auth=trust", "--username=tests")
         options = f"-c listen_addresses='' -c unix_socket_directories='{folder}' -c fsync=off"
         call("pg_ctl", "start", "--wait", "--log", f"{folder}/log", "--options", options)
         try:

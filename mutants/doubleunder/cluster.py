@@ -77,7 +77,7 @@ def run(address: str, config: Config, options: Options, progress: Progress) -> R
     """Run the mutants in scope on the cluster at this address, and return what a local run would."""
     mutants = pipeline.take_inventory(
         config,
-        pipeline.survey_of(config),
+        pipeline.files_of(config),
         options.scope,
         fresh=options.fresh,
         jobs=options.jobs,
@@ -136,7 +136,7 @@ def _run_baselines_and_pack(
     opened = OpenedFiles({*checkout.RECORDS, *catalog.files(config.root)})
     with progress.waiting("Running the unmutated tests"):
         baselines = pipeline.run(config, options, Progress(), on_event=opened.follow)
-    return baselines, pack(pipeline.survey_of(config), opened.names)
+    return baselines, pack(pipeline.files_of(config), opened.names)
 
 
 def _submit(

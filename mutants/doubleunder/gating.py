@@ -42,7 +42,7 @@ def run(config: Config, options: Options, out: Path, cluster: str | None, progre
     if ref:
         results = ref.with_inherited(results)
     if any(mutant.verdict in explanations.OPEN for mutant in results.mutants):
-        results = explanations.attached(results, explanations.valid(pipeline.survey_of(config)))
+        results = explanations.attached(results, explanations.valid(pipeline.files_of(config)))
     history.keep_run(config.root, results.scope, folder.encode(results))
     return results
 
@@ -62,7 +62,7 @@ def is_checkout_for(root: Path, results: Results) -> bool:
 
 def adopt_merged(config: Config, results: Results) -> None:
     """Take merged results as this checkout's latest, or refuse them if they are of other code."""
-    if differing := checkout.differences(results.files, pipeline.survey_of(config)):
+    if differing := checkout.differences(results.files, pipeline.files_of(config)):
         names = ", ".join(differing[:MOST_FILES_NAMED])
         raise InputError(f"The shards are of other code than this checkout's, which differs in {names}.")
     standings.keep_from(config.root, results)
@@ -84,7 +84,7 @@ def _earlier_survivors(config: Config, scope: Scope, out: Path) -> dict[str, str
     if not failing or not known:
         return failing or known
     targets_only = replace(scope, since=None, shard=None)
-    project = pipeline.survey_of(config)
+    project = pipeline.files_of(config)
     failing_in_targets = pipeline.take_inventory(
         config, project, targets_only, recalled=Recalled(open=failing)
     )

@@ -191,13 +191,13 @@ def prepared(
     with (
         open_log(config.root, log_name) as log,
         engine.open_workspace(
-            config, survey_of(config), options.jobs, log, options.variables, cancelled
+            config, files_of(config), options.jobs, log, options.variables, cancelled
         ) as workspace,
     ):
         yield workspace
 
 
-def survey_of(config: Config) -> Project:
+def files_of(config: Config) -> Project:
     """List the files to copy: the project's own, and those around it that its suites are known to use."""
     needed = history.needs(config.root) if config.top != config.root else ()
     return survey(config.root, config.ignore, config.top, needed)

@@ -43,7 +43,7 @@ def list_mutants(config: Config, scope: Scope, jobs: int) -> list[MutantResult]:
     """Return the mutants in scope, with their places and diffs but no suite's result."""
     recalled = Recalled(change_in(config, scope, jobs))
     inventory = pipeline.take_inventory(
-        config, pipeline.survey_of(config), scope, jobs=jobs, recalled=recalled
+        config, pipeline.files_of(config), scope, jobs=jobs, recalled=recalled
     )
     return [assemble.judged(mutant, {}, inventory) for mutant in inventory.mutants]
 
@@ -56,7 +56,7 @@ def look_up(config: Config, name: str, jobs: int) -> MutantDetails:
     if mutant.skipped or (last_result is None and result.verdict != "invalid"):
         return MutantDetails(result, mutant.skipped, has_verdict=False, reaching_tests={})
     if result.verdict in explanations.OPEN:
-        explanation = explanations.valid(pipeline.survey_of(config)).get(mutant.id)
+        explanation = explanations.valid(pipeline.files_of(config)).get(mutant.id)
         result = replace(result, explanation=explanation)
     [subject] = [subject for subject in config.subjects if subject.name == mutant.subject]
     reaching = {suite.name: history.reaching(config.root, suite, mutant) for suite in subject.suites}
@@ -83,7 +83,7 @@ def defer(config: Config, targets: Sequence[str], jobs: int, progress: Progress)
     The id of an entry is a target too, even if its mutant has gone.
     """
     entries = known.load(config.root)
-    project = pipeline.survey_of(config)
+    project = pipeline.files_of(config)
     gone = _entries_without_mutants(config, project, jobs) if entries else set()
     scope = Scope(tuple(target for target in targets if target not in gone))
     inventory = pipeline.take_inventory(config, project, scope, jobs=jobs)
@@ -109,7 +109,7 @@ def defer(config: Config, targets: Sequence[str], jobs: int, progress: Progress)
 
 def _find(config: Config, names: Sequence[str], jobs: int) -> tuple[Inventory, list[Mutant]]:
     """Return the whole inventory, and the mutants that have these ids. A hand-written one's name will do too."""
-    inventory = pipeline.take_inventory(config, pipeline.survey_of(config), Scope(), jobs=jobs)
+    inventory = pipeline.take_inventory(config, pipeline.files_of(config), Scope(), jobs=jobs)
     by_name = {mutant.name: mutant for mutant in inventory.mutants if mutant.origin == "catalog"}
     by_name |= {mutant.id: mutant for mutant in (*inventory.mutants, *inventory.skipped)}
     for name in names:
@@ -146,7 +146,7 @@ def _refuse_if_exposed(
     """
     from doubleunder.explain import stages  # slow to import
 
-    witnesses = explanations.witnesses(pipeline.survey_of(config), config)
+    witnesses = explanations.witnesses(pipeline.files_of(config), config)
     if not any(mutant.id in witnesses for mutant in mutants):
         with progress.waiting("Looking for an input that gives a difference"):
             witnesses = stages.find_witnesses(config, inventory, mutants, jobs)

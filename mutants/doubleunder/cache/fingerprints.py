@@ -22,7 +22,7 @@ from doubleunder.engine import Baseline, Finding, StepSet, Workspace
 from doubleunder.model.ids import digest
 
 # These differ from shell to shell, or are set anew for each copy.
-PASSING_VARIABLES = frozenset(
+TRANSIENT_VARIABLES = frozenset(
     {"_", "PWD", "OLDPWD", "SHLVL", "MAKEFLAGS", "MAKELEVEL", "MFLAGS", "PYTEST_CURRENT_TEST"}
 )
 # Python, pytest or a C library may read these without our seeing it, so they are always part of the key.
@@ -44,12 +44,12 @@ class Fingerprints:
         self.map = baseline.coverage_map
         self.read = self._files_among(baseline.opened)
         self.variables = sorted(
-            item for item in workspace.variables.items() if item[0] not in PASSING_VARIABLES
+            item for item in workspace.variables.items() if item[0] not in TRANSIENT_VARIABLES
         )
         # Whether a result can depend on single functions and tests, in place of whole files.
-        self.is_fine = baseline.target.independent and engine == "fast" and not self.map.opaque
+        self.is_fine_grained = baseline.target.independent and engine == "fast" and not self.map.opaque
         self.outlines = (
-            Outlines(workspace.pristine.root, hashes, baseline, self.read) if self.is_fine else None
+            Outlines(workspace.pristine.root, hashes, baseline, self.read) if self.is_fine_grained else None
         )
         project = workspace.pristine
         self.digests = {
@@ -119,7 +119,7 @@ class Fingerprints:
 
     def _tests_of_key(self) -> object:
         """Return which tests ran, unless each has a fingerprint of its own that says so."""
-        if self.is_fine:
+        if self.is_fine_grained:
             return None
         ran = (
             (self.map.name(step), self.baseline.tests.get(self.map.steps[step].name))

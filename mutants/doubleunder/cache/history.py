@@ -1,7 +1,7 @@
 """This module remembers the latest runs, the tests that reached each mutant, and what the copy needs."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,7 +41,7 @@ class Needs:
     names: tuple[str, ...]
 
 
-def keep_needs(root: Path, names: Iterable[str]) -> None:
+def keep_needs(root: Path, names: Collection[str]) -> None:
     """Record more paths that the copy must hold.
 
     If all were recorded already, raise an error: copying them has failed, and trying again won't help.
@@ -49,7 +49,7 @@ def keep_needs(root: Path, names: Iterable[str]) -> None:
     known = set(needs(root))
     wanted = known.union(names)
     if wanted == known:
-        raise IncompleteError(f"A suite uses {min(wanted)}, which can't be copied.")
+        raise IncompleteError(f"A suite uses {min(names)}, which can't be copied.")
     Store(root, Needs).write("", "", [Needs(tuple(sorted(wanted)))])
 
 

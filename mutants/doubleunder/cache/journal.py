@@ -78,7 +78,7 @@ class Journal:
     ) -> None:
         self._surveyed, self._fingerprints = surveyed, fingerprints
         self._store = Store(root, JournalLine)
-        self._name = digest(surveyed.suite, engine_name, fingerprints.is_fine)
+        self._name = digest(surveyed.suite, engine_name, fingerprints.is_fine_grained)
         self._records: dict[str, Record] = {}  # from earlier runs, by edit
         self.reusable: set[str] = set()  # the ids of this run's mutants that have a stored cell
         bits = {name: 1 << number for number, name in enumerate(fingerprints.digests)}
@@ -145,7 +145,7 @@ class Journal:
             if test and test in self._surveyed.baseline.tests:
                 last_caught_by[mutant.id] = test
             if record := self._records.get(edit):
-                if test or not self._fingerprints.is_fine:
+                if test or not self._fingerprints.is_fine_grained:
                     cells[mutant.id] = record.cell
                 else:  # it was missed, but a new or changed test may catch it
                     passed[mutant.id] = steps_of(record.passed)
@@ -157,7 +157,7 @@ class Journal:
             return False
         coverage_map = self._surveyed.map
         ran = finding.steps if finding else coverage_map.everything
-        if self._fingerprints.is_fine:
+        if self._fingerprints.is_fine_grained:
             return not (ran | coverage_map.setup) & coverage_map.unseen
         return not coverage_map.unseen.up_to(ran.last)
 

@@ -38,12 +38,12 @@ def watch(targets: tuple[str, ...], python: Path | None, jobs: int) -> None:
     config = context.settings_of(root, python, latest.pytest_arguments(root), announce=True)
     scope = context.from_root(Scope(targets), config)
     if targets:  # report a mistyped target at once, as no save could put it right
-        pipeline.take_inventory(config, pipeline.survey_of(config), scope, jobs=jobs)
+        pipeline.take_inventory(config, pipeline.files_of(config), scope, jobs=jobs)
     rounds = Rounds(Options(scope, DEFAULT_ENGINE, jobs, fresh=False), console)
     seen = None
     with contextlib.suppress(KeyboardInterrupt):
         for _ in _saves(root):
-            hashes = pipeline.survey_of(config).hashes()
+            hashes = pipeline.files_of(config).hashes()
             if seen is None or rounds.watched(hashes) != rounds.watched(seen):
                 seen = hashes
                 _play(rounds, root, lambda: context.settings_of(root, python, config.pytest_arguments))

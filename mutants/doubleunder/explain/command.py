@@ -47,7 +47,7 @@ def explain_latest_run(
     config: Config, scope: Scope, seconds: float, jobs: int, progress: Progress, *, chooses_tests: bool
 ) -> ExplainedRun:
     """Explain the survivors and equivalents that are in scope, and add what is found to the cache and the reports."""
-    project = pipeline.survey_of(config)
+    project = pipeline.files_of(config)
     runs = latest.current(project, config.pytest_arguments)
     if not runs:
         raise InputError(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 # A suggested command stands in backticks, or alone on an indented line.
 SUGGESTION = re.compile(
-    r"(`|^ +)doubleunder (run|list|show|explain|accept|defer|audit|merge)\b", re.MULTILINE
+    r"(`|^ +)doubleunder (run|watch|list|show|explain|accept|defer|audit|merge)\b", re.MULTILINE
 )
 
 

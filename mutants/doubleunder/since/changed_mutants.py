@@ -35,7 +35,7 @@ def change_in(config: Config, scope: Scope, jobs: int) -> ChangeSinceRef | None:
 
 def find_change(config: Config, diff: GitDiff, scope: Scope, jobs: int) -> ChangeSinceRef:
     """List the changed files, and the mutants whose own code or entry has changed."""
-    project = pipeline.survey_of(config)
+    project = pipeline.files_of(config)
     records = [file for file in diff.files if file in (equivalents_file.FILE, known.FILE)]
     touched = {str(entry.get("id")): str(entry.get("file")) for entry in _changed_entries(diff, records)}
     if scope.only != "generated":

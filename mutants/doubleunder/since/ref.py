@@ -29,7 +29,7 @@ class Ref:
 
     def to_retest(self) -> dict[str, str]:
         """Return the mutants that a change to the tests may have left unchecked: each one's file, by its id."""
-        project = pipeline.survey_of(self._config)
+        project = pipeline.files_of(self._config)
         changed = ChangedTests(self._diff, self._config, (*project.files, *project.around))
         ids = mutants_to_retest(changed, self._versions, self._diff.ref, self._progress)
         if not ids:

@@ -56,7 +56,7 @@ class Versions:
     def inventory(self) -> Inventory:
         """Return all of today's mutants within the run's targets, changed or not."""
         scope = Scope(self._options.scope.targets, self._options.scope.only)
-        project = pipeline.survey_of(self._config)
+        project = pipeline.files_of(self._config)
         return pipeline.take_inventory(self._config, project, scope, jobs=self._options.jobs)
 
     def observe_now(self, only: Collection[str] = ()) -> dict[Suite, Observed]:

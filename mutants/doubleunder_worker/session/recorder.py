@@ -276,8 +276,6 @@ class Recorder:
 
     @wrapper(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
-        # Ignore the child processes so far: they were started by plugins, or the map already has them.
-        self.children_at_start = children_mark()
         if self.is_fork_server and isinstance(self.trial, UnmutatedTrial):
             _ = self.items_by_name, self.unmapped  # once, rather than in every fork
         match self.trial.tests:

@@ -23,8 +23,8 @@ from ..session.run import SessionContext
 from ..session.steps import StepPlugin
 from ..system import audit, stack
 from ..system.events import CLASSIFIED_EVENTS, ReadsFile, classify
+from ..system.inotify import Watch
 from ..system.originals import os, signal, time
-from ..system.watch import Watch
 from ..wire import Channel
 from .process_id import ProcessIdUse
 from .side_effects import SideEffects

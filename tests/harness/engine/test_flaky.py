@@ -1,5 +1,9 @@
 """A failure that also happens without the mutant is no catch. The rules have their tables in judge/."""
 
+import contextlib
+import os
+import socket
+
 import pytest
 
 from tests.harness.support import needs_linux, project, run
@@ -22,6 +26,33 @@ TESTS = """
     def test_steady():
         assert fee(3) == 6
 """
+UNLUCKY = """
+    import os
+
+    def is_unlucky(name):
+        pipe = os.open(os.path.join(os.environ["PIPES"], str(name)), os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            return bool(os.read(pipe, 1))
+        except BlockingIOError:
+            return False
+        finally:
+            os.close(pipe)
+"""
+
+
+@contextlib.contextmanager
+def bad_luck_once(folder, names):
+    """Each pipe holds one byte. Reading it changes no file, so nothing gives away that a test depends on it."""
+    with contextlib.ExitStack() as stack:
+        pipes = []
+        for name in names:
+            os.mkfifo(folder / str(name))
+            pipes.append(
+                stack.enter_context(open(os.open(folder / str(name), os.O_RDWR | os.O_NONBLOCK), "r+b", 0))
+            )
+            pipes[-1].write(b".")
+        yield
+        assert [pipe.read() for pipe in pipes] == [None for _ in pipes]  # all the bad luck was met
 
 
 @pytest.mark.long
@@ -47,24 +78,21 @@ def test_a_test_that_fails_every_third_time_catches_nothing(tmp_path):
 @pytest.mark.long
 @pytest.mark.parametrize("engine", ["fast", "plain"])
 def test_a_failure_that_never_comes_again_is_no_catch(tmp_path, engine):
-    """Making a pipe raises no audit event, so nothing gives away that the test depends on more than the code."""
-    tests = f"""
-        import contextlib, os
+    tests = """
+        from luck import is_unlucky
 
         def test_first():
             pass
 
         def test_unlucky_once():
-            if fee(0) != 1:
-                with contextlib.suppress(FileExistsError):
-                    os.mkfifo({str(tmp_path / "has failed")!r})
-                    assert False
+            assert fee(0) == 1 or not is_unlucky("once")
 
         def test_steady():
             assert fee(3) == 6
         """
-    done = run(project(tmp_path, SOURCE, tests, MUTANTS), "--only", "catalog", "--engine", engine)
-    assert (tmp_path / "has failed").exists()
+    root = project(tmp_path, SOURCE, tests, MUTANTS, **{"luck.py": UNLUCKY})
+    with bad_luck_once(tmp_path, ["once"]):
+        done = run(root, "--only", "catalog", "--engine", engine, PIPES=str(tmp_path))
     assert done.verdicts == {"triple": "caught", "higher floor": "survived"}, done.output
 
 
@@ -83,10 +111,11 @@ def test_a_mutant_that_makes_a_steady_test_a_gamble_is_not_let_off_by_luck(tmp_p
     assert done.verdicts == dict.fromkeys(mutants, "caught"), done.output
 
 
+@needs_linux
 def test_repeats_of_a_trial_draw_their_own_numbers(tmp_path):
     draws = tmp_path / "draws"
     tests = f"""
-        import random
+        import random, socket
 
         def test_first():
             pass
@@ -94,13 +123,18 @@ def test_repeats_of_a_trial_draw_their_own_numbers(tmp_path):
         def test_drawing():
             drawn = random.random()
             if fee(3) != 6:
-                with open({str(draws)!r}, "a") as file:
-                    print(drawn, file=file)
+                socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(str(drawn).encode(), {str(draws)!r})
                 assert False
         """
-    done = run(project(tmp_path, SOURCE, tests, MUTANTS), "--only", "catalog")
+    drawn = []
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:
+        listener.bind(str(draws))
+        listener.setblocking(False)
+        done = run(project(tmp_path, SOURCE, tests, MUTANTS), "--only", "catalog")
+        with contextlib.suppress(BlockingIOError):
+            while True:
+                drawn.append(listener.recv(100))
     assert done.verdicts == {"triple": "caught", "higher floor": "survived"}
-    drawn = draws.read_text().split()
     assert len(set(drawn)) == len(drawn) > 1
 
 
@@ -109,23 +143,22 @@ def test_repeats_of_a_trial_draw_their_own_numbers(tmp_path):
 def test_a_mutant_that_only_shifts_the_numbers_is_not_caught_by_an_earlier_test_s_bad_luck(tmp_path):
     """The first trial of each mutant is made to draw badly, and a repeat of the last test alone can't undo that."""
     source = "import random\ndef warm_up():\n    return None\n"
-    tests = f"""
-        import contextlib, os
+    tests = """
+        from luck import is_unlucky
 
         luck = []
 
         def test_draws():
             shifted = warm_up()
             random.random()
-            with contextlib.suppress(FileExistsError):
-                if shifted:
-                    os.mkfifo({str(tmp_path)!r} + f"/has failed {{shifted}}")
-                    luck.append("bad")
+            if shifted and is_unlucky(shifted):
+                luck.append("bad")
 
         def test_relies_on_it():
             assert not luck
         """
     mutants = {f"draws {n}": ("None", f"[random.random(), {n}][1]") for n in range(1, 7)}
-    done = run(project(tmp_path, source, tests, mutants), "--only", "catalog")
-    assert len(list(tmp_path.glob("has failed*"))) == len(mutants)
+    root = project(tmp_path, source, tests, mutants, **{"luck.py": UNLUCKY})
+    with bad_luck_once(tmp_path, range(1, 7)):
+        done = run(root, "--only", "catalog", PIPES=str(tmp_path))
     assert done.verdicts == dict.fromkeys(mutants, "survived"), done.output

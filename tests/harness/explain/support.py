@@ -39,7 +39,7 @@ def explained(project, *, reached=False, seconds=2, jobs=1, python=None, **varia
     cells = {"tests": Cell("missed" if reached else "unreached")}
     with mock.patch.dict(os.environ, environment(**variables), clear=True):
         config = settings_of(project.root, python)
-        inventory = pipeline.take_inventory(config, pipeline.survey_of(config), Scope(only="catalog"))
+        inventory = pipeline.take_inventory(config, pipeline.files_of(config), Scope(only="catalog"))
         results = {mutant: assemble.judged(mutant, cells, inventory) for mutant in inventory.mutants}
         budget = SearchBudget(seconds, survivors=1)
         found, _ = stages.explain(config, inventory, results, budget, jobs, Progress(), chooses_tests=False)

@@ -39,7 +39,7 @@ def explain(project, status, *arguments):
 
 def stored(project):
     config = settings_of(project.root)
-    surveyed = pipeline.survey_of(config)
+    surveyed = pipeline.files_of(config)
     return explanations.valid(surveyed), explanations.witnesses(surveyed, config)
 
 
@@ -96,7 +96,7 @@ def test_a_witness_refutes_an_equivalent(shop):
         return mutant.id
 
     config = settings_of(shop.root)
-    inventory = pipeline.take_inventory(config, pipeline.survey_of(config), Scope())
+    inventory = pipeline.take_inventory(config, pipeline.files_of(config), Scope())
     ran = shop.expect(1, "explain", claim(TIE), claim(EQUIVALENT), "--jobs", 1, "--seconds", 1)
     assert ran.out.count(f"This refutes its entry in {EQUIVALENTS}.") == 1
     assert "inputs gave no difference." in ran.out and ran.headline == "2 equivalents: 1 refuted."

@@ -35,9 +35,9 @@ MIN_FREE_BYTES = 4 * 2**20
 MIN_FREE_BYTES_AFTER_AN_ERROR = 2**30  # a test that has filled the disk may have cleared up since
 Overrun = Literal["cpu", "idle", "memory", "output"]
 OVERRUNS = {
-    "cpu": "it passed the limit on processor time",
+    "cpu": "it exceeded the limit on processor time",
     "idle": "it was blocked for longer than the limit",
-    "memory": "it passed the memory limit",
+    "memory": "it exceeded the memory limit",
     "output": "it wrote more than the limit",
 }
 OUT_OF_MEMORY = "the kernel killed a process for memory"

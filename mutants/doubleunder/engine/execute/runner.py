@@ -82,7 +82,7 @@ class Runner:
         outcome = self._run_once(baseline, snapshot, trial, files, rules)
         if outcome.refusal is None:
             return outcome
-        with self.workspace.turn_outside:
+        with self.workspace.new_files_lock:
             for _ in range(MAX_NEW_FOLDERS):
                 if outcome.refusal.folder:
                     rules = rules._replace(folders=rules.folders | {outcome.refusal.folder})

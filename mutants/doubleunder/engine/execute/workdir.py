@@ -18,7 +18,7 @@ from pathlib import Path
 from doubleunder.project.copy import Project
 from doubleunder.project.git import lend_history
 from doubleunder_worker.protocol import BYTECODE, GuardRules
-from doubleunder_worker.system.watch import Activity, Watch
+from doubleunder_worker.system.inotify import Activity, Watch
 from doubleunder_worker.wire import encode
 
 Signature = tuple[int, ...]  # what tells that a file, folder or link has changed; it starts with the mode

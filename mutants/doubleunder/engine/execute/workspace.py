@@ -53,7 +53,7 @@ class Workspace:
     log: logging.Logger
     cancelled: threading.Event
     # Held by the one trial that may make files outside its copy where the unmutated suite makes none.
-    turn_outside: threading.Lock = field(default_factory=threading.Lock)
+    new_files_lock: threading.Lock = field(default_factory=threading.Lock)
     _numbers: Iterator[int] = field(default_factory=itertools.count)
     _idle: list[Workdir] = field(default_factory=list)
 

@@ -46,7 +46,7 @@ def next_action(case: Case, health: Health) -> Action:
     # Each check either asks for an action, or hands on the finding that the next one should go by.
     finding = case.findings[0]
     if case.attempt.borrows and finding.outcome.kind in ("died", "timeout"):
-        return FallBack(Setback(None, "a trial was cut off while it had its server's connection"))
+        return FallBack(Setback(None, "a trial was cut off while it used a shared database connection"))
     for check in (_rule_out_luck, _rule_out_our_order, _rule_out_chance):
         answer = check(case, health, finding)
         if not isinstance(answer, Finding):

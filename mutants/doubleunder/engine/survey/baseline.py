@@ -107,7 +107,7 @@ def _survey(
             measured, mapped = surveyor.baseline_and_map(traps)
     if lacking := inputs.of_survey(workspace, measured.outcome, mapped.outcome).lacking:
         raise LackingError(lacking)
-    measured = _with_as_much_listening_as_it_bears(surveyor, measured, mapped.outcome)
+    measured = _undisturbed_baseline(surveyor, measured, mapped.outcome)
     if (
         (target.only or target.without)
         and measured.outcome.kind == "passed"
@@ -158,9 +158,7 @@ def _may_have_clashed(measured: Outcome, mapped: Outcome) -> bool:
     return {measured.kind, mapped.kind} != {"passed"} and bool(effects - {"waits"})
 
 
-def _with_as_much_listening_as_it_bears(
-    surveyor: Surveyor, measured: SurveyRun, mapped: Outcome
-) -> SurveyRun:
+def _undisturbed_baseline(surveyor: Surveyor, measured: SurveyRun, mapped: Outcome) -> SurveyRun:
     """Return a baseline that the listener didn't disturb, running it again with less listening if need be.
 
     A signal can interrupt a call that the listener is holding, and sudo doesn't work under it. The map's run has no
@@ -188,7 +186,7 @@ def _guard_notices(target: Target, measured: SurveyRun) -> Iterator[str]:
     heard = measured.outcome.heard
     only_python = "so C code or a command that a mutant runs could change your files"
     if measured.listening is None:
-        yield f"Suite {target.suite} must do without Landlock, as one that uses sudo must, {only_python}."
+        yield f"Suite {target.suite} uses sudo or signals, which rules out Landlock, {only_python}."
     elif heard is None:
         yield f"This system can't run mutants under Landlock and a seccomp listener, {only_python}."
     elif not heard.has_landlock:

@@ -1,8 +1,11 @@
 """Has coverage.py turn the arcs that a baseline ran into counts of lines and branches."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+from doubleunder.analysis.deep_stack import call_with_deep_stack
 from doubleunder.model.results import Coverage
 
 Arcs = Mapping[str, Sequence[tuple[int, int]]]  # by file
@@ -17,11 +20,14 @@ def counts(root: Path, arcs: Arcs, *, has_branches: bool) -> dict[str, Coverage]
         analyst.get_data().add_arcs({str(root / file): own for file, own in arcs.items()})
     else:
         analyst.get_data().add_lines({str(root / file): lines for file, lines in lines_run(arcs).items()})
+
+    def analysis_of(path: str) -> tuple[Any, list[tuple[int, int]]]:
+        analysis = analyst._analyze(path)  # the public calls would parse the file twice
+        return analysis, list(analysis.branch_stats().values())
+
     found = {}
     for file in arcs:
-        # The public calls would parse the file twice.
-        analysis = analyst._analyze(str(root / file))
-        branches = analysis.branch_stats().values()
+        analysis, branches = call_with_deep_stack(partial(analysis_of, str(root / file)))
         found[file] = Coverage(
             lines=len(analysis.statements),
             lines_run=len(analysis.statements) - len(analysis.missing),

@@ -410,7 +410,7 @@ LONG_TRIALS = {
 
 DATABASE = suite(services="b")
 BORROWING = Case(Attempt(2, is_guess=True, borrows=True), is_reached=True)
-CUT_OFF = falls_back("a trial was cut off while it had its server's connection")
+CUT_OFF = falls_back("a trial was cut off while it used a shared database connection")
 OWN_SERVICES = {
     "a failing test is at once shown to pass without the mutant": Row(
         [("try", fails("b")), PASSES_ALONE, CONFIRMED], caught("b"), DATABASE, BORROWING
