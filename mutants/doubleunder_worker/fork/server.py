@@ -29,7 +29,7 @@ from ..protocol import (
 from ..session.chance import keep_seeded_states
 from ..session.run import SessionContext
 from ..session.steps import StepPlugin
-from ..system import supervisor
+from ..system import supervisor, usage
 from ..system.originals import os
 from ..wire import Channel
 from . import restore, safety
@@ -133,6 +133,7 @@ class ServerPlugin(StepPlugin):
             self.channel.send(SwapRefused(reason))
             return
         supervisor.reap()
+        seconds_before = usage.children_seconds()
         child = safety.fork()
         if not child:
             for restore_state in restorers:
@@ -140,10 +141,10 @@ class ServerPlugin(StepPlugin):
             self._become(trial, replacements)
             return
         self.channel.send(Forked(child))
-        _, status, usage = os.wait4(child, 0)
+        _, status = os.waitpid(child, 0)
         supervisor.end_group(child)
         restore_files()
-        seconds = usage.ru_utime + usage.ru_stime
+        seconds = usage.children_seconds() - seconds_before
         self.channel.send(ForkEnded(os.waitstatus_to_exitcode(status), seconds, safety.has_children()))
 
     def _replacements(self, trial: Trial) -> list[Replacement]:

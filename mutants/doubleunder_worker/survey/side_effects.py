@@ -35,7 +35,7 @@ from ..system.events import (
     reached_through_links,
 )
 from ..system.originals import os
-from ..system.usage import children_mark, waiting_mark
+from ..system.usage import children_mark, switching_mark, waiting_mark
 from ..wire import decode
 from .child_notes import ChildListed, ChildStarted, ChildStrayed, notes_file, report_to_map
 
@@ -52,6 +52,7 @@ class SideEffects:
         self.notes = io.FileIO(notes_file(places), "w+")
         children.will_call(report_to_map, places)
         self.native_client: str | None = None
+        self.has_used_client = False
         self.opened: set[str] = set()
         self.changed: set[str] = set()
         self.listed_by_children: set[str] = set()
@@ -66,6 +67,7 @@ class SideEffects:
         self.is_excused = False
         self.pythons_started = 0
         self.waiting_at_start, self.children_at_start = waiting_mark(), children_mark()
+        self.switching_at_start = switching_mark()
 
     def end_step(self, *, has_children: bool) -> dict[str, str]:
         """Return an example of each kind of effect that the step has had."""
@@ -77,6 +79,10 @@ class SideEffects:
             # Outside the tests, a wait is mostly for the disk. It counts only if the suite is known to use services.
             if (self.kind == "test" or self.is_isolated) and (client := self._native_client()):
                 self.effects.setdefault("service", f"may reach a server through {client}")
+                self.has_used_client = True
+        elif self.has_used_client and switching_mark() != self.switching_at_start:
+            # A local server may take our core and answer at once. Only connecting to it is sure to block.
+            self.effects.setdefault("service", f"may reach a server through {self.native_client}")
         reporting, has_strayed = self._read_notes()
         if "child" in self.effects and (has_strayed or reporting < self.pythons_started):
             self.effects.setdefault("lasting", "starts a Python that may change the world outside the copy")

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import struct
 from typing import Literal, NamedTuple
 
@@ -11,9 +12,12 @@ CURRENT_FOLDER = -100  # AT_FDCWD
 DONT_FOLLOW = 0x100  # AT_SYMLINK_NOFOLLOW
 UNIX_FAMILY = struct.pack("H", 1)
 MAX_PATH_BYTES = 4096
+# The copy's repository borrows the user's objects. Git renews the date of one that it would otherwise write again.
+GIT_OBJECT = re.compile(r"/objects/([0-9a-f]{2}/[0-9a-f]{38,62}|pack/pack-[0-9a-f]+\.pack)$")
 
 # "alter" follows a link at the end of its path, and "alter link" acts on the link itself.
-Kind = Literal["open", "open2", "creat", "create", "alter", "alter link", "move", "bind", "execute"]
+# "touch" is an "alter" of only the file's dates.
+Kind = Literal["open", "open2", "creat", "create", "alter", "alter link", "touch", "move", "bind", "execute"]
 # Which argument is a descriptor, and which is a path from there. With no descriptor, it is from the current folder.
 Operand = tuple[int | None, int | None]
 FIRST: Operand = (None, 0)
@@ -60,10 +64,10 @@ SYSCALLS = {
     "fchown": Syscall(93, 55, "alter", (DESCRIPTOR,)),
     "lchown": Syscall(94, None, "alter link", (FIRST,)),
     "fchownat": Syscall(260, 54, "alter", (AT,), flags=4),
-    "utime": Syscall(132, None, "alter", (FIRST,)),
-    "utimes": Syscall(235, None, "alter", (FIRST,)),
-    "futimesat": Syscall(261, None, "alter", (AT,)),
-    "utimensat": Syscall(280, 88, "alter", (AT,), flags=3),
+    "utime": Syscall(132, None, "touch", (FIRST,)),
+    "utimes": Syscall(235, None, "touch", (FIRST,)),
+    "futimesat": Syscall(261, None, "touch", (AT,)),
+    "utimensat": Syscall(280, 88, "touch", (AT,), flags=3),
     "setxattr": Syscall(188, 5, "alter", (FIRST,)),
     "lsetxattr": Syscall(189, 6, "alter link", (FIRST,)),
     "fsetxattr": Syscall(190, 7, "alter", (DESCRIPTOR,)),
@@ -100,6 +104,8 @@ class HeldCall(NamedTuple):
         kind = self.syscall.kind
         if kind == "execute" or not paths:
             return []
+        if kind == "touch" and GIT_OBJECT.search(paths[0]):
+            return []
         if kind == "move":
             return changes_of_moving(*paths)
         if kind in ("open", "open2", "creat"):
@@ -107,7 +113,9 @@ class HeldCall(NamedTuple):
         elif kind in ("create", "bind"):
             change = change_of(paths[0], "create", follows=False)
         else:
-            change = change_of(paths[0], "alter", follows=kind == "alter" and not self._flags() & DONT_FOLLOW)
+            change = change_of(
+                paths[0], "alter", follows=kind != "alter link" and not self._flags() & DONT_FOLLOW
+            )
         return [change] if change else []
 
     def _flags(self) -> int:

@@ -16,6 +16,21 @@ def children_mark() -> object:
     return getrusage(RUSAGE_CHILDREN).ru_minflt if HAS_USAGE else None
 
 
+def children_seconds() -> float:
+    """Return the processor time of all the children that have been waited for.
+
+    `os.wait4` would give one child's, but it imports `resource`, which may be a module of the project's.
+    """
+    used = getrusage(RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
+def switching_mark() -> object:
+    """Return a value that changes whenever this process has given up its core, even to a process that it woke."""
+    used = getrusage(RUSAGE_SELF) if HAS_USAGE else None
+    return used.ru_nvcsw + used.ru_nivcsw if used else object()
+
+
 def waiting_mark() -> object:
     """Return a value that changes whenever this process has blocked. Where that isn't known, it always changes."""
     return getrusage(RUSAGE_SELF).ru_nvcsw if HAS_USAGE else object()

@@ -33,7 +33,11 @@ def test_stock_pytest_agrees_though_mutants_commit(tmp_path, socket_folder, addr
     found = compare_with_stock_pytest(root, "--jobs", jobs, **variables)
     assert not found.disagreements, "\n".join(found.disagreements)
     assert found.counts["caught"] and found.counts["missed"]
-    assert "in a database that" in log_of(root)  # so trials borrowed one, and a mutant spoilt it
+    assert "passed at test_bank.py::test_audit" in log_of(
+        root
+    )  # a trial borrowed a database, and stopped early
+    if jobs == "1":  # with two, the next mutant may be in another
+        assert "in a database that" in log_of(root)  # it met a row that a mutant had committed
     assert "isolated-services was declared" in (root / "reports/README.md").read_text("utf-8")
     assert left_behind(address) == []
 

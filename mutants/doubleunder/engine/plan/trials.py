@@ -30,7 +30,7 @@ class Trials:
         before_tests = self._map.tests.first - 1
         self._span = lasting_tests.first - before_tests, lasting_tests.last - before_tests
         # If the startup or the shutdown has such effects, the session must also end in full.
-        self._cleans_up = bool((self._map.lasting | self._map.own_services) - self._map.tests)
+        self._cleans_up = bool((self._map.lasting | self._map.having("service")) - self._map.tests)
 
     def of_mutant(
         self, mutant: Mutant, attempt: Attempt, forgiven: Collection[str], *, repeats: bool

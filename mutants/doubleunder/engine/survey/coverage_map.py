@@ -114,7 +114,9 @@ class CoverageMap:
     @cached_property
     def own_services(self) -> StepSet:
         """Return the steps that use a service, if each worker has its own."""
-        return self.having("service") if self.is_isolated else NONE
+        seen = self.having("service") if self.is_isolated else NONE
+        # Any later step may use a connection that is already open, with no sign of it.
+        return self.everything - self.everything.up_to(seen.first - 1) if seen else NONE
 
     @cached_property
     def lends_from(self) -> int:
