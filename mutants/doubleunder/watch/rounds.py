@@ -47,6 +47,9 @@ class Rounds:
         self._texts: dict[str, str] = {}  # each source file's text
         self._data_files: set[str] = set()  # other files that the tests have opened
         self._open: dict[str, str] = {}  # the file of each open survivor, by its id
+        self._undecided: dict[
+            str, str
+        ] = {}  # the same for the mutants that got no verdict, to be tried again
         self._reach = TestsByFunction()
 
     def watched(self, hashes: dict[str, str]) -> dict[str, str]:
@@ -69,7 +72,7 @@ class Rounds:
                 changed = {
                     file for file, own in self.watched(hashes).items() if own != self._hashes.get(file)
                 }
-                fresh = self._in_changed_code(workspace, changed)
+                fresh = self._undecided | self._in_changed_code(workspace, changed)
             inventory = self._inventory(workspace, self._open | fresh)
             test_files = self._test_files(workspace, inventory, fresh.keys(), changed)
             on_tests_side = any(not _is_source(config, file) for file in changed)
@@ -83,7 +86,8 @@ class Rounds:
             }
         survivors = [result for result in results if _is_open(result)]
         undecided = [result for result in results if result.verdict == "error" and result.suites]
-        self._open = {result.id: result.file for result in (*survivors, *undecided)}
+        self._open = {result.id: result.file for result in survivors}
+        self._undecided = {result.id: result.file for result in undecided}
         return Round(
             tried=len(to_try),
             caught=sum(result.verdict in ("caught", "timeout") for result in results),

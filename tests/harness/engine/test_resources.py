@@ -133,6 +133,8 @@ def run_in_a_container(tmp_path, version, replacement, *options):
     script = IN_A_CONTAINER.format(groups=str(tmp_path / "groups"), membership=str(tmp_path / "membership"))
     tests = "def test_fee():\n    assert fee(3) == 6\n"
     root = project(tmp_path, SOURCE, tests, {"mutant": ("n * 2", replacement)})
+    # A mutant stands in for the kernel, and may write to the counter only if the unmutated suite does.
+    write(root, {"conftest.py": "import os\nopen(os.environ['COUNTER'], 'a').close()\n"})
     program, counter = [sys.executable, "-c", script], str(tmp_path / "groups" / counter)
     return root, run(root, "--only", "catalog", *options, program=program, COUNTER=counter)
 
@@ -148,7 +150,7 @@ def run_in_a_container(tmp_path, version, replacement, *options):
 def test_a_mutant_that_the_kernel_always_kills_has_no_verdict(tmp_path, version, engine, killing):
     root, done = run_in_a_container(tmp_path, version, f"{killing} or n * 2", "--engine", engine)
     assert (done.status, done.verdicts) == (4, {"mutant": "error"}), done.output
-    assert "memory" in done.results["mutants"][0]["suites"]["tests"]["detail"]
+    assert "killed a process for memory" in done.results["mutants"][0]["suites"]["tests"]["detail"]
     assert "memory" in log_of(root).replace(str(tmp_path), "")
 
 
