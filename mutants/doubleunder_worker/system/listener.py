@@ -51,6 +51,8 @@ class Listener:
         self.worker_end, self.supervisor_end = (Channel(end.detach()) for end in socket.socketpair())
         self.is_attached = self.gave_up_privileges = self.lost_privileges = False
         self.has_heard_all = listening == "opens"
+        self.worker_pid = 0
+        self.child_connected = False
         self.opened: set[str] = set()
         self.changed: set[str] = set()
 
@@ -67,7 +69,7 @@ class Listener:
                 descriptor = self._install_filter()
         if descriptor >= 0:
             # Nothing may open a file until this is sent, as nobody would answer the held call.
-            self.worker_end.send(self.gave_up_privileges, descriptor)
+            self.worker_end.send((os.getpid(), self.gave_up_privileges), descriptor)
             os.close(descriptor)
         self.worker_end.close()
         self.supervisor_end.close()
@@ -77,7 +79,7 @@ class Listener:
         """Answer the worker's calls for as long as this process lives."""
         self.worker_end.close()
         try:
-            self.gave_up_privileges = self.supervisor_end.receive()
+            self.worker_pid, self.gave_up_privileges = self.supervisor_end.receive()
         except EOFError:
             return
         self.is_attached = True
@@ -97,7 +99,13 @@ class Listener:
         if not self.is_attached:
             return None
         opened = frozenset(self.opened) if self.has_heard_all else None
-        return Heard(opened, frozenset(self.changed), bool(landlock.version()), self.lost_privileges)
+        return Heard(
+            opened,
+            frozenset(self.changed),
+            self.child_connected,
+            bool(landlock.version()),
+            self.lost_privileges,
+        )
 
     def _answer_next(self, descriptor: int, syscalls: dict[int, Syscall]) -> None:
         notice = bytearray(NOTICE.size)
@@ -119,6 +127,9 @@ class Listener:
             self.opened.update(paths)
         if call.syscall.kind == "execute" and self.gave_up_privileges:
             self.lost_privileges |= bool(os.stat(paths[0]).st_mode & (stat.S_ISUID | stat.S_ISGID))
+        if call.syscall.kind == "connect" and not os.path.exists(f"/proc/{self.worker_pid}/task/{call.pid}"):
+            outside = [path for path in paths if is_outside(path, self.places.private)]
+            self.child_connected |= call.reaches_network() or any(map(os.path.exists, outside))
         changes = call.changes(paths)
         self.changed.update(change.path for change in changes if is_outside(change.path, self.places.private))
         return guard.admits(self.places, changes)
@@ -148,6 +159,8 @@ class Listener:
 
     def _instructions_for(self, syscall: Syscall) -> list[Instruction]:
         """Return what the filter does with this call. Most opens only read, and holding those would slow trials."""
+        if syscall.kind == "connect" and self.listening != "opens":
+            return [ALLOW]
         if syscall.kind != "open" or syscall.flags is None or self.listening == "opens":
             return [HOLD]
         load_flags = (LOAD, 0, 0, ARGUMENTS_OFFSET + 8 * syscall.flags)

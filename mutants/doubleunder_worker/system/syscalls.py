@@ -11,13 +11,17 @@ from .changes import Change, change_of, change_of_opening, changes_of_moving
 CURRENT_FOLDER = -100  # AT_FDCWD
 DONT_FOLLOW = 0x100  # AT_SYMLINK_NOFOLLOW
 UNIX_FAMILY = struct.pack("H", 1)
+INTERNET_FAMILIES = struct.pack("H", 2), struct.pack("H", 10)
+NAME_SERVER_PORT = struct.pack("!H", 53)
 MAX_PATH_BYTES = 4096
 # The copy's repository borrows the user's objects. Git renews the date of one that it would otherwise write again.
 GIT_OBJECT = re.compile(r"/objects/([0-9a-f]{2}/[0-9a-f]{38,62}|pack/pack-[0-9a-f]+\.pack)$")
 
 # "alter" follows a link at the end of its path, and "alter link" acts on the link itself.
 # "touch" is an "alter" of only the file's dates.
-Kind = Literal["open", "open2", "creat", "create", "alter", "alter link", "touch", "move", "bind", "execute"]
+Kind = Literal[
+    "open", "open2", "creat", "create", "alter", "alter link", "touch", "move", "bind", "connect", "execute"
+]
 # Which argument is a descriptor, and which is a path from there. With no descriptor, it is from the current folder.
 Operand = tuple[int | None, int | None]
 FIRST: Operand = (None, 0)
@@ -75,6 +79,7 @@ SYSCALLS = {
     "lremovexattr": Syscall(198, 15, "alter link", (FIRST,)),
     "fremovexattr": Syscall(199, 16, "alter", (DESCRIPTOR,)),
     "bind": Syscall(49, 200, "bind", (SECOND,)),
+    "connect": Syscall(42, 203, "connect", (SECOND,)),
     "execve": Syscall(59, 221, "execute", (FIRST,)),
 }
 
@@ -91,18 +96,23 @@ class HeldCall(NamedTuple):
 
     def paths(self) -> list[str]:
         """Return the absolute paths that the call names."""
-        if self.syscall.kind != "bind":
+        if self.syscall.kind not in ("bind", "connect"):
             return [self._path(*operand) for operand in self.syscall.operands]
-        address = self._read(self.arguments[1], min(self.arguments[2], MAX_PATH_BYTES))
+        address = self._address()
         name = address[2:].partition(b"\0")[0]
         return (
             [self._absolute(os.fsdecode(name), CURRENT_FOLDER)] if address[:2] == UNIX_FAMILY and name else []
         )
 
+    def reaches_network(self) -> bool:
+        """Say whether a call to connect names a port, other than that of a name server."""
+        address = self._address()
+        return address[:2] in INTERNET_FAMILIES and address[2:4] != NAME_SERVER_PORT
+
     def changes(self, paths: list[str]) -> list[Change]:
         """Return what the call would change, given its `paths`."""
         kind = self.syscall.kind
-        if kind == "execute" or not paths:
+        if kind in ("execute", "connect") or not paths:
             return []
         if kind == "touch" and GIT_OBJECT.search(paths[0]):
             return []
@@ -117,6 +127,9 @@ class HeldCall(NamedTuple):
                 paths[0], "alter", follows=kind != "alter link" and not self._flags() & DONT_FOLLOW
             )
         return [change] if change else []
+
+    def _address(self) -> bytes:
+        return self._read(self.arguments[1], min(self.arguments[2], MAX_PATH_BYTES))
 
     def _flags(self) -> int:
         if self.syscall.kind == "creat":

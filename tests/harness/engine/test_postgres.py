@@ -118,7 +118,7 @@ def test_a_mutant_that_leaves_a_row_behind_is_named_and_decides_nothing(
 
 
 @pytest.mark.parametrize(
-    ("client", "engine"), mostly_long(CLIENTS, ENGINES, usual=("libpq", "fast")), indirect=["client"]
+    ("client", "engine"), mostly_long(CLIENTS, ENGINES, usual=("psql", "fast")), indirect=["client"]
 )
 def test_tests_that_would_collide_if_two_ran_at_once_get_right_verdicts(tmp_path, client, engine):
     tests = """
@@ -149,4 +149,5 @@ def test_tests_that_would_collide_if_two_ran_at_once_get_right_verdicts(tmp_path
     root = project(tmp_path, SOURCE, tests, harmless | harmful, **client)
     done = run(root, "--only", "catalog", "--engine", engine, "--jobs", "2")
     assert done.status == 1, done.output
+    assert "gets one worker" in done.output
     assert done.verdicts == dict.fromkeys(harmless, "survived") | dict.fromkeys(harmful, "caught")

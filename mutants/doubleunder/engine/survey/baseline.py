@@ -219,6 +219,11 @@ def _map(
 ) -> tuple[CoverageMap, str | None]:
     """Return the coverage map and None, or if the map's run is no use, a map that rules nothing out and the reason."""
     if isinstance(mapped.facts, MapFacts) and _has_same_tests(mapped, facts):
+        if measured.heard and measured.heard.child_connected:
+            # Only the baseline's listener hears a program such as psql, and it can't tell in which step.
+            for step in mapped.facts.steps:
+                if "lasting" in step.effects:
+                    step.effects.setdefault("service", "starts a program that may reach a server")
         behaved_differently = mapped.failed | (mapped.skipped - measured.skipped)
         return coverage_map.build(
             mapped.facts, traps, behaved_differently, facts.steps, is_isolated=target.isolated
