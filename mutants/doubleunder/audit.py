@@ -43,7 +43,7 @@ def audit(
 def _audit(
     config: Config, results: Results, chosen: list[MutantResult], jobs: int, progress: Progress
 ) -> list[Disagreement]:
-    scope = replace(results.scope, shard=None)
+    scope = replace(results.scope, shard=None, sample=None)
     files = {mutant.id: mutant.file for mutant in results.mutants}
     recorded = {mutant.id: mutant for mutant in chosen}
     with pipeline.prepared(config, pipeline.Options(scope, "plain", jobs, fresh=True)) as workspace:

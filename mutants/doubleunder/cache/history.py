@@ -80,12 +80,15 @@ def keep_reach(root: Path, surveyed: SurveyedSuite) -> None:
 
 
 def files_reaching(root: Path, suite: Suite) -> dict[str, set[str]]:
-    """Return, by mutant id, the test files that reached each mutant in the latest run that had it."""
+    """Return, by mutant id, the test files that reached each mutant in the latest run that had it.
+
+    STARTUP stands among them for the steps before the first test.
+    """
     found = {}
     for run in reversed(Store(root, StepsReaching).read(digest(suite), "")):
         steps_by_file = defaultdict(list)
         for step, name in enumerate(run.names):
-            if name not in (STARTUP, SHUTDOWN):
+            if name != SHUTDOWN:
                 steps_by_file[name.partition("::")[0]].append(step)
         masks = {file: StepSet.of(*steps).bits for file, steps in steps_by_file.items()}
         for mutant_id, hexadecimal in run.steps.items():

@@ -16,7 +16,7 @@ from doubleunder.pipeline import DEFAULT_ENGINE, Options
 from doubleunder.project.config import Config
 from doubleunder.report import wording
 from doubleunder.report.text import one_line
-from doubleunder.watch.rounds import Round, Rounds
+from doubleunder.watch.rounds import Round, Rounds, lasting_scope
 
 MOST_SURVIVORS_SHOWN = 15
 MOST_FILES_NAMED = 5
@@ -36,17 +36,17 @@ def watch(targets: tuple[str, ...], python: Path | None, jobs: int) -> None:
     """
     root = context.project_root()
     config = context.settings_of(root, python, latest.pytest_arguments(root), announce=True)
-    scope = context.from_root(Scope(targets), config)
-    if targets:  # report a mistyped target at once, as no save could put it right
-        pipeline.take_inventory(config, pipeline.files_of(config), scope, jobs=jobs)
+    scope = lasting_scope(config, context.from_root(Scope(targets), config), jobs)
     rounds = Rounds(Options(scope, DEFAULT_ENGINE, jobs, fresh=False), console)
     seen = None
     with contextlib.suppress(KeyboardInterrupt):
         for _ in _saves(root):
-            hashes = pipeline.files_of(config).hashes()
-            if seen is None or rounds.watched(hashes) != rounds.watched(seen):
-                seen = hashes
-                _play(rounds, root, lambda: context.settings_of(root, python, config.pytest_arguments))
+            # A file may vanish while we read, as in an editor's save. Another event then follows.
+            with contextlib.suppress(FileNotFoundError):
+                hashes = pipeline.files_of(config).hashes()
+                if seen is None or rounds.watched(hashes) != rounds.watched(seen):
+                    _play(rounds, root, lambda: context.settings_of(root, python, config.pytest_arguments))
+                    seen = hashes
 
 
 def _saves(root: Path) -> Iterator[None]:

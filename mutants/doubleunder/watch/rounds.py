@@ -50,6 +50,9 @@ class Rounds:
         self._undecided: dict[
             str, str
         ] = {}  # the same for the mutants that got no verdict, to be tried again
+        self._edited_tests: set[str] = (
+            set()
+        )  # test files that are uncommitted, or have changed while we watched
         self._reach = TestsByFunction()
 
     def watched(self, hashes: dict[str, str]) -> dict[str, str]:
@@ -66,8 +69,10 @@ class Rounds:
         with pipeline.prepared(config, self._options, log_name=LOG) as workspace:
             hashes = workspace.pristine.hashes()
             if self._hashes is None:
+                diff = _uncommitted(config)
+                self._edited_tests = set(diff.files if diff else ())
                 changed = set[str]()
-                fresh = self._first_mutants(workspace)
+                fresh = self._first_mutants(workspace, diff)
             else:
                 changed = {
                     file for file, own in self.watched(hashes).items() if own != self._hashes.get(file)
@@ -96,7 +101,7 @@ class Rounds:
             undecided=tuple(undecided),
         )
 
-    def _first_mutants(self, workspace: Workspace) -> dict[str, str]:
+    def _first_mutants(self, workspace: Workspace, diff: GitDiff | None) -> dict[str, str]:
         """Return the first round's mutants, as the file of each by its id.
 
         They are the targets' mutants. With no target, they are the last run's open survivors, and the mutants that
@@ -108,9 +113,7 @@ class Rounds:
         earlier = standings.read(config.root)
         states = earlier.states if earlier else {}
         survivors = {mutant_id: file for mutant_id, (state, file) in states.items() if state == "open"}
-        try:
-            diff = GitDiff(config.root, "HEAD")
-        except (GitError, InputError):  # there is no repository, or no commit yet
+        if diff is None:
             return survivors
         return survivors | dict(find_change(config, diff, scope, self._options.jobs).mutants)
 
@@ -150,12 +153,17 @@ class Rounds:
         helper_has_changed = on_tests_side != changed_tests
         mutants = [mutant for mutant in inventory.mutants if mutant.id in fresh or helper_has_changed]
         self._learn_reach(workspace, [mutant for mutant in mutants if mutant.sites])
-        return changed_tests.union(*map(self._reach.test_files, mutants))
+        every_test_file = {file for file in workspace.pristine.files if _holds_tests(config, file)}
+        reaching = (self._reach.test_files(mutant, every_test_file) for mutant in mutants)
+        # No earlier run can say what a test file that has been edited since then reaches.
+        self._edited_tests = (self._edited_tests | changed_tests) & every_test_file
+        return changed_tests.union(*reaching, self._edited_tests if mutants else ())
 
     def _learn_reach(self, workspace: Workspace, mutants: Sequence[Mutant]) -> None:
         """Find out which test files reach these mutants: from earlier runs, or else by running the whole suites."""
         root = workspace.config.root
         for is_last_resort in (False, True):
+            self._reach.forget_moved_tests(workspace.pristine.files)
             files = sorted({mutant.file for mutant in mutants if self._reach.is_unknown(mutant)})
             if not files:
                 return
@@ -206,11 +214,33 @@ class Rounds:
         return pipeline.fill_matrix(workspace, inventory, assignment, _OnlyBars(self._progress))
 
 
+def lasting_scope(config: Config, scope: Scope, jobs: int) -> Scope:
+    """Return the scope with each id replaced by its mutant's function or file, as an edit can do away with an id.
+
+    Raises InputError for a mistyped target, which no save could put right.
+    """
+    if not scope.targets:
+        return scope
+    inventory = pipeline.take_inventory(config, pipeline.files_of(config), scope, jobs=jobs)
+    places = {
+        mutant.id: f"{mutant.file}::{mutant.function}" if mutant.function else mutant.file
+        for mutant in inventory.mutants
+    }
+    return replace(scope, targets=tuple(places.get(target, target) for target in scope.targets))
+
+
 class _OnlyBars(Progress):
     """Shows the bars of another `Progress` and none of its lines, which would bury a round's own few."""
 
     def __init__(self, progress: Progress) -> None:
         vars(self).update(counting=progress.counting, waiting=progress.waiting)
+
+
+def _uncommitted(config: Config) -> GitDiff | None:
+    try:
+        return GitDiff(config.root, "HEAD")
+    except (GitError, InputError):  # there is no repository, or no commit yet
+        return None
 
 
 def _is_source(config: Config, file: str) -> bool:

@@ -242,7 +242,7 @@ class MapPlugin(StepPlugin):
 
     def _is_ours(self, cache: Any) -> bool:
         function = cache.__wrapped__
-        return type(function) is FunctionType and function.__code__.co_filename in self.traps.files
+        return type(function) is FunctionType and function.__code__.co_filename.startswith(self.places.top)
 
     def _fired_in_another_run(self, seconds: float, caches_to_empty: list[Any]) -> list[list[int]]:
         """Run every test again in a fork, and return what each fires. Return nothing if that hangs or dies."""

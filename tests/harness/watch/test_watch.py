@@ -72,5 +72,24 @@ def test_with_no_target_it_starts_from_the_last_run_s_survivors(tmp_path, watchi
     assert watching()()[-1] == "Watching: 2 survivors. Caught 0 of 2 with test_fee.py."
 
 
+def test_a_file_of_constants_meets_every_test_and_a_renamed_test_file_is_found(tmp_path, watching):
+    edit(tmp_path / "pyproject.toml", '"app.py"', '"app.py", "limits.py"')
+    write(
+        tmp_path,
+        {
+            "limits.py": "MOST = 3\n",
+            "test_limits.py": "import limits\ndef test_most():\n    assert limits.MOST == 3\n",
+        },
+    )
+    subprocess.run(
+        [*COMMAND, "run", "--out", "earlier"], cwd=tmp_path, env=environment(), capture_output=True
+    )
+    (tmp_path / "test_tip.py").rename(tmp_path / "test_tips.py")
+    last_line = watching("limits.py", "app.py::tip")()[-1]
+    assert (
+        last_line == "Watching: no survivors. Caught 4 of 4 with test_fee.py, test_limits.py, test_tips.py."
+    )
+
+
 def test_a_mistyped_target_is_refused(shop):
     assert "nowhere.py" in shop.refusal("watch", "nowhere.py")

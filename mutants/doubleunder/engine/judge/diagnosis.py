@@ -71,10 +71,14 @@ def diagnose(doubt: Doubt, probes: Probes, health: Health) -> Probe | Conclusion
         return "as it failed"
     passes_again = was_plain or any(map(_passed, again))
 
+    # With services of its own, the worker that failed may have another database than the probes have had.
+    may_have_clashed = (
+        health.traits.external or health.traits.own_services or doubt.sign.step in health.clashing
+    )
     if health.runs_alone:
         if health.suspects and (answer := _test_suspect(doubt, probes)):
             return answer
-    elif passes_again and (health.traits.external or doubt.sign.step in health.clashing):
+    elif passes_again and may_have_clashed:
         return take_turns(health)
 
     if was_plain:

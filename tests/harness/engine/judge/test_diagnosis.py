@@ -117,6 +117,9 @@ CLASHES = {
     "on the plain engine too": Row(
         fresh(*ALL_PASS), takes_turns(suite(external="a")), suite(external="a"), IN_A_NEW_PROCESS
     ),
+    "so does one whose failing worker may have had another database": Row(
+        fresh(*ALL_PASS), takes_turns(suite(services="a")), suite(services="a"), IN_A_NEW_PROCESS
+    ),
     "but not if its forks fail alone": Row(
         [*fresh(*ALL_PASS), *again(*ALL_FAIL)], fails_in_a_fork(suite(external="a")), suite(external="a")
     ),
