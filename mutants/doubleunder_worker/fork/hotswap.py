@@ -5,6 +5,7 @@ import functools
 import gc
 import itertools
 import sys
+import weakref
 from collections import defaultdict
 from collections.abc import Iterator
 from types import AsyncGeneratorType, CodeType, CoroutineType, FrameType, FunctionType, GeneratorType
@@ -35,21 +36,47 @@ class UnswappableError(Exception):
     """The edit can't be made here as a fresh process would have it."""
 
 
+class Freezer:
+    """This stands in for `gc.freeze`, which hides objects from the collector's list, where swaps look for them."""
+
+    def __init__(self) -> None:
+        self._freeze = gc.freeze
+        self._hidden: list[weakref.ref[Any]] = []
+        self._count = 0  # of the objects that we know to be frozen
+        gc.freeze = self._freeze_for_project
+
+    def freeze(self) -> None:
+        """Freeze what there is before the project has loaded, none of which a swap needs."""
+        self._freeze()
+        self._count = gc.get_freeze_count()
+
+    def code_objects(self) -> list[Any] | None:
+        """Return every function, generator, coroutine and greenlet, or None if some were frozen without us."""
+        if gc.get_freeze_count() > self._count:
+            return None
+        hidden = (reference() for reference in self._hidden)
+        return [*(thing for thing in hidden if thing is not None), *_unfrozen_code_objects()]
+
+    def _freeze_for_project(self) -> None:
+        if gc.get_freeze_count() > self._count:
+            self._freeze()
+        else:
+            self._hidden += map(weakref.ref, _unfrozen_code_objects())
+            self.freeze()
+
+
 class LiveCode:
     """Knows every function of the project, and each call of one that has not ended, as of one moment."""
 
-    def __init__(self, root: str, frozen: int) -> None:
-        """`frozen` counts the objects that were put out of the collector's sight before the project loaded."""
+    def __init__(self, root: str, freezer: Freezer) -> None:
         self.root = root
-        self.sees_all = gc.get_freeze_count() <= frozen
+        things = freezer.code_objects()
+        self.sees_all = things is not None
         self.functions: dict[Place, list[FunctionType]] = defaultdict(list)
         self.unfinished: set[Place] = set()
-        frame_attributes = FRAME_ATTRIBUTES | dict.fromkeys(_greenlet_classes(), "gr_frame")
-        wanted = {FunctionType, *frame_attributes}
-        things = gc.get_objects()
-        for thing in itertools.compress(things, map(wanted.__contains__, map(type, things))):
+        for thing in things or ():
             if type(thing) is not FunctionType:
-                self._note_unfinished(getattr(thing, frame_attributes[type(thing)]))
+                self._note_unfinished(getattr(thing, FRAME_ATTRIBUTES.get(type(thing), "gr_frame")))
             elif (place := _place_of(thing.__code__))[0].startswith(root):
                 self.functions[place].append(thing)
 
@@ -119,6 +146,12 @@ class LiveCode:
                 defaults = list(function.__defaults__ or ())
                 defaults[code.co_varnames.index(parameter) - code.co_argcount] = value  # counted from the end
                 yield Replacement(function, "__defaults__", tuple(defaults))
+
+
+def _unfrozen_code_objects() -> Iterator[Any]:
+    wanted = {FunctionType, *FRAME_ATTRIBUTES, *_greenlet_classes()}
+    things = gc.get_objects()
+    return itertools.compress(things, map(wanted.__contains__, map(type, things)))
 
 
 def _greenlet_classes() -> list[type]:

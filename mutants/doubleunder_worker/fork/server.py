@@ -33,7 +33,7 @@ from ..system import supervisor, usage
 from ..system.originals import os
 from ..wire import Channel
 from . import restore, safety
-from .hotswap import LiveCode, Replacement, UnswappableError
+from .hotswap import Freezer, LiveCode, Replacement, UnswappableError
 
 
 class ServerPlugin(StepPlugin):
@@ -49,7 +49,7 @@ class ServerPlugin(StepPlugin):
         supervisor.adopt_orphans()
         self.safety = safety.ForkSafety(self.places.scratch)
         self.step = 0
-        self.frozen = 0  # how many objects were put out of the garbage collector's sight
+        self.freezer = Freezer()
         self.is_trial = False
         # By step name, how many more times this session has had the step than the map had by now. If any count
         # isn't zero, the two have run different steps.
@@ -65,8 +65,7 @@ class ServerPlugin(StepPlugin):
         if self.step == 1 or (self.step == 2 and not self._has_loaded_source()):
             # A garbage collection that walked pytest's own objects would copy them in every fork.
             gc.collect()
-            gc.freeze()
-            self.frozen = gc.get_freeze_count()
+            self.freezer.freeze()
         if self.step == self.wanted_step:
             self._serve(random_states)
         if not self.is_trial and not self._is_as_mapped(name, mapped_name, is_test=item is not None):
@@ -150,7 +149,7 @@ class ServerPlugin(StepPlugin):
     def _replacements(self, trial: Trial) -> list[Replacement]:
         if not trial.swaps:
             return []
-        self.live = self.live or LiveCode(self.places.root, self.frozen)
+        self.live = self.live or LiveCode(self.places.root, self.freezer)
         find = self.live.replacements if isinstance(trial, MutantTrial) else self.live.neutral_replacements
         return [replacement for swap in trial.swaps for replacement in find(swap)]
 

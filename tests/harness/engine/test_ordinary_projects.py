@@ -21,6 +21,7 @@ CONFTESTS = {
                 yield
     """,
     "modules named like ours": "import coverage, resource\nassert coverage.OURS and resource.OURS\n",
+    "a frozen garbage collector": "import gc\n\ndef pytest_collection_finish():\n    gc.freeze()\n",
     "the privileges that sudo needs": """
         import os
 
@@ -49,6 +50,7 @@ def test_the_fast_engine_decides_every_mutant(tmp_path, conftest):
     )
     assert done.verdicts == EXPECTED, done.output
     assert "Decided 2 on the fast engine" in done.output
+    assert "inconclusive" not in log_of(tmp_path / "project")
 
 
 def test_a_plugin_that_notes_the_process_id_as_it_loads_costs_no_snapshot(tmp_path):
