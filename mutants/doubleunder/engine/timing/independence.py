@@ -38,12 +38,9 @@ def _avoidable_seconds(surveyed: SurveyedSuite, mutant: Mutant, finding: Finding
     tests = ran & coverage_map.tests
     if not tests:
         return 0
-    if finding.outcome.kind != "passed":
-        needed = StepSet.of(finding.ended_in)  # the likeliest test goes first
-    elif surveyed.steps_noticing(mutant) & coverage_map.setup:
+    needed = surveyed.steps_reaching(mutant) | StepSet.of(finding.ended_in)
+    if finding.outcome.kind == "passed" and surveyed.steps_noticing(mutant) & coverage_map.setup:
         return 0  # any test may notice a static mutant
-    else:
-        needed = surveyed.steps_reaching(mutant)
     needless = coverage_map.seconds(tests.first, tests.last)
     needless -= sum(coverage_map.steps[step].seconds for step in needed & tests)
     # A trial also has fixed costs, and the map's own times are too long, so neither is trusted alone.
