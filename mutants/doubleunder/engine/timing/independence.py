@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from doubleunder.engine.events import Notice
 from doubleunder.engine.fill.column import Column
 from doubleunder.engine.judge.case import Finding
+from doubleunder.engine.plan.ordering import QUICK_SECONDS
 from doubleunder.engine.plan.planner import StepSet
 from doubleunder.engine.surveyed import SurveyedSuite
 from doubleunder.model.mutant import Mutant
@@ -39,8 +40,13 @@ def _avoidable_seconds(surveyed: SurveyedSuite, mutant: Mutant, finding: Finding
     if not tests:
         return 0
     needed = surveyed.steps_reaching(mutant) | StepSet.of(finding.ended_in)
-    if finding.outcome.kind == "passed" and surveyed.steps_noticing(mutant) & coverage_map.setup:
-        return 0  # any test may notice a static mutant
+    is_quick = coverage_map.seconds(coverage_map.tests.first, coverage_map.tests.last) < QUICK_SECONDS
+    if surveyed.steps_noticing(mutant) & coverage_map.setup and (
+        is_quick or finding.outcome.kind == "passed"
+    ):
+        return (
+            0  # any test may notice a static mutant, and a quick suite isn't worth putting in another order
+        )
     needless = coverage_map.seconds(tests.first, tests.last)
     needless -= sum(coverage_map.steps[step].seconds for step in needed & tests)
     # A trial also has fixed costs, and the map's own times are too long, so neither is trusted alone.
