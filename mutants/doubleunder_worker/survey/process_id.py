@@ -1,6 +1,7 @@
 """Notices when a session has come to rely on its process id, which a fork would not share."""
 
 import sys
+from itertools import takewhile
 from typing import Any
 
 from ..system import stack
@@ -32,9 +33,8 @@ class ProcessIdUse:
         asker = callers[0] if callers else ""
         if stack.is_stdlib(asker) or stack.is_tool(asker) or pid != self.pid:
             return pid
-        is_importing = any(file.startswith(stack.IMPORTLIB) for file in callers)
-        if is_importing and not any(file.startswith(self.top) for file in callers):
-            return pid  # pytest is loading a plugin, such as pytest-xdist, whose library notes it for its own logs
+        if _is_library_loading(callers):
+            return pid
         # Python shares its small integers, so their references say nothing.
         self.project_has_asked |= asker.startswith(self.top) or pid is self.pid
         return self.pid
@@ -42,3 +42,11 @@ class ProcessIdUse:
     def _register_at_fork(self, **handlers: Any) -> None:
         self.project_has_asked |= next(stack.files(sys._getframe()), "").startswith(self.top)
         os.register_at_fork(**handlers)
+
+
+def _is_library_loading(callers: list[str]) -> bool:
+    """Say whether a library is asking for itself as it is imported, as filelock does so as to notice a fork."""
+    since_import = list(takewhile(lambda file: not file.startswith(stack.IMPORTLIB), callers))
+    files = [file for file in since_import if not stack.is_stdlib(file)]
+    libraries = {file.partition("-packages" + os.sep)[2].partition(os.sep)[0] for file in files}
+    return len(since_import) < len(callers) and len(libraries) == 1 and "" not in libraries

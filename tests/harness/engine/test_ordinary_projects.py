@@ -53,10 +53,10 @@ def test_the_fast_engine_decides_every_mutant(tmp_path, conftest):
     assert "inconclusive" not in log_of(tmp_path / "project")
 
 
-def test_a_plugin_that_notes_the_process_id_as_it_loads_costs_no_snapshot(tmp_path):
-    site = write(tmp_path / "site", {"tracing.py": "import os\nPID = os.getpid()\n"})
-    root = project(tmp_path, FEE, TEST, MUTANTS)
-    done = run(root, "--only", "catalog", PYTHONPATH=str(site), PYTEST_PLUGINS="tracing")
+def test_a_library_that_notes_the_process_id_as_it_loads_costs_no_snapshot(tmp_path):
+    site = write(tmp_path / "site-packages", {"tracing.py": "import os\nPID = os.getpid()\n"})
+    root = project(tmp_path, "import tracing\n" + FEE, TEST, MUTANTS)
+    done = run(root, "--only", "catalog", PYTHONPATH=str(site))
     assert done.verdicts == EXPECTED
     assert "process id" not in log_of(root)
 

@@ -70,6 +70,8 @@ def in_words(action):
     match action:
         case TryMutant():
             return "try"
+        case Repeat("apart", Finding(), only):
+            return f"apart {only}"
         case Repeat(purpose, repeated, None):
             return f"{purpose} {repeated.outcome.step}"
         case Repeat(purpose, Finding(), only):
@@ -375,6 +377,11 @@ LONG_TRIALS = {
     "and one that failed otherwise when it was run again at once": Row(
         [("try", replace(LONG, fails_alike=False)), *TWO_REPEATS, CONFIRMED], caught("b")
     ),
+    "a failed shutdown after random numbers is repeated": Row(
+        [("try", fails(SHUTDOWN, fails_alike=False)), (f"repeat {SHUTDOWN}", fails(SHUTDOWN)), CONFIRMED],
+        caught(SHUTDOWN),
+        suite(drawing="a"),
+    ),
     "a spot check is of the whole trial": Row(
         [("try", LONG), ("repeat b", fails("b")), CONFIRMED], caught("b"), case=SPOT_CHECKED
     ),
@@ -428,7 +435,16 @@ OWN_SERVICES = {
         DATABASE,
         BORROWING,
     ),
-    "so do trials that disagree there": Row(
+    "any other guess may hang": Row(
+        [("try", hangs("b")), CONFIRMED], Cell("timeout", "b", "it was blocked"), case=GUESS
+    ),
+    "and has its tie broken": Row(
+        [*DISAGREES, *STEADY, *TWO_MORE_FAILURES, CONFIRMED], caught("b"), case=GUESS
+    ),
+    "an unmutated failure after any other guess does need a diagnosis": Row(
+        [("try", fails("b")), ("confirm", fails("b"))], Diagnose(doubt(fails("b"))), case=GUESS
+    ),
+    "trials that disagree there need a database of their own too": Row(
         DISAGREES,
         falls_back("fails only sometimes in a database that trials share", "b"),
         DATABASE,

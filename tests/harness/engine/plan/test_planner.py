@@ -4,6 +4,7 @@ import pytest
 
 from doubleunder.engine.plan.planner import (
     FRESH,
+    LAST_RESORT,
     Attempt,
     Reach,
     StepSet,
@@ -47,7 +48,8 @@ class TestBorrowing:
         assert [attempt.snapshot for attempt in plan_borrowing([cart(5)], EVERY, lends_from=1)] == [5]
 
     def test_no_other_plan_borrows(self):
-        assert not any(attempt.borrows for attempt in (*plan([cart(5)], EVERY), *independent(cart(5))))
+        attempts = *plan([cart(5)], EVERY), *independent(cart(5))
+        assert {attempt.borrows for attempt in attempts} == {False}
 
 
 class TestInOrder:
@@ -56,6 +58,9 @@ class TestInOrder:
 
     def test_it_is_swapped_in_just_before_it_is_noticed_or_else_imported_or_else_run_afresh(self):
         assert plan([cart(5, 7)], EVERY) == (swap(5), BEFORE_IMPORT, NEW_PROCESS)
+
+    def test_every_plan_ends_in_the_last_resort(self):
+        assert plan([cart(5)], EVERY)[-1] == independent(cart(5))[-1] == LAST_RESORT
 
     def test_an_unsafe_fork_moves_the_start_back(self):
         assert plan([cart(5)], steps(1, 3, 6)) == (swap(3), Attempt(1), NEW_PROCESS)
