@@ -80,6 +80,7 @@ class MapPlugin(StepPlugin):
         self.caches_to_empty: list[Any] = []  # these are emptied before each step
         self.began = time.perf_counter()
         self.is_listening = True
+        self.pid = os.getpid()
         gc.freeze()  # as a fork server does
         gc.callbacks.append(self._collecting_garbage)
         audit.listen(CLASSIFIED_EVENTS, self._hear)
@@ -195,6 +196,10 @@ class MapPlugin(StepPlugin):
 
         Another run may collect the same garbage sooner, so no later snapshot would be safe.
         """
+        if (
+            os.getpid() != self.pid
+        ):  # a test's fork has this callback too, and must leave the traps for us to see
+            return
         if phase == "start":
             self._gather_fired()
         else:
@@ -250,7 +255,7 @@ class MapPlugin(StepPlugin):
         child = fork()
         if not child:
             try:
-                earlier_steps = len(self.steps)
+                self.pid, earlier_steps = os.getpid(), len(self.steps)
                 self.pace, self.safety, self.caches_to_empty = None, None, caches_to_empty
                 self.traps.comparisons.clear()
                 self.recorder.run_all_in_reverse()

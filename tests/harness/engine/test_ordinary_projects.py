@@ -61,6 +61,22 @@ def test_a_library_that_notes_the_process_id_as_it_loads_costs_no_snapshot(tmp_p
     assert "process id" not in log_of(root)
 
 
+def test_a_fork_that_collects_garbage_hides_no_trap(tmp_path):
+    tests = """
+        import gc, os
+
+        def test_in_a_fork():
+            if not os.fork():
+                charged = fee(3)
+                gc.collect()
+                os._exit(charged)
+            assert os.wait()[1] == 0
+    """
+    assert agreed_verdicts(project(tmp_path, FEE, tests, {"sooner": MUTANTS["sooner"]})) == {
+        "sooner": "caught"
+    }
+
+
 def test_a_default_that_only_a_child_reads_is_caught(tmp_path):
     tests = """
         import subprocess, sys
