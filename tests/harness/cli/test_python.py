@@ -24,7 +24,7 @@ def test_the_tests_run_in_an_environment_with_only_pytest(empty, tmp_path):
     assert ran.out.startswith(f"The tests run in the Python that you named: {environment}")
     assert "on the plain engine" not in ran.out
     assert empty.results()["subjects"][0]["suites"][0]["coverage"]["lines_run"] == 3
-    [suggested] = re.findall(r"`doubleunder (.*?)`", ran.out)
+    [suggested] = re.findall(r"`doubleunder (show .*?)`", ran.out)
     assert shlex.split(suggested)[:3] == ["show", "--python", str(environment)]
     assert "Verdict: survived." in empty.expect(0, *shlex.split(suggested)).out
 

@@ -7,7 +7,11 @@ from tests.harness.support import needs_linux
 
 pytestmark = [
     needs_linux,
-    pytest.mark.parametrize("independent", [False, True], ids=["shared state", "independent-tests"]),
+    pytest.mark.parametrize(
+        "independent",
+        [False, pytest.param(True, marks=pytest.mark.long)],
+        ids=["shared state", "independent-tests"],
+    ),
 ]
 
 

@@ -51,6 +51,7 @@ def test_a_test_that_never_reaches_the_mutant_still_sets_state_in_another_librar
     assert agreed_verdicts(root) == {"another logger": "survived", "another level": "caught"}
 
 
+@pytest.mark.long
 def test_two_mutants_that_would_cancel_out_are_each_caught(tmp_path):
     tests = """
         from pkg import core
@@ -142,6 +143,7 @@ def test_a_unix_socket_fits_in_tmp_path(tmp_path, engine):
 
 
 @on_both_engines
+@pytest.mark.long
 def test_a_mutant_that_only_waits_longer_is_no_timeout(tmp_path, engine):
     """It waits for longer than the project's `timeout`, and then passes."""
     source = "import time\n\ndef wait_until(ready):\n    while not ready():\n        time.sleep(0.01)\n"
@@ -191,6 +193,7 @@ def test_one_mutants_leftovers_outside_the_copy_decide_nothing_for_the_next(tmp_
     assert done.verdicts.get("reworded") not in ("caught", "timeout")
 
 
+@pytest.mark.long
 def test_chance_that_python_cannot_see_makes_no_catch(tmp_path):
     """The baseline may well see the test fail, and refuse the suite. Then we try again."""
     tests = """
@@ -230,6 +233,7 @@ def test_a_test_that_asks_git_for_a_clean_tree_is_named_and_catches_nothing(tmp_
 # Stored results
 
 
+@pytest.mark.long
 def test_a_stored_catch_goes_when_its_test_is_skipped(tmp_path):
     tests = """
         import shutil, pytest
@@ -250,6 +254,7 @@ def test_a_stored_catch_goes_when_its_test_is_skipped(tmp_path):
     assert agreed_verdicts(root, PATH=path) == BOTH_SURVIVE
 
 
+@pytest.mark.long
 def test_a_stored_catch_goes_when_a_variable_that_only_a_child_reads_changes(tmp_path):
     tests = """
         import subprocess

@@ -104,6 +104,7 @@ def test_a_stored_catch_goes_when_a_file_that_only_the_mutant_looks_for_appears(
     assert run(root, "--only", "catalog").verdicts == {"other": "survived"}
 
 
+@pytest.mark.long
 def test_a_stored_catch_goes_when_a_variable_is_found_by_its_prefix(tmp_path):
     tests = """
         import os

@@ -52,6 +52,7 @@ def test_a_file_that_a_mutant_makes_outside_is_gone_before_the_next(tmp_path, ho
     assert [path.name for path in home.iterdir()] == left
 
 
+@pytest.mark.long
 def test_two_workers_do_not_meet_in_a_file_that_their_mutants_make_outside(tmp_path, home):
     tests = NOTE_TESTS.replace("CALL", 'add("milk", pause=0.3)')
     shouts = {

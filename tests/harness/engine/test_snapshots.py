@@ -75,6 +75,7 @@ DOUBLE = "def double(n):\n    return n * 2\n"
 TRIPLE = {"triple": ("n * 2", "n * 3")}
 
 
+@pytest.mark.long
 def test_the_engines_agree_on_every_generated_mutant(tmp_path):
     root = project(tmp_path, SOURCE, TESTS, {}, **{"pyproject.toml": STRICT})
     fast, plain = (run(root, "--fresh", "--engine", engine).cells for engine in ("fast", "plain"))

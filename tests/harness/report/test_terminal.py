@@ -47,7 +47,7 @@ def test_survivors_on_one_line_are_shown_together_and_the_advice_once():
     text = terminal.summary(results(survivor("s1"), survivor("s2"), survivor("s3", line=8)))
     assert text.count("shop/price.py:7") == 1
     assert text.count("-    if total >= FREE_FROM:") == 2
-    assert text.count("Add a test that fails with this edit.") == 1
+    assert text.count("Add a test that fails with this edit:") == 1
 
 
 def test_unreached_code_is_counted_apart_and_the_advice_is_to_run_it():

@@ -8,8 +8,8 @@ from tests.harness.since import random_edits
 
 FAILED = 1
 TRIES_FOR_EACH_RED_EDIT = 8
-QUICK = [(seed, 2, 1) for seed in range(3)]
-LONG = [pytest.param(seed, 4, 3, marks=pytest.mark.long) for seed in range(3, 17)]
+QUICK = [(seed, 2, 1) for seed in range(1)]
+LONG = [pytest.param(seed, 4, 3, marks=pytest.mark.long) for seed in range(1, 17)]
 
 
 @pytest.mark.parametrize(("seed", "size", "red_edits_wanted"), [*QUICK, *LONG])

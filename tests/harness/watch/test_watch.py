@@ -65,6 +65,7 @@ def test_each_save_gets_an_answer_and_an_error_loses_nothing(tmp_path, watching)
     assert stronger[-1].startswith("Watching: no survivors.") and stronger[-1].endswith("with test_fee.py.")
 
 
+@pytest.mark.long
 def test_with_no_target_it_starts_from_the_last_run_s_survivors(tmp_path, watching):
     subprocess.run(
         [*COMMAND, "run", "--out", "earlier"], cwd=tmp_path, env=environment(), capture_output=True
@@ -72,6 +73,7 @@ def test_with_no_target_it_starts_from_the_last_run_s_survivors(tmp_path, watchi
     assert watching()()[-1] == "Watching: 2 survivors. Caught 0 of 2 with test_fee.py."
 
 
+@pytest.mark.long
 def test_a_file_of_constants_meets_every_test_and_a_renamed_test_file_is_found(tmp_path, watching):
     edit(tmp_path / "pyproject.toml", '"app.py"', '"app.py", "limits.py"')
     write(

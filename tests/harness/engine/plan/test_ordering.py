@@ -79,6 +79,7 @@ def test_what_is_not_among_the_known_tests_still_catches(tmp_path, conftest):
     assert independent(tmp_path, SLOW, mutants, **files)[0] == {"more": "caught", "higher": "survived"}
 
 
+@pytest.mark.long
 def test_a_test_that_fails_only_for_being_put_last_catches_nothing(tmp_path):
     tests = SLOW + "\n    def test_leaves_something():\n        seen.append(1)\n"
     assert independent(tmp_path, tests, {"higher": ("7", "8")})[0] == {"higher": "survived"}
