@@ -1,6 +1,6 @@
 """The loop that both games run in. It owns the clock, the speaker, the best scores, pause and mute."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import Any, Protocol, Self
 
 import pygame
@@ -25,7 +25,11 @@ class Game(Protocol):
     def final_score(self) -> int | None:
         """None until it is over."""
 
-    def after(self, event: Event) -> Self: ...
+    def restarted_by(self, event: Event) -> Self | None:
+        """Return the new game that the event asks for, if any. Such an event is obeyed during a pause too."""
+
+    def after(self, event: Event) -> Self:
+        """Return the game after any other event."""
 
     def advance(self, dt: float) -> tuple[Self, list[Note]]: ...
 
@@ -34,38 +38,53 @@ class Draw(Protocol):
     def __call__(self, surface: pygame.Surface, game: Any, switches: Switches, best: int, /) -> None: ...
 
 
-def play(title: str, game: Game, draw: Draw) -> None:
-    """Open a window and play in real time until it is closed."""
-    with window(title):
-        loop(game, draw, Speaker().play, BestScores(default_path()), _real_time())
+class Shell:
+    """A game being played in the open window, a frame at a time."""
 
+    def __init__(self, game: Game, draw: Draw, sound: Callable[[Note], None], scores: BestScores) -> None:
+        self._game = game
+        self._draw = draw
+        self._sound = sound
+        self._scores = scores
+        self._switches = Switches()
 
-def loop(
-    game: Game, draw: Draw, sound: Callable[[Note], None], scores: BestScores, frames: Iterable[float]
-) -> None:
-    """Play a frame for each of `frames`, which gives the seconds since the one before."""
-    switches = Switches()
-    for dt in frames:
+    def frame(self, dt: float) -> bool:
+        """Play one frame, `dt` seconds after the one before. Return whether the window is still open."""
         # Input comes before time, so that a press counts at the moment that the player was looking at.
         for event in pygame.event.get():
             if event.type == pygame.QUIT:
-                return
-            if not switches.paused:
-                game = game.after(event)
-            switches = switches.after(event)
-        if not switches.paused:
-            game, notes = game.advance(dt)
-            if not switches.muted:
-                for note in notes:
-                    sound(note)
+                return False
+            self._take(event)
+        if not self._switches.paused:
+            self._advance(dt)
+        game = self._game
         if game.final_score is not None:
-            scores.record(game.contest, game.final_score)
+            self._scores.record(game.contest, game.final_score)
         surface = pygame.display.get_surface()  # a new one after a resize, and None only with no window
-        draw(surface, game, switches, scores.best(game.contest))  # type: ignore[arg-type]
+        self._draw(surface, game, self._switches, self._scores.best(game.contest))  # type: ignore[arg-type]
         pygame.display.flip()
+        return True
+
+    def _take(self, event: Event) -> None:
+        if fresh := self._game.restarted_by(event):
+            self._game = fresh
+            self._switches = self._switches._replace(paused=False)
+            return
+        if not self._switches.paused:
+            self._game = self._game.after(event)
+        self._switches = self._switches.after(event)
+
+    def _advance(self, dt: float) -> None:
+        self._game, notes = self._game.advance(dt)
+        if not self._switches.muted:
+            for note in notes:
+                self._sound(note)
 
 
-def _real_time() -> Iterator[float]:
-    clock = pygame.time.Clock()
-    while True:
-        yield clock.tick(FRAME_RATE) / 1000
+def play(title: str, game: Game, draw: Draw) -> None:
+    """Open a window and play in real time until it is closed."""
+    with window(title):
+        shell = Shell(game, draw, Speaker().play, BestScores(default_path()))
+        clock = pygame.time.Clock()
+        while shell.frame(clock.tick(FRAME_RATE) / 1000):
+            pass

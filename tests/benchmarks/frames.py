@@ -17,7 +17,7 @@ from games.play.jumprope import drawing as jumprope_drawing
 from games.play.jumprope import game as jumprope
 from games.play.ropejump import drawing as ropejump_drawing
 from games.play.ropejump import game as ropejump
-from games.play.shell import FRAME_RATE, loop
+from games.play.shell import FRAME_RATE, Shell
 from games.play.sound import Speaker
 from games.play.window import SIZE, window
 from tests.play.driver import SPACE, Scores, key
@@ -46,19 +46,16 @@ def sprint():
 def measure(game, draw, script, size):
     """The CPU milliseconds that each frame took, and the score."""
     took, scores = [], Scores()
-
-    def frames():
+    with window("Benchmark"):
+        pygame.display.set_mode(size)
+        pygame.event.clear()
+        shell = Shell(game, draw, Speaker().play, scores)
         for events in script:
             for event in events:
                 pygame.event.post(event)
             began = time.thread_time()
-            yield 1 / FRAME_RATE
+            shell.frame(1 / FRAME_RATE)
             took.append(1000 * (time.thread_time() - began))
-
-    with window("Benchmark"):
-        pygame.display.set_mode(size)
-        pygame.event.clear()
-        loop(game, draw, Speaker().play, scores, frames())
     return took, scores.best(game.contest)
 
 

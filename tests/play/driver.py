@@ -8,7 +8,7 @@ import pygame
 import pytest
 from pygame.event import Event
 
-from games.play.shell import loop
+from games.play.shell import Shell
 from games.play.sound import Speaker
 
 WIDTH, HEIGHT = 100, 200
@@ -70,7 +70,9 @@ def drive(game, *script, frame=0.1, scores=None, size=(WIDTH, HEIGHT)):
         assert surface is window
         shown.append(picture)
 
-    loop(game, draw, notes.append, Scores() if scores is None else scores, frames(script, frame))
+    shell = Shell(game, draw, notes.append, Scores() if scores is None else scores)
+    for dt in frames(script, frame):
+        shell.frame(dt)
     return Seen(*shown[-1], notes)
 
 

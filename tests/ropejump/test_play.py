@@ -128,6 +128,7 @@ def test_r_and_the_restart_button_start_a_new_run_at_any_time():
     for game in (under_way(cleared=5), drive(under_way(cleared=5), 0.2).game):
         for restart in (key(pygame.K_r), click(19, 17)):
             assert drive(game, restart).game == fresh
+            assert drive(game, MUTE, PAUSE, restart)[:2] == (fresh, (False, True))
 
 
 def test_a_press_restarts_half_a_second_after_the_trip_and_no_sooner():
@@ -154,6 +155,9 @@ def test_the_loop_records_every_result_of_a_sitting_under_its_own_contest():
         contest: str
         final_score: int | None
         to_come: tuple
+
+        def restarted_by(self, _):
+            return None
 
         def after(self, _):
             return self

@@ -40,11 +40,13 @@ class Game(NamedTuple):
                 return last.text
         return ""
 
+    def restarted_by(self, event: Event) -> "Game | None":
+        code = self.contest if key(event) == pygame.K_r else code_chosen(event)
+        return Game(_idle_heat(code), self.camera) if code else None
+
     def after(self, event: Event) -> "Game":
         if foot := foot_pressed(event):
             return self._replace(heat=rules.press(self.heat, foot))
-        if code := self.contest if key(event) == pygame.K_r else code_chosen(event):
-            return Game(_idle_heat(code), self.camera)
         return self._replace(camera=self.camera.after(event))
 
     def advance(self, dt: float) -> tuple["Game", list[Note]]:

@@ -1,6 +1,7 @@
 """What the game tells the player during a run. Each is empty when there is nothing to say."""
 
 from games.ropejump import Run
+from games.ropejump.clock import before
 from games.ropejump.schedule import STAGES
 
 ANNOUNCED_FOR = 3  # passes
@@ -17,13 +18,13 @@ def announcement(run: Run) -> str:
 
 
 def hint(run: Run) -> str:
-    """Shown once: from a whole stage before the first close pair, to the end of that pair's stage."""
+    """Explain the double tap from a whole stage before the first close pair, to the end of that pair's stage."""
     pairs = STAGES.index(FIRST_ROWS[3])
     return "In level 3, tap twice to jump high" if run.stage in (STAGES[pairs - 1], STAGES[pairs]) else ""
 
 
 def praise(run: Run) -> str:
     match run.passes:
-        case (*_, last) if last.perfect and run.time - last.time < PRAISED_FOR:
+        case (*_, last) if last.perfect and before(run.time, last.time + PRAISED_FOR):
             return "Perfect!"
     return ""

@@ -9,6 +9,7 @@ from games import ropejump as rules
 from games.play.inputs import SOUND_CELL, cell_tapped, key, tap
 from games.play.ropejump.sound import notes_for
 from games.play.sound import Note
+from games.ropejump.clock import before
 
 LONGEST_FRAME = 0.125  # a stalled machine slows the rope, where it would otherwise trip the player
 RESTART_DELAY = 0.5  # so that a press meant for the rope that tripped doesn't wipe the result
@@ -30,13 +31,16 @@ class Game(NamedTuple):
 
     @property
     def can_start(self) -> bool:
-        return not self.started or self.since_trip >= RESTART_DELAY
+        return not self.started or not before(self.since_trip, RESTART_DELAY)
+
+    def restarted_by(self, event: Event) -> "Game | None":
+        asked = key(event) == pygame.K_r or cell_tapped(event) == RESTART_CELL
+        return _new_run() if asked else None
 
     def after(self, event: Event) -> "Game":
-        cell = cell_tapped(event)
-        pressed = key(event) == pygame.K_SPACE or (tap(event) and cell != SOUND_CELL)
-        if key(event) == pygame.K_r or cell == RESTART_CELL or (pressed and self.can_start):
-            return Game(rules.start(), started=True)
+        pressed = key(event) == pygame.K_SPACE or (tap(event) and cell_tapped(event) != SOUND_CELL)
+        if pressed and self.can_start:
+            return _new_run()
         return self._replace(run=rules.press(self.run)) if pressed else self
 
     def advance(self, dt: float) -> tuple["Game", list[Note]]:
@@ -52,3 +56,7 @@ class Game(NamedTuple):
 def new_game() -> Game:
     """The rope waits at the feet for the first press."""
     return Game(rules.start())
+
+
+def _new_run() -> Game:
+    return Game(rules.start(), started=True)

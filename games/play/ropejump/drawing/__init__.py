@@ -13,6 +13,5 @@ def draw(surface: Surface, game: Game, switches: Switches, best: int) -> None:
     pen = Pen(surface)
     draw_scene(pen, game)
     draw_words(pen, game, best)
-    if not switches.paused:  # when any tap only goes on
-        pen.bar_button(RESTART_CELL, "R  Restart")
+    pen.bar_button(RESTART_CELL, "R  Restart")
     pen.switches(switches)

@@ -25,6 +25,6 @@ def draw_words(pen: Pen, game: Game, best: int) -> None:
         pen.card(band, verdict, ("Press Space or tap to go again", 26, WHITE if game.can_start else GREY))
     else:
         pen.card(band, (announcement(run), 38, WHITE), (hint(run), 28, GOLD))
-        if word := praise(run):
-            rise = 30 * (run.time - run.passes[-1].time)
-            pen.card(pen.at(0.5, HORIZON, 125, -150 - rise), (word, 32, GOLD))
+        pen.card(
+            pen.at(0.5, HORIZON, 0, 176), (praise(run), 32, GOLD)
+        )  # on the ground, below the ropes' reach
