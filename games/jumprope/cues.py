@@ -46,7 +46,7 @@ def call_outs(event: Event) -> tuple[Call, ...]:
     if not event.is_timed:
         return ()
     every = parameters.SHORT_CALL_INTERVAL if event.duration <= MINUTE else parameters.LONG_CALL_INTERVAL
-    return tuple(Call(time, _spoken(time)) for time in range(every, int(event.duration), every))
+    return tuple(Call(time, _spoken(time)) for time in range(every, event.duration, every))
 
 
 def stop_tone(event: Event, time: float) -> Tone:

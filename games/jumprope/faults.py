@@ -7,6 +7,7 @@ from games.jumprope.events import Foot
 from games.jumprope.judge import Judge
 from games.jumprope.jumper import Hop, Rhythm
 from games.jumprope.parameters import HURRIED_PACE, MAX_PACE
+from games.jumprope.ties import at_least
 
 
 class Fault(StrEnum):
@@ -24,9 +25,10 @@ class Slip(NamedTuple):
 
 def miss_fault(rhythm: Rhythm, time: float) -> Fault:
     """Why the cord caught a jumper who was keeping `rhythm`."""
-    if rhythm.pace < HURRIED_PACE:
+    if not at_least(rhythm.pace, HURRIED_PACE):
         return Fault.TOO_FAST
-    return Fault.TOO_SLOW if rhythm.pace == MAX_PACE or time > rhythm.next_beat else Fault.OFF_THE_BEAT
+    overdue = not at_least(rhythm.next_beat, time)
+    return Fault.TOO_SLOW if overdue or at_least(rhythm.pace, MAX_PACE) else Fault.OFF_THE_BEAT
 
 
 def landing_fault(judge: Judge, hop: Hop) -> Fault | None:

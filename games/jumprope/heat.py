@@ -10,13 +10,14 @@ from typing import NamedTuple
 from games.jumprope import parameters
 from games.jumprope.cord import Cord, cast, step
 from games.jumprope.cues import Cue, call_outs, start_sequence, stop_tone
-from games.jumprope.events import Foot, find_event
+from games.jumprope.events import Event, Foot, find_event
 from games.jumprope.faults import Slip, landing_fault, miss_fault
 from games.jumprope.feet import passed_under, trips
 from games.jumprope.judge import Judge
 from games.jumprope.jumper import Hop, Rhythm, follow, single_hop
 from games.jumprope.rope import Rope, require_non_negative
 from games.jumprope.shape import Shape, steady_shape
+from games.jumprope.ties import at_least
 
 ADVISED = Rhythm(0, parameters.ADVISED_PACE)  # the beat that a jumper without one is shown
 
@@ -44,6 +45,7 @@ class Heat(NamedTuple):
     hop: Hop | None = None  # None on the ground
     next_foot: Foot | None = None  # a key that waits for the jumper to come down
     slip: Slip | None = None  # the latest
+    missed: bool = False  # whether that slip was a miss, and not a landing that didn't count
     tripped: bool = False  # whether the cord lies where it caught the feet
 
     @property
@@ -59,8 +61,12 @@ class Heat(NamedTuple):
 
 def new_heat(code: str) -> Heat:
     """An idle heat of the event with this code."""
-    event = find_event(code)
-    shape = steady_shape(Rope(), parameters.CORD_SEGMENTS)
+    return idle_heat(find_event(code), Rope())
+
+
+def idle_heat(event: Event, rope: Rope) -> Heat:
+    """Make an idle heat of any event, such as a shorter one, with any rope."""
+    shape = steady_shape(rope, parameters.CORD_SEGMENTS)
     script = start_sequence(event) + call_outs(event)
     return Heat(Judge(event), shape, cast(shape, 0), script, _ticks(script[0].time))
 
@@ -125,9 +131,9 @@ def _cast(heat: Heat, interval: float) -> Heat:
 
 def _move_legs(heat: Heat) -> Heat:
     hop, now = heat.hop, heat.clock
-    if hop and now >= hop.landing:
+    if hop and at_least(now, hop.landing):
         if fault := landing_fault(heat.judge, hop):
-            heat = heat._replace(slip=Slip(now, fault))
+            heat = heat._replace(slip=Slip(now, fault), missed=False)
         return heat._replace(judge=heat.judge.land(now, hop.foot, hop.passes), hop=None)
     if heat.next_foot and not hop:
         return heat._replace(hop=Hop(heat.next_foot, now, heat.rhythm.landing), next_foot=None)
@@ -155,6 +161,7 @@ def _stop(heat: Heat) -> Heat:
         hop=None,
         next_foot=None,
         slip=Slip(heat.clock, miss_fault(heat.rhythm, heat.clock)),
+        missed=True,
         tripped=True,
     )
 

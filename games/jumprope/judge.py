@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from games.jumprope.events import Event, Foot
-from games.jumprope.parameters import FALSE_START_PENALTY, FIRST_TRIPLE_TIME
+from games.jumprope.parameters import FALSE_START_PENALTY
 
 
 class Judge(NamedTuple):
@@ -25,9 +25,9 @@ class Judge(NamedTuple):
         return self.counted - FALSE_START_PENALTY * self.false_start
 
     def is_finished(self, time: float) -> bool:
-        if self.event.is_timed:
-            return time >= self.event.duration
-        return self.run_over if self.clicks else time >= FIRST_TRIPLE_TIME
+        if self.clicks and not self.event.is_timed:
+            return self.run_over
+        return time >= self.event.duration
 
     def start_early(self) -> "Judge":
         return self._replace(false_start=True)

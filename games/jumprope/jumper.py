@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from games.jumprope import parameters
 from games.jumprope.events import Foot
+from games.jumprope.ties import at_least
 
 
 class Hop(NamedTuple):
@@ -52,7 +53,8 @@ class Rhythm(NamedTuple):
     def reach(self, passes: int) -> "Rhythm":
         """The hop with `passes`, or as many as a rope at this pace makes within the longest jump."""
         jump = self._replace(passes=passes)
-        return jump if passes == 1 or jump.period <= parameters.LONGEST_JUMP else self.reach(passes - 1)
+        fits = at_least(parameters.LONGEST_JUMP, jump.period)
+        return jump if fits or passes == 1 else self.reach(passes - 1)
 
     def after_key(self, time: float) -> "Rhythm":
         """The single hop that a key at `time` asks for."""

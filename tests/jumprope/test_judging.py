@@ -1,7 +1,5 @@
 """The rulebook, sentence by sentence: events, counting and what the athlete hears."""
 
-import math
-
 from games.jumprope.cues import Call, Cue, Tone, Wave, call_outs, start_sequence, stop_tone
 from games.jumprope.events import EVENTS, Foot, find_event
 from games.jumprope.judge import Judge
@@ -10,10 +8,10 @@ from tests.jumprope.support import judged, refused, vectors
 
 def test_the_four_events():
     assert list(EVENTS) == [
-        ("SRSS", "Speed Sprint", 30, 1),
-        ("SRSE", "Speed Endurance", 180, 1),
-        ("SRDR", "Double Unders", 30, 2),
-        ("SRTU", "Triple Unders", math.inf, 3),
+        ("SRSS", "Speed Sprint", 30, 1, True),
+        ("SRSE", "Speed Endurance", 180, 1, True),
+        ("SRDR", "Double Unders", 30, 2, True),
+        ("SRTU", "Triple Unders", 30, 3, False),
     ]
     assert find_event("SRDR").title == "Double Unders"
 

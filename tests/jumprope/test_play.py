@@ -121,7 +121,7 @@ def test_each_fault_is_named_with_its_remedy_for_long_enough_to_read():
     for fault in Fault:
         slipped = heat._replace(slip=Slip(10, fault))
         assert (
-            explanation(slipped._replace(tripped=True)).headline
+            explanation(slipped._replace(missed=True)).headline
             == f"Miss: {explanation(slipped).headline.lower()}"
         )
     assert explanation(ready(at=12.5).heat._replace(slip=Slip(10, Fault.TOO_FAST))) is None
@@ -224,11 +224,11 @@ def test_the_camera_goes_from_level_to_just_short_of_overhead_where_it_would_los
     assert 89 <= view(drag(0, 999)).elevation < 90
 
 
-def test_the_wheel_zooms_smoothly_and_reversibly_and_as_far_in_as_out():
+def test_the_wheel_zooms_smoothly_and_reversibly():
     assert 1.05 < view(wheel(1)).zoom < 1.2
     assert view(wheel(3), wheel(-1), wheel(-2)).zoom == approx(1)
     widest, closest = (view(wheel(notches)).zoom for notches in (-99, 99))
-    assert widest < 0.7 and widest * closest == approx(1)
+    assert widest < 0.7 and closest > 1.4
 
 
 def test_only_the_wheels_vertical_notches_count():

@@ -98,7 +98,7 @@ def test_the_beat_moves_on_screen():
 def test_a_missed_triple_leaves_a_red_cord_at_the_feet():
     game = drive(new_heat(), key(pygame.K_4), SPACE, 5.6, F, 0.35, J, 0.35, SPACE, 1.5).game
     assert game.final_score == 1
-    assert rows(picture(jumprope, game), RED).max() > 400
+    assert rows(picture(jumprope, game), RED).max() > 380
 
 
 def test_the_figure_is_drawn_off_the_ground_just_while_the_rules_have_it_in_the_air():
@@ -129,7 +129,7 @@ def test_the_cord_is_drawn_where_the_simulation_has_it():
 
 def test_the_cord_can_be_seen_from_every_side():
     for bearing in range(0, 360, 45):
-        for elevation, zoom in [(0, 0.5), (0, 2), (89, 0.5), (89, 2)]:
+        for elevation, zoom in [(0, 0.5), (0, 1.6), (89, 0.5), (89, 1.6)]:
             game = new_heat()._replace(camera=Camera(bearing, elevation, zoom))
             assert rows(picture(jumprope, game), GOLD).max() > 60
 

@@ -12,7 +12,7 @@ from games.play.window import SIZE
 DEGREES_PER_PIXEL = 360 / SIZE[0]  # once round, across the opening window
 LOWEST, HIGHEST = 0, 89  # level with the jumper, and nearly overhead
 ZOOM_PER_NOTCH = 1.1
-WIDEST, CLOSEST = 0.5, 2
+WIDEST, CLOSEST = 0.5, 1.6  # any closer, and the hands would leave the picture
 
 
 class Camera(NamedTuple):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from games.jumprope.faults import Fault
 from games.jumprope.heat import Heat, Phase
+from games.jumprope.ties import at_least
 
 SLIP_SHOWN_FOR = 2.5  # seconds
 
@@ -41,10 +42,13 @@ def explanation(heat: Heat) -> Caption | None:
     """The latest slip, for long enough to read. The clock stops with the heat, so the last one stays."""
     if heat.phase == Phase.FINISHED and not heat.judge.event.is_timed and not heat.judge.clicks:
         return Caption("No triple under in time", REMEDIES[Fault.TOO_FEW_PASSES])
-    if not heat.slip or heat.clock >= heat.slip.time + SLIP_SHOWN_FOR:
+    if not heat.slip or at_least(heat.clock, heat.slip.time + SLIP_SHOWN_FOR):
         return None
     fault = heat.slip.fault
-    return Caption(f"Miss: {fault}" if heat.tripped else fault.capitalize(), REMEDIES[fault])
+    headline = f"Miss: {fault}" if heat.missed else fault.capitalize()
+    # Here the instruction follows the rope's speed key by key, and older advice could contradict it.
+    coached = heat.phase == Phase.TURNING and not heat.judge.event.is_speed
+    return Caption(headline) if coached else Caption(headline, REMEDIES[fault])
 
 
 def beat_phase(heat: Heat) -> float:

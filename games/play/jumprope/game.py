@@ -8,6 +8,8 @@ from pygame.event import Event
 
 from games.jumprope import heat as rules
 from games.jumprope.cues import Call, Tone
+from games.jumprope.events import Foot
+from games.jumprope.ties import at_least
 from games.play.inputs import key
 from games.play.jumprope.camera import Camera
 from games.play.jumprope.controls import TABS, code_chosen, foot_pressed
@@ -15,6 +17,7 @@ from games.play.jumprope.sound import note_for
 from games.play.sound import Note
 
 CALL_SHOWN_FOR = 1.25  # seconds: from one call of the start sequence to the next
+REST = 1  # seconds after a heat in which Both does nothing, so that a last key can't wipe the score
 
 _idle_heat = cache(rules.new_heat)  # solving for the cord's shape takes most of a frame
 
@@ -23,6 +26,7 @@ class Game(NamedTuple):
     heat: rules.Heat
     camera: Camera
     calls: tuple[Call, ...] = ()  # heard so far
+    rested: float = 0  # seconds since the heat finished
 
     @property
     def contest(self) -> str:
@@ -31,6 +35,10 @@ class Game(NamedTuple):
     @property
     def final_score(self) -> int | None:
         return self.heat.judge.score if self.heat.phase == rules.Phase.FINISHED else None
+
+    @property
+    def can_go_again(self) -> bool:
+        return at_least(self.rested, REST)
 
     @property
     def call_out(self) -> str:
@@ -45,14 +53,19 @@ class Game(NamedTuple):
         return Game(_idle_heat(code), self.camera) if code else None
 
     def after(self, event: Event) -> "Game":
-        if foot := foot_pressed(event):
+        foot = foot_pressed(event)
+        if foot == Foot.BOTH and self.can_go_again:
+            return Game(rules.press(_idle_heat(self.contest), foot), self.camera)
+        if foot:
             return self._replace(heat=rules.press(self.heat, foot))
         return self._replace(camera=self.camera.after(event))
 
     def advance(self, dt: float) -> tuple["Game", list[Note]]:
+        rested = self.rested + dt if self.heat.phase == rules.Phase.FINISHED else self.rested
         heat, cues = rules.advance(self.heat, dt)
         calls = self.calls + tuple(cue for cue in cues if isinstance(cue, Call))
-        return Game(heat, self.camera, calls), [note_for(cue) for cue in cues if isinstance(cue, Tone)]
+        notes = [note_for(cue) for cue in cues if isinstance(cue, Tone)]
+        return Game(heat, self.camera, calls, rested), notes
 
 
 def new_game() -> Game:

@@ -31,7 +31,7 @@ def draw_board(pen: Pen, game: Game, best: int) -> None:
     beating = heat.phase not in (Phase.IDLE, Phase.FINISHED)
     if beating:
         _beat(pen, beat_phase(heat))
-    pen.card(pen.at(0.5, BUTTONS_START, 0, -40 if beating else -6), *_prompt(heat, best), anchor="midbottom")
+    pen.card(pen.at(0.5, BUTTONS_START, 0, -40 if beating else -6), *_prompt(game, best), anchor="midbottom")
 
 
 def _tabs(pen: Pen, heat: Heat) -> None:
@@ -90,10 +90,14 @@ def _slip(heat: Heat) -> list[Line]:
     return [(caption.headline, 36, RED), (caption.detail, 22, WHITE)] if caption else []
 
 
-def _prompt(heat: Heat, best: int) -> list[Line]:
+def _prompt(game: Game, best: int) -> list[Line]:
+    heat = game.heat
     if heat.phase == Phase.FINISHED:
         record = ": your best!" if 0 < best == heat.judge.score else ""
-        return [(f"Score {heat.judge.score}{record}", 40, GOLD), ("Press R, or choose an event", 20, GREY)]
+        again = (
+            "Press Space for another heat, or choose an event" if game.can_go_again else "The heat is over"
+        )
+        return [(f"Score {heat.judge.score}{record}", 40, GOLD), (again, 20, GREY)]
     if caption := instruction(heat):
         keys = KEYS if heat.phase == Phase.IDLE else ""
         return [(caption.headline, 30, WHITE), (caption.detail, 22, GOLD), (keys, 20, GREY)]

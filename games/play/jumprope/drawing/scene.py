@@ -30,10 +30,10 @@ ATHLETE = Outfit(
 
 def draw_scene(pen: Pen, game: Game) -> None:
     surface, camera, heat = pen.surface, game.camera, game.heat
-    scale = 160 * camera.zoom * pen.unit
-    lens = Lens(
-        Vector3(0, 0.95, 0), camera.bearing, camera.elevation, DISTANCE, Vector2(pen.at(0.5, 0.47)), scale
-    )
+    scale = 150 * camera.zoom * pen.unit
+    # Zooming in closes on the feet, which stay where they are in the picture.
+    target = Vector3(0, 0.95 / max(1, camera.zoom), 0)
+    lens = Lens(target, camera.bearing, camera.elevation, DISTANCE, Vector2(pen.at(0.5, 0.43)), scale)
     nodes = [Vector3(node) for node in heat.cord.nodes.tolist()]
     surface.blit(_hall(surface.size))
     _floor(pen, lens)
