@@ -1,114 +1,179 @@
-"""Hopscotch as a reading of its log.
+"""This module models Hopscotch as a log of the accepted moves, from which all progress is read.
 
-Nothing is stored but the court and the moves made so far. A won game is one fixed script (toss 1, hop the
-rest, toss 2, hop the rest, ...), so where a game stands is just how much of that script its log holds.
+On a court of n squares, clearing one takes exactly n moves: a good toss and n - 1 hops. So the moves
+that weren't misses, divided by n, give the score, and the remainder says how far the round has gone.
 
->>> game = Game(squares=8, turns=3, period=32)
->>> game.view()
-View(phase='tossing', needed=1, turns=3, score=0, stone=None, next_hop=None)
->>> game, reason = game.toss(tick=0)
+>>> game, reason = Game.start("abc").toss()
 >>> game.hop(1)[1]
 'hop onto stone'
->>> game.view()
-View(phase='hopping', needed=1, turns=3, score=0, stone=1, next_hop=2)
+>>> game.hop(2)[0].view().route
+(3, 4, 5, 6, 7, 8, 9)
 """
 
-from dataclasses import dataclass
-from functools import cache
-from typing import NamedTuple
+from __future__ import annotations
 
-Move = tuple[str, int]
-"""("toss", the square that the stone landed on) or ("hop", the square hopped onto)."""
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from typing import Literal, NamedTuple
+
+Court = tuple[tuple[int, ...], ...]
+Phase = Literal["tossing", "hopping", "won", "lost"]
+
+# The log has one letter for each accepted move.
+GOOD_TOSS = "T"
+MISSED_TOSS = "x"
+HOP = "h"
 
 
 class View(NamedTuple):
-    """What a player sees. `needed` is None once the game is won; `stone` and `next_hop` unless hopping."""
+    """A view holds everything that can be seen of a game at one moment."""
 
-    phase: str
+    seed: int | str
+    court: Court
+    squares: int
+    period: int
+    tick: int
+    phase: Phase
     needed: int | None
     turns: int
     score: int
-    stone: int | None
-    next_hop: int | None
+    route: tuple[int, ...]
+    over: bool
+    end_line: str | None
 
 
 @dataclass(frozen=True)
 class Game:
-    """A court and the moves accepted on it. `turns` is the number at the start; `view` has those left.
+    """A game is its layout, its clock and the log of its accepted moves."""
 
-    The model keeps no clock: tell `toss` the tick. A move returns the next game and None, or this very game
-    and the reason for refusing.
-    """
-
-    squares: int
-    turns: int
+    seed: int | str
+    court: Court
+    starting_turns: int
     period: int
-    log: tuple[Move, ...] = ()
+    clock: int = 0
+    log: str = ""
 
-    def __post_init__(self) -> None:
-        if min(self.squares, self.turns, self.period) < 1:
-            raise ValueError("squares, turns and period must each be at least 1")
-        if self.period % (2 * self.squares):
-            raise ValueError(f"a period of {self.period} is no whole sweep of {self.squares} squares")
+    @classmethod
+    def start(cls, seed: int | str) -> Game:
+        """Begin a game on the layout that the seed gives."""
+        digest = _digest(seed)
+        squares = 8 + digest[0] % 5
+        turns = 3 + digest[1] % 3
+        dwell = 4 + digest[2] % 5
+        court = _draw_court(squares, digest[3:])
+        return cls.on_court(seed, court, turns, 2 * squares * dwell)
 
-    def readings(self) -> list[int]:
-        """What the meter reads at each tick of one period: 1 up to n, then n down to 1."""
-        dwell = self.period // (2 * self.squares)
-        rising = [square for square in range(1, self.squares + 1) for _ in range(dwell)]
-        return rising + rising[::-1]
+    @classmethod
+    def on_court(cls, seed: int | str, court: Court, turns: int, period: int) -> Game:
+        """Begin a game on the given court, whose squares are numbered from 1 without gaps."""
+        return cls(seed, court, turns, period)
 
-    def meter(self, tick: int) -> int:
-        """What the meter reads at a tick."""
-        return self.readings()[tick % self.period]
+    @property
+    def squares(self) -> int:
+        """Count the court's squares."""
+        return sum(map(len, self.court))
 
     def view(self) -> View:
-        """Where the game stands."""
-        script = winning_moves(self.squares)
-        done = 0
-        for move in self.log:
-            done += move == script[done]
-        # The only moves that are accepted and yet are off the script are missed tosses.
-        turns = self.turns - (len(self.log) - done)
-        score = done // self.squares
-        if done == len(script):
-            return View("won", None, turns, score, None, None)
-        kind, square = script[done]
-        if kind == "hop":
-            return View("hopping", score + 1, turns, score, score + 1, square)
-        return View("tossing" if turns else "lost", square, turns, score, None, None)
-
-    def toss(self, tick: int) -> tuple["Game", str | None]:
-        """Toss the stone onto the square that the meter reads at `tick`."""
-        return self._attempt("toss", self.meter(tick))
-
-    def hop(self, square: int) -> tuple["Game", str | None]:
-        """Hop onto a square. One that is off the court is out of order like any other."""
-        return self._attempt("hop", square)
-
-    def restart(self) -> "Game":
-        """The same court with an empty log."""
-        return Game(self.squares, self.turns, self.period)
-
-    def _attempt(self, kind: str, square: int) -> tuple["Game", str | None]:
-        now = self.view()
-        objections = (  # in order of precedence
-            ("game over", now.phase in ("won", "lost")),
-            ("toss while hopping", kind == "toss" and now.stone is not None),
-            ("hop before toss", kind == "hop" and now.stone is None),
-            ("hop onto stone", kind == "hop" and square == now.stone),
-            ("hop out of order", kind == "hop" and square != now.next_hop),
+        """Read the present state from the log."""
+        squares = self.squares
+        misses = self.log.count(MISSED_TOSS)
+        turns = self.starting_turns - misses
+        score, moves_this_round = divmod(len(self.log) - misses, squares)
+        phase = _phase(squares - score, turns, moves_this_round)
+        stone = score + 1
+        hops_made = moves_this_round - 1
+        over = phase in ("won", "lost")
+        return View(
+            seed=self.seed,
+            court=self.court,
+            squares=squares,
+            period=self.period,
+            tick=self.clock,
+            phase=phase,
+            needed=None if phase == "won" else stone,
+            turns=turns,
+            score=score,
+            route=_whole_route(squares, stone)[hops_made:] if phase == "hopping" else (),
+            over=over,
+            end_line=_end_line(phase, score, squares, turns) if over else None,
         )
-        for reason, applies in objections:
-            if applies:
-                return self, reason
-        return Game(self.squares, self.turns, self.period, (*self.log, (kind, square))), None
+
+    def meter(self, tick: int) -> int:
+        """Read the meter at the given tick."""
+        rising = range(1, self.squares + 1)
+        sweep = (*rising, *reversed(rising))
+        dwell = self.period // len(sweep)
+        return sweep[tick % self.period // dwell]
+
+    def wait(self, ticks: int) -> Game:
+        """Let that many ticks go by, in any phase."""
+        return replace(self, clock=self.clock + ticks)
+
+    def toss(self) -> tuple[Game, str | None]:
+        """Toss the stone, and give the new game and None, or this game and the reason for refusing."""
+        now = self.view()
+        if now.over:
+            return self, "game over"
+        if now.phase == "hopping":
+            return self, "toss while hopping"
+        move = GOOD_TOSS if self.meter(self.clock) == now.needed else MISSED_TOSS
+        return self._after(move), None
+
+    def hop(self, square: object) -> tuple[Game, str | None]:
+        """Hop onto a square, and give the new game and None, or this game and the reason for refusing."""
+        now = self.view()
+        if now.over:
+            return self, "game over"
+        if now.phase == "tossing":
+            return self, "hop before toss"
+        if square == now.needed:
+            return self, "hop onto stone"
+        if square != now.route[0]:
+            return self, "hop out of order"
+        return self._after(HOP), None
+
+    def restart(self) -> Game:
+        """Begin again on the seed's own layout, even if this game is on another court."""
+        return self.start(self.seed)
+
+    def _after(self, move: str) -> Game:
+        """Add an accepted move to the log."""
+        return replace(self, log=self.log + move)
 
 
-@cache
-def winning_moves(squares: int) -> tuple[Move, ...]:
-    """Every move of a game with no missed toss, in order."""
-    court = range(1, squares + 1)
-    moves: list[Move] = []
-    for stone in court:
-        moves += [("toss", stone), *(("hop", square) for square in court if square != stone)]
-    return tuple(moves)
+def _digest(seed: int | str) -> bytes:
+    """Hash the seed's text."""
+    return sha256(f"{seed}".encode()).digest()
+
+
+def _draw_court(squares: int, pattern: bytes) -> Court:
+    """Draw the rows of every byte in the pattern, and rub out whatever lies past the last square."""
+    widths: list[int] = []
+    for byte in pattern:
+        widths += (1, 1, 2) if byte % 2 else (1, 2)
+    unplaced = tuple(range(1, squares + 1))
+    rows = []
+    for width in widths:
+        rows.append(unplaced[:width])
+        unplaced = unplaced[width:]
+    return tuple(row for row in rows if row)
+
+
+def _phase(uncleared: int, turns: int, moves_this_round: int) -> Phase:
+    """Name the phase, given the squares and turns left and the round's moves other than misses."""
+    if uncleared == 0:
+        return "won"
+    if turns <= 0:
+        return "lost"
+    return "hopping" if moves_this_round else "tossing"
+
+
+def _whole_route(squares: int, stone: int) -> tuple[int, ...]:
+    """List every square but the stone's, in rising order."""
+    return (*range(1, stone), *range(stone + 1, squares + 1))
+
+
+def _end_line(phase: Phase, score: int, squares: int, turns: int) -> str:
+    """Sum up a finished game in one line."""
+    noun = "turn" if turns == 1 else "turns"
+    return f"You {phase}: {score} of {squares} squares cleared, {turns} {noun} left."

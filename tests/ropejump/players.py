@@ -1,6 +1,8 @@
 """Scripted players and ways to drive a run. The figures are the rules' own, stated again on purpose."""
 
+import json
 import math
+from pathlib import Path
 
 from games.ropejump import Run, advance, press
 from oracle.ropejump import pass_times
@@ -14,6 +16,11 @@ LEVEL_ONE, LEVEL_TWO, LEVEL_THREE = (1, 15, 29), (43, 59, 75), (91, 107, 123, 13
 EVERY_STAGE = LEVEL_ONE + LEVEL_TWO + LEVEL_THREE
 
 BEATS = tuple(float(time) for time in pass_times(160))  # when passes 1 to 160 come, by the oracle
+
+
+def recorded():
+    """Return the reference scripts, whose presses are ticks at 60 Hz."""
+    return json.loads(Path(__file__).with_name("scripts.json").read_text())
 
 
 def standing(due, cleared=0):

@@ -1,0 +1,127 @@
+"""This module models Rope Jump as it is played: its controls, its words and its sounds.
+
+>>> game = RopeJump().after(SPACE)
+>>> game.started, game.run.latest_hop, "Level 1: one rope" in game.words(best=0)
+(True, None, True)
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from oracle.ropejump import Pass, Run
+from oracle.shell import SOUND_CELL, SPACE, Action, Key, Sound, Tap, bar_cell
+
+NEW_RUN = Run()
+RESTART_KEY = Key("r")
+RESTART_CELL = 0
+
+LONGEST_FRAME = Fraction(1, 8)
+WAIT_AFTER_TRIP = Fraction(1, 2)
+PERFECT_SHOWN_FOR = Fraction(1, 2)
+
+BANNER_PASSES = 3
+LEVEL_BANNERS = {0: "Level 1: one rope", 42: "Level 2: two ropes", 90: "Level 3: close together"}
+HIGH_HOP_HINT_PASSES = range(74, 106)
+
+ROPE_SOUNDS = (Sound(660.0, 0.07, square=False), Sound(440.0, 0.07, square=False))
+PERFECT_SOUND = Sound(1320.0, 0.4, square=False)
+TRIP_SOUND = Sound(110.0, 0.35, square=True)
+
+
+@dataclass(frozen=True)
+class RopeJump:
+    """The game is a run, whether its rope has been started, and the time since the frame of its trip."""
+
+    run: Run = NEW_RUN
+    started: bool = False
+    since_trip: Fraction = Fraction(0)
+
+    @property
+    def contest(self) -> str:
+        """Return the name under which the best score is kept."""
+        return "ropejump"
+
+    @property
+    def final_score(self) -> int | None:
+        """Return the run's score, or None until it trips."""
+        return self.run.score if self.run.over else None
+
+    @property
+    def can_start(self) -> bool:
+        """Return whether a press would start a new run."""
+        return not self.started or (self.run.over and self.since_trip >= WAIT_AFTER_TRIP)
+
+    def restarted_by(self, action: Action) -> RopeJump | None:
+        """Return a new run with the rope turning if the action is R or the Restart button, or else None."""
+        if action == RESTART_KEY or bar_cell(action) == RESTART_CELL:
+            return RopeJump(started=True)
+        return None
+
+    def after(self, action: Action) -> RopeJump:
+        """Return the game after an action that is not a restart. Only a press does anything."""
+        if not _is_press(action):
+            return self
+        if self.can_start:
+            return RopeJump(started=True)
+        return replace(self, run=self.run.press())
+
+    def advance(self, seconds: Fraction) -> tuple[RopeJump, tuple[Sound, ...]]:
+        """Return the game one frame later, and the sounds of the passes judged in that frame."""
+        if not self.started:
+            return self, ()
+        if self.run.over:
+            return replace(self, since_trip=self.since_trip + seconds), ()
+        run = self.run.advance(min(seconds, LONGEST_FRAME))
+        judged = run.passes[len(self.run.passes) :]
+        sounds = tuple(sound for verdict in judged for sound in _sounds_of(verdict))
+        return replace(self, run=run), sounds
+
+    def words(self, best: int) -> frozenset[str]:
+        """Return each separate piece of text on screen, but for the shell's own."""
+        run = self.run
+        always = frozenset(
+            {
+                str(run.score),
+                f"{run.cleared} cleared, {run.perfect} perfect",
+                f"Level {run.stage.level}",
+                f"Best {best}",
+                "R  Restart",
+                "Space, click or tap: jump      P: pause",
+            }
+        )
+        if not self.started:
+            return always | {"Rope Jump", "Press Space or tap to start"}
+        if run.over:
+            headline = "Your best!" if run.score > 0 and run.score == best else "Tripped"
+            return always | {headline, "Press Space or tap to go again"}
+        return always.union(_words_during(run))
+
+
+def _is_press(action: Action) -> bool:
+    """Return whether the action is Space, or a tap anywhere but on the two buttons."""
+    if isinstance(action, Tap):
+        return bar_cell(action) not in (RESTART_CELL, SOUND_CELL)
+    return action == SPACE
+
+
+def _sounds_of(verdict: Pass) -> tuple[Sound, ...]:
+    """Return the sounds that a pass makes, in order."""
+    if not verdict.cleared:
+        return (TRIP_SOUND,)
+    if verdict.perfect:
+        return ROPE_SOUNDS[verdict.rope], PERFECT_SOUND
+    return (ROPE_SOUNDS[verdict.rope],)
+
+
+def _words_during(run: Run) -> Iterator[str]:
+    """Yield the words that come and go while the rope turns."""
+    announced_at = run.stage.announced_at
+    if run.cleared < announced_at + BANNER_PASSES:
+        yield LEVEL_BANNERS.get(announced_at, "Faster")
+    if run.cleared in HIGH_HOP_HINT_PASSES:
+        yield "In level 3, tap twice to jump high"
+    if run.passes and run.passes[-1].perfect and run.time - run.passes[-1].time < PERFECT_SHOWN_FOR:
+        yield "Perfect!"

@@ -1,0 +1,299 @@
+"""Rope Jump beside its model: once as a player meets it, and once as a caller of the rules does."""
+
+from fractions import Fraction
+from itertools import product
+from typing import ClassVar
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.stateful import initialize, rule
+
+from games import ropejump
+from games.play.ropejump import drawing
+from games.play.ropejump.game import Game, new_game
+from oracle import ropejump as oracle
+from oracle.ropejump_play import RopeJump
+from tests.machines import CHANCE, Machine, at_each_effort, explore
+from tests.play.driver import sdl as sdl
+from tests.play.player import Player, tap_cell
+from tests.play.sitting import Notepad, write_scores
+from tests.ropejump.side_by_side import (
+    AIR,
+    EDGES,
+    HAIR,
+    LEADS,
+    compare_passes,
+    compare_runs,
+    good_presses,
+    head_start,
+    next_pass,
+    nudge,
+    presses_at,
+    some_of,
+)
+
+LONGEST_FRAME, HALF_A_SECOND = Fraction(1, 8), Fraction(1, 2)
+PRESSES = ("Space", "Space", "a tap below the bar", "a tap between the buttons")
+PHASES = ("waiting", "running", "just tripped", "ready again")
+
+
+@pytest.fixture
+def words(monkeypatch):
+    """Have `drawing.draw` paint nothing, and return the set that its latest words are kept in."""
+    written = set()
+    monkeypatch.setattr(drawing, "draw_scene", lambda pen, game: None)
+    monkeypatch.setattr(drawing, "Pen", lambda surface: Notepad(surface, written))
+    return written
+
+
+class RopeJumpPlayer(Player):
+    CONTROLS: ClassVar = {
+        **Player.CONTROLS,
+        "the Restart button": tap_cell(0),
+        "a tap between the buttons": tap_cell(1, 3),
+    }
+
+    def __init__(self, reached, folder, words):
+        super().__init__(reached, folder)
+        self.words = words
+        self.passes_compared = 0
+
+    @property
+    def run(self):
+        return self.model.game.run
+
+    def phase(self):
+        game = self.model.game
+        if not game.started:
+            return "waiting"
+        if not game.run.over:
+            return "running"
+        return "ready again" if game.can_start else "just tripped"
+
+    def compare(self, picture, model):
+        game, run = picture.game, model.game.run
+        compare_runs(game.run, run)
+        if len(run.passes) != self.passes_compared:
+            compare_passes(game.run, run, since=-2)
+            self.passes_compared = len(run.passes)
+            self.note_verdict(model)
+        assert (game.started, game.can_start) == (model.game.started, model.game.can_start)
+        assert abs(game.since_trip - float(model.game.since_trip)) < 1e-8  # which the stumble is drawn by
+        drawing.draw(*picture)
+        assert self.words == model.words | model.game.words(model.best)
+
+    def note_verdict(self, model):
+        run = model.game.run
+        if run.passes:
+            _, rope, cleared, perfect = run.passes[-1]
+            verdict = "perfect" if perfect else "cleared" if cleared else "trip"
+            self.reach(verdict, "rope", rope, "muted" if model.muted else "heard")
+            self.reach(verdict, "level", run.stage[1])
+            self.reach("cleared", run.cleared)
+            if run.over:
+                self.reach("trip", "the best" if 0 < run.score == model.best else "not the best")
+
+    @initialize(chance=CHANCE)
+    def open_the_first_window(self, chance):
+        if chance.random() < 0.6:
+            write_scores(self.path, {"SRSS": 40, "ropejump": chance.choice((0, 1, 2, 4, 80, 150, 999))})
+        self.open_a_window(chance)
+
+    @rule(chance=CHANCE)
+    def open_a_window(self, chance):
+        """Open on a new game, or on a run that is well under way: playing up to the last stages takes too long."""
+        if chance.random() < 0.35:
+            self.open(chance, new_game(), RopeJump())
+            self.try_every_control(chance)
+        else:
+            run, model = head_start(chance)
+            self.open(chance, Game(run, started=True), RopeJump(run=model, started=True))
+            self.play_well(chance)
+
+    def wait_until(self, chance, moment):
+        """Let the run's clock reach `moment` in frames of many lengths, unless the run trips first."""
+        while (left := moment - self.run.time) > 0 and not self.run.over:
+            if chance.random() < 0.04:
+                self.interrupt(chance)
+            if chance.random() < 0.15:
+                self.frame(
+                    chance, [], min(left, chance.choice((HAIR, Fraction(1, 60), some_of(chance, 0.125))))
+                )
+            elif left >= LONGEST_FRAME:
+                self.frame(chance, [], chance.choice((LONGEST_FRAME, Fraction("0.126"), 1, 60)))
+            else:
+                self.frame(chance, [], left)
+
+    def interrupt(self, chance):
+        """Do something that must leave the run as it is."""
+        idle = chance.choice(("M", "the Sound button", "another key", "a drag", "an idle event"))
+        if chance.random() < 0.5:
+            self.frame(chance, [chance.choice(("P", "Escape", "leaving"))], chance.choice((0, 1)))
+            self.frame(chance, [idle], chance.choice((0, 1)))
+            self.go_on(chance)
+        else:
+            self.frame(chance, [idle], 0)
+
+    def press_at(self, chance, moments):
+        """Press at each moment, or at once if it has gone by. Presses at one moment share a frame."""
+        moments = [max(moment, self.run.time) for moment in moments]
+        for moment in sorted(set(moments)):
+            self.wait_until(chance, moment)
+            self.frame(chance, chance.choices(PRESSES, k=moments.count(moment)), 0)
+
+    def get_running(self, chance):
+        self.go_on(chance)
+        if self.phase() != "running":
+            by_pressing = PRESSES if self.model.game.can_start else ()
+            self.frame(chance, [chance.choice(("R", "the Restart button", *by_pressing))], 0)
+
+    def clear_a_pass(self, chance, error):
+        due = next_pass(self.run)
+        in_pairs = self.run.cleared >= 90 and chance.random() < 0.7
+        self.press_at(chance, good_presses(self.run, error, in_pairs))
+        if chance.random() < 0.2:
+            self.wait_until(chance, due)
+        self.wait_until(chance, due + chance.choice((HAIR, Fraction(1, 60))))
+
+    @rule(chance=CHANCE)
+    def play_well(self, chance):
+        self.get_running(chance)
+        for _ in range(chance.randint(1, 4)):
+            if not self.run.over:
+                self.clear_a_pass(chance, error=some_of(chance, 0.16) - Fraction("0.08"))
+
+    @rule(chance=CHANCE)
+    def press_at_an_edge_of_the_rules(self, chance):
+        self.get_running(chance)
+        due = next_pass(self.run)
+        self.press_at(chance, presses_at(chance, chance.choice(EDGES), due, self.run))
+        self.wait_until(chance, due + HAIR)
+
+    @rule(chance=CHANCE)
+    def wait_for_the_praise_to_go(self, chance):
+        self.get_running(chance)
+        due = next_pass(self.run)
+        self.clear_a_pass(chance, error=Fraction(0))
+        self.wait_until(chance, due + HALF_A_SECOND - HAIR)
+        self.wait_until(chance, due + HALF_A_SECOND)
+
+    @rule(chance=CHANCE)
+    def trip_and_wait(self, chance):
+        """Stand still until the trip, perhaps with a rival's score just beside this one, and then be impatient."""
+        self.get_running(chance)
+        if chance.random() < 0.4:
+            self.sitting.save_elsewhere("ropejump", max(0, self.run.score + chance.randint(-1, 1)))
+        self.wait_until(chance, self.run.time + 3)
+        if chance.random() < 0.3:
+            self.try_every_control(chance)
+        for _ in range(chance.randrange(3)):
+            self.fiddle(chance, seconds=Fraction(1, 30))
+        self.go_on(chance)
+        if self.phase() == "just tripped":
+            left = HALF_A_SECOND - self.model.game.since_trip + nudge(chance)
+            frames = chance.choice((1, 3, 7))
+            for _ in range(frames):
+                self.frame(chance, [], left / frames)
+            if chance.random() < 0.7:
+                self.try_every_control(chance)
+
+
+class RopeJumpCaller(Machine):
+    """Takes steps of any length, which the window never does, and goes back to before a trip to try again."""
+
+    @initialize(chance=CHANCE)
+    def begin(self, chance):
+        self.run, self.model = (
+            head_start(chance) if chance.random() < 0.85 else (ropejump.start(), oracle.Run())
+        )
+        compare_runs(self.run, self.model)
+
+    def advance_to(self, moment):
+        seconds = max(moment - self.model.time, Fraction(0))
+        self.run, self.model = ropejump.advance(self.run, float(seconds)), self.model.advance(seconds)
+        compare_runs(self.run, self.model)
+
+    def note_ties(self):
+        hop, passes = self.model.latest_hop, self.model.passes
+        for edge, lead in LEADS.items():
+            if hop and passes and (passes[-1].time - hop.start, hop.high) == lead:
+                self.reach("exact tie", edge)
+
+    def attempt(self, chance, presses, until):
+        run, model = self.run, self.model
+        for moment in presses:
+            if chance.random() < 0.5:
+                self.advance_to(moment - some_of(chance, 0.1))
+            self.advance_to(moment)
+            self.run, self.model = ropejump.press(self.run), self.model.press()
+            compare_runs(self.run, self.model)
+        self.advance_to(until - some_of(chance, 0.1))
+        self.advance_to(until)
+        self.note_ties()
+        compare_passes(self.run, self.model, since=max(0, model.cleared - 1))
+        ending = ropejump.advance(self.run, 1000), self.model.advance(Fraction(1000))
+        compare_runs(*ending)
+        compare_passes(*ending, since=model.cleared)
+        if self.model.over:
+            self.run, self.model = run, model
+
+    @rule(chance=CHANCE)
+    def press_at_edges_of_the_rules(self, chance):
+        """Try several edges from this state, at the next pass or the one after."""
+        before = self.run, self.model
+        for edge in chance.sample(EDGES, 4):
+            self.run, self.model = before
+            due = oracle.pass_time(self.model.cleared + chance.choice((1, 1, 2)))
+            presses = presses_at(chance, edge, due, self.model)
+            if presses[0] >= self.model.time:
+                self.reach(edge, "level", self.model.stage[1])
+            self.attempt(chance, presses, until=due + chance.choice((0, HAIR, HAIR)))
+
+    @rule(chance=CHANCE)
+    def press_at_random(self, chance):
+        presses = sorted(self.model.time + some_of(chance, 0.9) for _ in range(chance.randint(1, 7)))
+        self.attempt(chance, presses, until=presses[-1] + some_of(chance, 0.6))
+
+    @rule(chance=CHANCE)
+    def play_well(self, chance):
+        self.attempt(
+            chance,
+            good_presses(self.model, Fraction(0), self.model.cleared >= 90),
+            until=next_pass(self.model) + HAIR,
+        )
+
+
+@at_each_effort
+def test_a_player_meets_what_the_model_says(effort, tmp_path, words):
+    must_reach = [
+        *RopeJumpPlayer.pairs(PHASES),
+        *product(("perfect", "cleared", "trip"), ["rope"], (0, 1), ("muted", "heard")),
+        *product(("perfect", "cleared", "trip"), ["level"], (1, 2, 3)),
+        *product(["trip"], ("the best", "not the best")),
+    ]
+    explore(RopeJumpPlayer, tmp_path, words, examples=80 * effort, steps=12, must_reach=must_reach)
+
+
+@at_each_effort
+def test_a_caller_gets_what_the_model_says(effort):
+    must_reach = [*product(EDGES, ["level"], (1, 2, 3)), *product(["exact tie"], LEADS)]
+    explore(RopeJumpCaller, examples=60 * effort, steps=8, must_reach=must_reach)
+
+
+@given(
+    ticks=st.lists(st.integers(0, 400), max_size=12),
+    hz=st.sampled_from((1, 7.5, 10, 30, 59.5, 60, 61, 97, 120, 600)),
+    chance=CHANCE,
+)
+def test_a_replay_ends_as_the_model_says(ticks, hz, chance):
+    """A good start of any length, then any presses, on or between the ticks and in any order."""
+    aims = [due - AIR / 2 for due in oracle.pass_times(chance.choice((0, 3, 3, chance.randrange(130))))]
+    times = [aim + some_of(chance, 0.04) for aim in aims]
+    times += [
+        max(times, default=0) // 1 + tick / Fraction(hz) + chance.choice((0, 0, HAIR)) for tick in ticks
+    ]
+    chance.shuffle(times)
+    run, model = ropejump.replay(map(float, times), hz), oracle.replay(times, Fraction(hz))
+    compare_runs(run, model)
+    compare_passes(run, model)
