@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Origin = Literal["catalog", "generated"]
-OperatorSet = Literal["mutmut", "structure", "siblings"]
+OperatorSet = Literal["mutmut", "structure", "idioms", "siblings"]
 Rule = Literal["typing", "metadata", "generated", "platform", "logging", "wording"]
 How = Literal["assertion", "exception", "import", "crash"]
 Cause = Literal["unreached", "no-difference", "unchecked"]

@@ -13,16 +13,19 @@ from doubleunder.analysis.deep_stack import call_with_deep_stack
 from doubleunder.analysis.imports import Imports, Modules
 from doubleunder.analysis.names import Names
 from doubleunder.analysis.parsing import parse
+from doubleunder.analysis.strings import Strings
 from doubleunder.errors import InputError
 from doubleunder.model import ids
 from doubleunder.model.diffs import diff_of
 from doubleunder.model.edits import narrowest
 from doubleunder.model.equivalents import Claim
 from doubleunder.model.mutant import Mutant
-from doubleunder.model.results import Rule
+from doubleunder.model.results import OperatorSet, Rule
 from doubleunder.mutate import naming
 from doubleunder.mutate.mutation import Mutation
-from doubleunder.mutate.operators import siblings, structure
+from doubleunder.mutate.operators import idioms, siblings, structure
+from doubleunder.mutate.operators.editing import Editor
+from doubleunder.mutate.operators.idioms import constraints
 from doubleunder.mutate.skip.rules import SkipRules
 from doubleunder.project.config import Subject
 from doubleunder.project.interpreter import Interpreter
@@ -84,7 +87,8 @@ def _generate(subject: Subject, outline: Outline, context: GenerationContext) ->
     names = Names(source.file, outline.tree)
     imports = Imports(context.modules, names, context.python)
     classes = Classes(imports)
-    identified, hidden = _mutations(subject, outline, names, classes)
+    strings = Strings(outline, names)
+    identified, hidden = _mutations(subject, Editor(outline, names, strings), classes)
     node_edits = [NodeEdit(found.mutation.edit, found.mutation.may_clash) for found in identified]
     sites = context.python.call(generated_sites, source, node_edits)
     rules = SkipRules(outline, names, classes, context.python, context.skip, context.skip_calls)
@@ -115,26 +119,27 @@ def _generate(subject: Subject, outline: Outline, context: GenerationContext) ->
     return Generated(tuple(mutants), len(hidden), imports.consulted)
 
 
-def _mutations(
-    subject: Subject, outline: Outline, names: Names, classes: Classes
-) -> tuple[list[_Identified], set[int]]:
+def _mutations(subject: Subject, editor: Editor, classes: Classes) -> tuple[list[_Identified], set[int]]:
     """Return the mutations of the subject's operator sets, and the lines that pragmas hide."""
     # This is slow to import, and isn't needed when every file's mutants are stored.
     from doubleunder.mutate.operators import mutmut
 
-    source = outline.source
-    # mutmut's are made even when that set is off, since an edit that another set also makes has mutmut's id.
-    from_mutmut, hidden = mutmut.mutations(source)
-    ours: list[Mutation] = []
-    if "structure" in subject.operators:
-        ours += structure.mutations(outline, names)
+    outline, names, source = editor.outline, editor.names, editor.outline.source
+    by_region, hidden = mutmut.mutations(source)
+    # An edit that several sets make has the id of the first of them, so those are made even when they are off.
+    from_mutmut = [mutation for mutation in by_region["ordinary"] if _changes_text(mutation.edit)]
+    ours = list(structure.mutations(outline, names, editor.strings))
     if "siblings" in subject.operators:
         ours += siblings.mutations(outline, names, classes)
+    if "idioms" in subject.operators:
+        ours += idioms.mutations(editor, classes)
     ours = [mutation for mutation in ours if hidden.isdisjoint(_target_lines(source, mutation))]
+    if "idioms" in subject.operators:
+        borrowed = [*by_region["len"], *constraints.in_metadata(editor, by_region["annotation"])]
+        ours += [mutation for mutation in borrowed if _changes_text(mutation.edit)]
 
-    from_mutmut = [mutation for mutation in from_mutmut if _changes_text(mutation.edit)]
     mutmuts_by_edit = {mutation.edit: mutation for mutation in reversed(from_mutmut)}  # the first one wins
-    ours_by_edit = _without_repeats(source, ours, mutmuts_by_edit.values())
+    ours_by_edit = _without_repeats(source, ours, mutmuts_by_edit.values(), subject.operators)
     identified = list(_identified(outline, (mutmuts_by_edit | ours_by_edit).values()))
     if "mutmut" not in subject.operators:
         identified = [found for found in identified if found.mutation.edit in ours_by_edit]
@@ -142,9 +147,9 @@ def _mutations(
 
 
 def _without_repeats(
-    source: Source, mutations: list[Mutation], preferred: Iterable[Mutation]
+    source: Source, mutations: list[Mutation], preferred: Iterable[Mutation], sets: tuple[OperatorSet, ...]
 ) -> dict[Edit, Mutation]:
-    """Keep one mutation for each resulting text. Where a preferred one gives the same text, take that instead."""
+    """Keep one mutation for each text that these sets give: a preferred one if there is one, or else the first."""
 
     def normalised(mutation: Mutation) -> Edit:
         """Slide the edit as far down as it can go, so that two edits with one result compare equal."""
@@ -152,11 +157,15 @@ def _without_repeats(
         following = source.text[end : end + MAX_DRIFT]
         return narrowest(file, start, source.text[start:end] + following, text + following)
 
-    if not mutations:
+    if not any(mutation.operator_set in sets for mutation in mutations):
         return {}
     by_result = {normalised(mutation): mutation for mutation in preferred}
-    chosen = [by_result.setdefault(normalised(mutation), mutation) for mutation in mutations]
-    return {mutation.edit: mutation for mutation in chosen}
+    kept = {}
+    for mutation in mutations:
+        first = by_result.setdefault(normalised(mutation), mutation)
+        if mutation.operator_set in sets:
+            kept[first.edit] = first
+    return kept
 
 
 def _identified(outline: Outline, mutations: Iterable[Mutation]) -> Iterator[_Identified]:
@@ -191,7 +200,8 @@ def _change(source: Source, mutation: Mutation) -> tuple[str, str]:
     edit = mutation.edit
     before, after = ids.squeeze(source.text[edit.start : edit.end]), ids.squeeze(edit.text)
     difference = narrowest("", 0, before, after)
-    return before[difference.start : difference.end], difference.text
+    mark = "" if mutation.operator_set == "mutmut" else f"{mutation.operator_set}:"
+    return mark + before[difference.start : difference.end], difference.text
 
 
 def _changes_text(edit: Edit) -> bool:

@@ -10,7 +10,7 @@ from doubleunder.project import layout
 from doubleunder.project.interpreter import Interpreter
 
 FILE = "pyproject.toml"
-OPERATORS: tuple[OperatorSet, ...] = ("mutmut", "structure")
+OPERATORS: tuple[OperatorSet, ...] = ("mutmut", "structure", "idioms")
 RULES: tuple[Rule, ...] = get_args(Rule)
 
 

@@ -183,8 +183,14 @@ def _finder(source: Source) -> _FootprintFinder:
 
 
 def _parts_of(node: ast.AST) -> Iterator[_Part]:
-    """Yield the nearest nodes below this one that have a place in the text and may hold an expression."""
+    """Yield the nearest nodes below this one that have a place in the text and may hold an expression.
+
+    Annotations are left out. Python may keep one as text, so a trap in it would be seen, and might never fire.
+    """
+    annotations = getattr(node, "annotation", None), getattr(node, "returns", None)
     for child in ast.iter_child_nodes(node):
+        if child in annotations:
+            continue
         if not hasattr(child, "lineno"):
             yield from _parts_of(child)
         elif not isinstance(child, ast.pattern | ast.Starred):

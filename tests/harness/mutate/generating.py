@@ -11,7 +11,7 @@ from doubleunder_worker.source.edits import apply
 from doubleunder_worker.source.text import Source
 from tests.harness.support import write
 
-EVERY_SET = ("mutmut", "structure", "siblings")
+EVERY_SET = ("mutmut", "structure", "idioms", "siblings")
 NESTED = '''\
 class Till:
   def total(self, items, *, rate=2):

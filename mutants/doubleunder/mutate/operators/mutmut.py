@@ -1,4 +1,4 @@
-"""Applies mutmut's operators to a whole module. This is the only module that imports mutmut or libcst.
+"""Applies mutmut's operators to a whole module. This is the only module that imports mutmut.
 
 An operator takes a libcst node and gives changed copies of it. Each copy is rendered and compared with the
 original's text, which gives the edit.
@@ -10,7 +10,7 @@ from functools import cache
 from itertools import accumulate, takewhile
 from operator import is_
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import libcst as cst
 from libcst._nodes.internal import CodegenState
@@ -38,8 +38,12 @@ SWAPPED_METHODS = {
 }
 
 
-def mutations(source: Source) -> tuple[list[Mutation], set[int]]:
-    """Return a file's mutations in source order, and the lines that pragmas hide."""
+# mutmut makes the edits in ordinary code. It leaves out the others, and the `idioms` set takes those up.
+Region = Literal["ordinary", "len", "annotation"]
+
+
+def mutations(source: Source) -> tuple[dict[Region, list[Mutation]], set[int]]:
+    """Return a file's mutations in each kind of region, in source order, and the lines that pragmas hide."""
     try:
         wrapper = MetadataWrapper(cst.parse_module(source.text), unsafe_skip_copy=True)
         hidden = _hidden_lines(source, wrapper)
@@ -49,7 +53,7 @@ def mutations(source: Source) -> tuple[list[Mutation], set[int]]:
         ) from error
     except pragma_handling.PragmaParseError as error:
         raise InputError(f"{source.file} can't be parsed for mutation: {error}") from error
-    return list(_Mutator(source, wrapper, hidden).mutations()), hidden
+    return _Mutator(source, wrapper, hidden).mutations(), hidden
 
 
 def _hidden_lines(source: Source, wrapper: MetadataWrapper) -> set[int]:
@@ -66,6 +70,7 @@ class _NodePlace(NamedTuple):
     indents: tuple[str, ...]  # those of the blocks around it
     is_in_match: bool
     is_interpolated: bool
+    region: Region
 
 
 class _PlacingRenderer(CodegenState):
@@ -75,12 +80,14 @@ class _PlacingRenderer(CodegenState):
     can't switch between their mutants at run time.
     """
 
-    def __init__(self, module: cst.Module) -> None:
+    def __init__(self, module: cst.Module, *, enters_annotations: bool) -> None:
         super().__init__(module.default_indent, module.default_newline)
         self.places: dict[cst.CSTNode, _NodePlace] = {}  # in source order
         self.item_ends: dict[cst.CSTNode, int] = {}  # the token after each argument and case
         # The node being rendered, if nothing in it is to be mutated.
         self._left_alone: cst.CSTNode | None = None
+        self._enters_annotations = enters_annotations
+        self._regions: list[tuple[cst.CSTNode, Region]] = [(module, "ordinary")]  # those that are open
         self._open_matches = 0
         self._open_fields = 0  # of f-strings
         module._codegen(self)
@@ -89,12 +96,23 @@ class _PlacingRenderer(CodegenState):
         if self._left_alone:
             return
         kind = type(node)
+        _, region = self._regions[-1]
+        if kind is cst.Annotation and self._enters_annotations:
+            self._regions.append((node, "annotation"))
+            return
+        if kind is cst.Call and _calls_len(node):
+            self._regions.append((node, "len" if region == "ordinary" else region))
+            return
         if kind in (cst.Call, cst.FunctionDef, cst.Annotation) and _is_left_alone(node):
             self._left_alone = node
             return
         if _operators_for(kind) or kind is cst.Arg or kind is cst.MatchCase:
             self.places[node] = _NodePlace(
-                len(self.tokens), tuple(self.indent_tokens), self._open_matches > 0, self._open_fields > 0
+                len(self.tokens),
+                tuple(self.indent_tokens),
+                self._open_matches > 0,
+                self._open_fields > 0,
+                region,
             )
         if kind is cst.Match:
             self._open_matches += 1
@@ -106,6 +124,8 @@ class _PlacingRenderer(CodegenState):
         if self._left_alone:
             if self._left_alone is node:
                 self._left_alone = None
+        elif self._regions[-1][0] is node:
+            self._regions.pop()
         elif kind is cst.Arg or kind is cst.MatchCase:
             self.item_ends[node] = len(self.tokens)
         elif kind is cst.Match:
@@ -131,21 +151,24 @@ class _Mutator:
         self.module = wrapper.module
         self.hidden = hidden
         self.positions: Mapping[cst.CSTNode, CodeRange] = wrapper.resolve(PositionProvider) if hidden else {}
-        renderer = _PlacingRenderer(self.module)
+        renderer = _PlacingRenderer(self.module, enters_annotations="Annotated" in source.text)
         self.places, self.item_ends = renderer.places, renderer.item_ends
         self.token_offsets = [0, *accumulate(map(len, renderer.tokens))]
         self.rendered = Source(source.file, "".join(renderer.tokens), source.encoding)
 
-    def mutations(self) -> Iterator[Mutation]:
-        for node in self.places:
+    def mutations(self) -> dict[Region, list[Mutation]]:
+        found: dict[Region, list[Mutation]] = {region: [] for region in get_args(Region)}
+        for node, place in self.places.items():
             if not self._is_hidden(node):
-                yield from self._mutations_of(node)
+                found[place.region] += self._mutations_of(node)
+        return found
 
     def _mutations_of(self, node: cst.CSTNode) -> Iterator[Mutation]:
         place = self.places[node]
         old_text = before = ""
         for operator, mutated in _mutated_copies(node):
-            if self._removes_hidden_code(node, mutated):
+            keeps_length = place.region == "len" and operator in ("string.lower", "string.upper")
+            if keeps_length or self._removes_hidden_code(node, mutated):
                 continue
             if not old_text:  # most nodes have no mutation, and are never rendered
                 old_text = self._render(node, place)
@@ -153,7 +176,7 @@ class _Mutator:
             new_text = self._render(self._with_rendered_items(node, mutated), place)
             edit = self._edit(node, mutated, old_text, new_text)
             yield Mutation(
-                "mutmut",
+                "mutmut" if place.region == "ordinary" else "idioms",
                 operator,
                 edit,
                 before,
@@ -267,8 +290,15 @@ def _operators_for(kind: type) -> list[tuple[str, Callable[[Any], Iterable[cst.C
     ]
 
 
+def _calls_len(node: cst.CSTNode) -> bool:
+    match node:
+        case cst.Call(func=cst.Name(value="len")):
+            return True
+    return False
+
+
 def _is_left_alone(node: cst.CSTNode) -> bool:
-    """Say whether the node never runs, or is a call such as `len(...)` whose mutants would only crash."""
+    """Say whether the node never runs, or is a call such as `isinstance(...)` whose mutants would only crash."""
     match node:
         case cst.Call(func=cst.Name(value=name)):
             return name in file_mutation.NEVER_MUTATE_FUNCTION_CALLS

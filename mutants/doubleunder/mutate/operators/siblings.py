@@ -9,7 +9,7 @@ from doubleunder.analysis.classes import Classes, ProjectClass, is_self
 from doubleunder.analysis.names import Names
 from doubleunder.model import ids
 from doubleunder.mutate.mutation import Mutation
-from doubleunder.mutate.operators.structure import mutable_nodes
+from doubleunder.mutate.operators.editing import mutable_nodes
 from doubleunder_worker.source.edits import Edit
 from doubleunder_worker.source.syntax import Outline
 

@@ -16,7 +16,7 @@ from doubleunder.project.interpreter import Interpreter
 from doubleunder_worker.source.syntax import Outline
 from doubleunder_worker.source.text import Span
 
-REWORDINGS = ("string.wrap", "string.lower", "string.upper")
+REWORDINGS = ("string.wrap", "string.lower", "string.upper", "format.conversion", "format.spec")
 
 
 class SkipRules:

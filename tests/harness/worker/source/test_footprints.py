@@ -37,3 +37,11 @@ def test_an_edited_default_is_swapped_by_its_parameter():
     assert swap_for(python, sources, mutant, footprint) == Swap(
         file="a.py", kind="default", old="size", new="(8, 1)", number=2
     )
+
+
+@pytest.mark.parametrize("inner", ["def g(n: Annotated[int, 7]): pass", "class C:\n  n: Annotated[int, 7]"])
+def test_no_trap_goes_into_an_annotation(inner):
+    code = "from __future__ import annotations\nfrom typing import Annotated\n" + in_function(inner)
+    mutant = named("7 → 8", code)
+    [footprint] = footprints_of(context().python, {"a.py": source(code)}, [mutant])[mutant.id]
+    assert footprint.effect.kind == "statement"
