@@ -362,6 +362,7 @@ class Heard(NamedTuple):
 
     opened: frozenset[str] | None  # every path that any code opened; None if some were not heard
     changed: frozenset[str]  # outside the copy
+    may_use_sockets: bool  # some code bound or connected a socket, or not every call was heard
     child_connected: bool  # a process that the session started connected to a server
     has_landlock: bool
     lost_privileges: bool  # it ran a program such as sudo, which can't do its work under the listener

@@ -7,6 +7,7 @@
 | lasting   | A child may have left something outside the copy for a later step              |
 | shares    | It used a file or port outside the copy, so two runs at once may clash         |
 | service   | It used a server that the suite didn't start, such as a database               |
+| client    | It blocked with a database's C library loaded, so it may have used a server    |
 | inspects  | It read a source file for what it says; `tracer.py` notices this one           |
 """
 
@@ -78,11 +79,11 @@ class SideEffects:
             self.effects["waits"] = "waits"
             # Outside the tests, a wait is mostly for the disk. It counts only if the suite is known to use services.
             if (self.kind == "test" or self.is_isolated) and (client := self._native_client()):
-                self.effects.setdefault("service", f"may reach a server through {client}")
+                self.effects.setdefault("client", f"may reach a server through {client}")
                 self.has_used_client = True
         elif self.has_used_client and switching_mark() != self.switching_at_start:
             # A local server may take our core and answer at once. Only connecting to it is sure to block.
-            self.effects.setdefault("service", f"may reach a server through {self.native_client}")
+            self.effects.setdefault("client", f"may reach a server through {self.native_client}")
         reporting, has_strayed = self._read_notes()
         if "child" in self.effects and (has_strayed or reporting < self.pythons_started):
             self.effects.setdefault("lasting", "starts a Python that may change the world outside the copy")

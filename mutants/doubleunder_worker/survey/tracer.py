@@ -158,7 +158,7 @@ class MapPlugin(StepPlugin):
         step = self.steps[-1]
         step.seconds = time.perf_counter() - self.began
         step.effects = self.effects.end_step(has_children=CAN_FORK and has_children()) | step.effects
-        self.is_lending |= self.session.isolated and "service" in step.effects
+        self.is_lending |= self.session.isolated and _may_use_service(step)
         self._gather_fired()
         step.loaded, self.traps.loaded = self.traps.loaded, []
         step.read += self._read_unheard(has_child="child" in step.effects)
@@ -181,7 +181,7 @@ class MapPlugin(StepPlugin):
 
     def _let_baseline_follow(self, step: Step) -> None:
         """Let the baseline take this step too. If the two runs could clash in it, it waits until this run ends."""
-        shares_service = "service" in step.effects and not self.session.isolated
+        shares_service = _may_use_service(step) and not self.session.isolated
         if self.pace is None or shares_service or step.effects.keys() & {"child", "shares"}:
             self.pace = None
             return
@@ -309,6 +309,10 @@ class MapPlugin(StepPlugin):
 
 def _works_for_others(file: str) -> bool:
     return stack.is_stdlib(file) and not file.startswith(stack.IMPORTLIB)
+
+
+def _may_use_service(step: Step) -> bool:
+    return "service" in step.effects or "client" in step.effects
 
 
 make_plugin = MapPlugin

@@ -52,7 +52,7 @@ class Listener:
         self.is_attached = self.gave_up_privileges = self.lost_privileges = False
         self.has_heard_all = listening == "opens"
         self.worker_pid = 0
-        self.child_connected = False
+        self.used_sockets = self.child_connected = False
         self.opened: set[str] = set()
         self.changed: set[str] = set()
 
@@ -102,6 +102,7 @@ class Listener:
         return Heard(
             opened,
             frozenset(self.changed),
+            self.used_sockets or not self.has_heard_all,
             self.child_connected,
             bool(landlock.version()),
             self.lost_privileges,
@@ -127,12 +128,21 @@ class Listener:
             self.opened.update(paths)
         if call.syscall.kind == "execute" and self.gave_up_privileges:
             self.lost_privileges |= bool(os.stat(paths[0]).st_mode & (stat.S_ISUID | stat.S_ISGID))
-        if call.syscall.kind == "connect" and not os.path.exists(f"/proc/{self.worker_pid}/task/{call.pid}"):
-            outside = [path for path in paths if is_outside(path, self.places.private)]
-            self.child_connected |= call.reaches_network() or any(map(os.path.exists, outside))
+        self.used_sockets |= call.syscall.kind == "bind"
+        if call.syscall.kind == "connect":
+            self._hear_connection(call, paths)
         changes = call.changes(paths)
         self.changed.update(change.path for change in changes if is_outside(change.path, self.places.private))
         return guard.admits(self.places, changes)
+
+    def _hear_connection(self, call: HeldCall, paths: list[str]) -> None:
+        """Note a call to connect, unless it names a missing file, as the C library does to look for a name cache."""
+        if not all(map(os.path.exists, paths)):
+            return
+        self.used_sockets = True
+        if not os.path.exists(f"/proc/{self.worker_pid}/task/{call.pid}"):
+            is_outside_file = any(is_outside(path, self.places.private) for path in paths)
+            self.child_connected |= call.reaches_network() or is_outside_file
 
     def _syscalls(self) -> dict[int, Syscall]:
         numbered = ((getattr(syscall, self.machine), syscall) for syscall in SYSCALLS.values())

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.harness.support import COMMAND, environment, project, run
+from tests.harness.support import COMMAND, environment, needs_linux, project, run
 from tests.postgres import BIN
 
 pytestmark = pytest.mark.skipif(BIN is None or sys.platform == "win32", reason="needs PostgreSQL")
@@ -151,3 +151,18 @@ def test_tests_that_would_collide_if_two_ran_at_once_get_right_verdicts(tmp_path
     assert done.status == 1, done.output
     assert "gets one worker" in done.output
     assert done.verdicts == dict.fromkeys(harmless, "survived") | dict.fromkeys(harmful, "caught")
+
+
+@needs_linux
+@pytest.mark.parametrize("client", ["libpq"], indirect=True)
+def test_a_client_that_is_loaded_but_connects_to_nothing_costs_no_worker(tmp_path, client):
+    tests = """
+        import time
+
+        def test_waiting():
+            time.sleep(0.01)
+        """
+    root = project(tmp_path, SOURCE, tests, {"booking reworded": ("Booked", "Held")}, **client)
+    done = run(root, "--only", "catalog")
+    assert done.status == 1, done.output
+    assert "gets one worker" not in done.output

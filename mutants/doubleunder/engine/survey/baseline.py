@@ -21,6 +21,7 @@ from doubleunder_worker.protocol import (
     STARTUP,
     BaselineFacts,
     GuardRules,
+    Heard,
     Listening,
     MapFacts,
     Step,
@@ -219,17 +220,25 @@ def _map(
 ) -> tuple[CoverageMap, str | None]:
     """Return the coverage map and None, or if the map's run is no use, a map that rules nothing out and the reason."""
     if isinstance(mapped.facts, MapFacts) and _has_same_tests(mapped, facts):
-        if measured.heard and measured.heard.child_connected:
-            # Only the baseline's listener hears a program such as psql, and it can't tell in which step.
-            for step in mapped.facts.steps:
-                if "lasting" in step.effects:
-                    step.effects.setdefault("service", "starts a program that may reach a server")
+        _mark_services(mapped.facts.steps, measured.heard)
         behaved_differently = mapped.failed | (mapped.skipped - measured.skipped)
         return coverage_map.build(
             mapped.facts, traps, behaved_differently, facts.steps, is_isolated=target.isolated
         ), None
     reason = f"it behaves differently when the source is instrumented, at {mapped.step}"
     return coverage_map.blind(facts.steps, reason), reason
+
+
+def _mark_services(steps: Sequence[Step], heard: Heard | None) -> None:
+    """Mark the steps that may use a server through C code or a program such as psql.
+
+    The map's run can only suspect which steps do. The baseline's listener hears whether any does, but not which.
+    """
+    for step in steps:
+        if "client" in step.effects and (heard is None or heard.may_use_sockets):
+            step.effects.setdefault("service", step.effects["client"])
+        if "lasting" in step.effects and heard and heard.child_connected:
+            step.effects.setdefault("service", "starts a program that may reach a server")
 
 
 def _limits(workspace: Workspace, facts: BaselineFacts) -> Limits:
