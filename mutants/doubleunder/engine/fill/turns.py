@@ -99,6 +99,8 @@ class _Turn:
             if attempt.snapshot != self._snapshot:
                 break
             has_fallen_back = yield from self._follow_judge(mutant, column.open_case(mutant, attempt))
+            if attempt.is_scout:  # the estimate of the time left would take this for the mutant's whole cost
+                return
             if not has_fallen_back:
                 break
         # A suite's first result doesn't wait for the end of the turn, so that the user soon sees progress.
@@ -138,8 +140,6 @@ class _Turn:
                 case Confirm(finding, can_wait):
                     self._unconfirmed.append(_Unconfirmed(mutant, case, finding))
                     self._must_confirm_now |= not can_wait
-                    if finding.outcome.kind == "failed":
-                        column.ordering.remember_catch(mutant, finding.outcome.step)
                     return False
                 case Diagnose(cause):
                     self._stop_for_diagnosis(mutant, case, cause)
@@ -203,7 +203,9 @@ class _Turn:
             was_rearranged=column.trials.was_rearranged(trial, outcome),
         )
         column.health = column.health.after_trial(finding)
-        if purpose == "first":
+        if outcome.kind == "failed":
+            column.ordering.remember_catch(mutant, outcome.step)
+        if purpose == "first" and not case.attempt.is_scout:
             case = replace(case, is_spot_checked=self._batch.spot_checks.select(column.suite, outcome))
         return replace(case, findings=(*case.findings, finding))
 

@@ -42,6 +42,8 @@ def next_action(case: Case, health: Health) -> Action:
         return fall_back(case, Setback(None, "the suite gives a different result each time"))
     if not case.findings:
         return TryMutant()
+    if case.attempt.is_scout:
+        return FallBack(setback=None)
 
     # Each check either asks for an action, or hands on the finding that the next one should go by.
     finding = case.findings[0]

@@ -41,9 +41,13 @@ class Attempts:
     def _plan_as_independent(self, mutant: Mutant) -> Plan:
         """Return the whole plan that a mutant has when the tests are declared independent."""
         passed, tests = self._passed.get(mutant.id, StepSet()), self._map.tests
-        plan = planner.plan_independent(self._surveyed.reaches(mutant), self._before_services, tests, passed)
+        reaches = self._surveyed.reaches(mutant)
+        plan = planner.plan_independent(reaches, self._before_services, tests, passed)
         if self._is_quick:  # then running every test in order costs less than choosing an order for them
             return tuple(attempt for attempt in plan if attempt.tests != tests)
+        # A scout does what the real mutant never might, so it is kept from suites that it could spoil.
+        if plan and plan[0].is_guess and not self._map.external and not self._map.own_services:
+            return *planner.plan_scouting(reaches, self._snapshots, tests), *plan
         return plan
 
     @property

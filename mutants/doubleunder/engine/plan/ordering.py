@@ -57,8 +57,11 @@ class Ordering:
                 self._tests_reaching[footprint.file][mutant.sites[0].first] = tests
 
     def remember_catch(self, mutant: Mutant, test: str) -> None:
-        """Note that a test has caught a mutant, so that it is tried first on the mutants near that one."""
-        name = self._map.name(self._map.position(test))
+        """Note that a test has failed with a mutant, so that it is tried first on that one and those near it."""
+        step = self._map.position(test)
+        if self._map.steps[step].kind != "test":
+            return
+        name = self._map.name(step)
         for place in _places(mutant):
             others = [catcher for catcher in self._catchers[place] if catcher != name]
             self._catchers[place] = [name, *others][:CATCHERS_REMEMBERED]
@@ -72,8 +75,11 @@ class Ordering:
     def guess(self, mutant: Mutant) -> list[str]:
         """Return a few tests that run the code near a static mutant, which any test might notice.
 
-        They come from few files, since each file has to be collected again.
+        They come from few files, since each file has to be collected again. If a test has already failed with this
+        very mutant, it is the only one.
         """
+        if own_catchers := self._catchers[mutant.id]:
+            return own_catchers[:1]
         site = mutant.sites[0]
         tests_by_line = self._tests_reaching[site.file]
 

@@ -69,6 +69,7 @@ class Attempt:
     tests: StepSet | None = None  # None runs the rest of the session
     is_guess: bool = False  # it can only catch the mutant: if it passes, the next attempt follows
     borrows: bool = False  # it uses a service, such as a database, that its fork server has set up
+    is_scout: bool = False  # it decides nothing, and only looks for a test that the next attempt should try
 
 
 LAST_RESORT = Attempt(FRESH)  # a whole session in a new process, which is what plain pytest would run
@@ -110,6 +111,20 @@ def plan_independent(reaches: Sequence[Reach], snapshots: StepSet, tests: StepSe
         return ()
     attempts = replace(start, tests=wanted), *in_order
     return (replace(attempts[0], is_guess=True), *attempts) if is_static and not passed else attempts
+
+
+def plan_scouting(reaches: Sequence[Reach], snapshots: StepSet, tests: StepSet) -> Plan:
+    """Plan a quick look for an independent test that catches a static mutant, if the edit can be swapped in.
+
+    The edit is made after the collection, which saves most of a trial's time. But the session has then started
+    without it, so the outcome proves nothing.
+    """
+    in_tests = [replace(reach, noticed=reach.noticed & tests) for reach in reaches]
+    return tuple(
+        replace(attempt, tests=noticed_in(in_tests), is_scout=True)
+        for attempt in plan(in_tests, snapshots.up_to(tests.first + 1))
+        if attempt.snapshot >= tests.first
+    )[:1]
 
 
 def plan_borrowing(reaches: Sequence[Reach], snapshots: StepSet, lends_from: int) -> Plan:

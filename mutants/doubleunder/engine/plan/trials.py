@@ -46,7 +46,7 @@ class Trials:
             swaps=tuple(edits.in_memory(mutant, footprint) for footprint in swapped),
             forgiven=self._forgiven(forgiven),
             cleans_up=self._cleans_up,
-            repeats=repeats,
+            repeats=repeats and not attempt.is_scout,
             shuffles_memory=False,
         )
 

@@ -31,6 +31,8 @@ def predicted_seconds(surveyed: SurveyedSuite, mutant: Mutant, plan: Plan) -> fl
         return to_start + SHARE_RUN * (
             steps.seconds(attempt.snapshot, steps.tests.last) + steps.seconds(FRESH, steps.tests.last)
         )
+    if attempt.is_scout:
+        return to_start + predicted_seconds(surveyed, mutant, plan[1:])
     if attempt.is_guess:
         return 3 * to_start + SHARE_RUN * predicted_seconds(surveyed, mutant, plan[1:])
     if attempt.tests is not None:
@@ -141,4 +143,5 @@ def _predict(column: Column, mutant: Mutant, plan: Plan) -> _Prediction:
     surveyed = column.surveyed
     hanging = SHARE_HANGING * surveyed.baseline.limits.seconds[SHUTDOWN]
     seconds = predicted_seconds(surveyed, mutant, plan) + hanging
-    return _Prediction(column, mutant.id, seconds, is_static=plan[0].snapshot < surveyed.map.tests.first)
+    start = next(attempt.snapshot for attempt in plan if not attempt.is_scout)
+    return _Prediction(column, mutant.id, seconds, is_static=start < surveyed.map.tests.first)

@@ -36,6 +36,7 @@ from tests.harness.engine.judge.session import BREAKS, PASSES, dies, fails, find
 IN_ORDER = Case(Attempt(2), is_reached=True)
 CHOSEN = Case(Attempt(2, tests=steps("abc")), is_reached=True)
 GUESS = Case(Attempt(1, tests=steps("abc"), is_guess=True), is_reached=True)
+SCOUT = Case(Attempt(2, tests=steps("abc"), is_scout=True), is_reached=True)
 PLAIN = Case(LAST_RESORT, is_reached=True)
 SPOT_CHECKED = replace(IN_ORDER, is_spot_checked=True)
 
@@ -249,6 +250,8 @@ UNCOLLECTED = fails(STARTUP, how="import", collector="test_file.py")
 INDEPENDENT_TESTS = {
     "chosen tests that pass are a miss": Row([("try", PASSES)], MISSED, case=CHOSEN, rearranged=True),
     "a guess that passes decides nothing": Row([("try", PASSES)], FallBack(None), case=GUESS),
+    "a scout that passes decides nothing": Row([("try", PASSES)], FallBack(None), case=SCOUT),
+    "nor does one that fails": Row([("try", fails("b"))], FallBack(None), case=SCOUT),
     "a guess can catch": Row([("try", fails("b")), CONFIRMED], caught("b"), case=GUESS),
     "a rearranged test must also fail alone, and that trial is the one that counts": Row(
         [("try", fails("b")), ("alone b", fails("b", how="exception")), CONFIRMED],

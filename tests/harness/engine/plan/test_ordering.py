@@ -62,6 +62,28 @@ def test_a_quick_test_catches_before_a_slow_one_that_stands_ahead_of_it(tmp_path
     assert "failed at tests/test_core.py::test_quick" in log_of(root)
 
 
+def test_a_scout_finds_the_test_for_a_static_mutant_but_decides_nothing(tmp_path):
+    source = """
+        def rate():
+            return 7
+
+        def fee():
+            return 3
+
+        RATE, FEE, seen = rate(), fee(), []
+        """
+    tests = f"""{SLOW}
+    def test_the_rate_is_as_it_was_at_import():
+        assert rate() == RATE
+
+    def test_the_fee():
+        assert fee() == 3
+    """
+    root = project(tmp_path, source, tests, {"rate": ("7", "8"), "fee": ("3", "4")})
+    assert agreed_verdicts(root, "--independent-tests") == {"rate": "survived", "fee": "caught"}
+    assert "failed at tests/test_core.py::test_the_rate_is_as_it_was_at_import" in log_of(root)
+
+
 @pytest.mark.long
 @pytest.mark.parametrize(
     "conftest",

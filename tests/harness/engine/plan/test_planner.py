@@ -11,6 +11,7 @@ from doubleunder.engine.plan.planner import (
     plan,
     plan_borrowing,
     plan_independent,
+    plan_scouting,
 )
 
 steps = StepSet.of
@@ -50,6 +51,28 @@ class TestBorrowing:
     def test_no_other_plan_borrows(self):
         attempts = *plan([cart(5)], EVERY), *independent(cart(5))
         assert {attempt.borrows for attempt in attempts} == {False}
+
+
+class TestScouting:
+    def test_a_static_edit_is_swapped_in_for_the_tests_that_notice_it_once_the_first_has_warmed_up(self):
+        scout = Attempt(4, ("cart.py",), steps(6, 8), is_scout=True)
+        assert plan_scouting([cart(2, 6, 8, 9)], EVERY, TESTS) == (scout,)
+
+    def test_the_first_test_is_no_warm_up_for_an_edit_that_it_notices(self):
+        assert [attempt.snapshot for attempt in plan_scouting([cart(2, 3)], EVERY, TESTS)] == [3]
+
+    def test_there_is_no_scout_that_would_have_to_collect_the_tests_or_that_no_test_notices(self):
+        assert plan_scouting([cart(2, 6, swappable=NONE)], EVERY, TESTS) == ()
+        assert plan_scouting([cart(2, 6)], steps(1, 2, 6), TESTS) == ()
+        assert plan_scouting([cart(2, 9)], EVERY, TESTS) == ()
+
+    def test_there_is_one_scout_at_most(self):
+        imported_by_the_first_test = Reach("cart.py", steps(2, 6), loaded=3, swappable=EVERY)
+        assert [scout.snapshot for scout in plan_scouting([imported_by_the_first_test], EVERY, TESTS)] == [4]
+
+    def test_no_other_plan_scouts(self):
+        attempts = *plan([cart(5)], EVERY), *independent(cart(2, 5)), *plan_borrowing([cart(5)], EVERY, 4)
+        assert {attempt.is_scout for attempt in attempts} == {False}
 
 
 class TestInOrder:
