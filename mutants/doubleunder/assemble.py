@@ -1,7 +1,7 @@
 """This module turns a filled matrix into results: it gives each mutant its verdict, and decides the gate."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 from doubleunder.cache.checkout import is_code
 from doubleunder.cache.environment import harness_digest
@@ -18,10 +18,14 @@ from doubleunder.model.results import (
     Skipped,
     SubjectResult,
     SuiteResult,
+    UnreachedFunction,
 )
 from doubleunder.mutate.inventory import Inventory
 from doubleunder.project.config import Config, Subject
 from doubleunder.project.layout import is_around
+from doubleunder.report import tally
+from doubleunder_worker.source.syntax import Function, first_line, last_line, outline_of
+from doubleunder_worker.source.text import Source
 
 NOT_RUN = Cell("not-run")
 
@@ -32,6 +36,7 @@ def results(
     """Return all that results.json holds. `hashes` has a digest of each of the project's files."""
     baselines = [surveyed.baseline for surveyed in matrix.suites]
     mutants = tuple(judged(mutant, matrix.cells[mutant.id], inventory) for mutant in inventory.mutants)
+    mutants = _with_unreached_functions(mutants, inventory.sources, baselines)
     problems = gate.problems(mutants, inventory.unmatched, scope, inventory.in_scope)
     code = [
         file for file in hashes if file.endswith(".py") and not config.is_test(file) and not is_around(file)
@@ -89,12 +94,54 @@ def skipped(inventory: Inventory) -> Iterator[Skipped]:
     for mutant in inventory.skipped:
         line, _ = inventory.sources[mutant.file].position(mutant.edits[0].start)
         assert mutant.skipped
-        yield Skipped(mutant.id, mutant.name, mutant.subject, mutant.file, line, mutant.skipped)
+        yield Skipped(
+            mutant.id,
+            mutant.name,
+            mutant.subject,
+            mutant.file,
+            line,
+            mutant.skipped,
+            mutant.function,
+            mutant.diff,
+        )
 
 
 def project_digest(hashes: Mapping[str, str], baselines: Sequence[Baseline]) -> str:
     """Return a digest of doubleunder and the project, by which shards and audits know that they match."""
     return digest(harness_digest(), *map(ascii, _files_used(hashes, baselines)))
+
+
+def _with_unreached_functions(
+    mutants: Sequence[MutantResult], sources: Mapping[str, Source], baselines: Sequence[Baseline]
+) -> tuple[MutantResult, ...]:
+    """Mark each survivor that lies in a function which no test runs, so that the reports can name it once."""
+    marked = {}
+    compiling = (mutant for mutant in mutants if mutant.suites)
+    for file, in_file in tally.grouped(compiling, lambda mutant: mutant.file).items():
+        if not any(map(tally.unreached, in_file)):
+            continue
+        # Coverage sees the lines that have no mutant, and the mutants' traps see other processes.
+        lines_run = {line for baseline in baselines for line in baseline.lines_run.get(file, ())}
+        lines_reached = {mutant.line for mutant in in_file if not tally.unreached(mutant)}
+        functions = _unreached_functions(sources[file], lines_run | lines_reached)
+        for mutant in in_file:
+            if mutant.verdict == "survived" and mutant.line in functions:
+                marked[mutant.id] = replace(mutant, unreached_function=functions[mutant.line])
+    return tuple(marked.get(mutant.id, mutant) for mutant in mutants)
+
+
+def _unreached_functions(source: Source, lines_run: set[int]) -> dict[int, UnreachedFunction]:
+    """Return the functions in which no line has run, by each of their lines. A nested one is part of its parent."""
+    by_line: dict[int, UnreachedFunction] = {}
+    for name, definition in outline_of(source).named:
+        if not isinstance(definition, Function) or definition.lineno in by_line:
+            continue
+        end = last_line(definition) + 1
+        # Its decorators and default values run when it is defined, so only its body counts.
+        if lines_run.isdisjoint(range(first_line(definition.body[0]), end)):
+            function = UnreachedFunction(name, definition.lineno)
+            by_line |= dict.fromkeys(range(first_line(definition), end), function)
+    return by_line
 
 
 def _files_used(hashes: Mapping[str, str], baselines: Sequence[Baseline]) -> list[tuple[str, str]]:

@@ -10,7 +10,7 @@ from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Cell, MutantResult, Scope
 from doubleunder.mutate.inventory import Inventory
 from doubleunder.project.config import Suite
-from doubleunder.report import tally, terminal, wording
+from doubleunder.report import entries, tally, terminal, wording
 from doubleunder.report.progress import Progress, Show, duration
 from doubleunder.report.text import one_line
 
@@ -26,7 +26,7 @@ class Commentary(contextlib.ExitStack):
         self._inventory, self._progress = inventory, progress
         self._suites: dict[str, list[Suite]] = defaultdict(list)  # by subject
         self._cells: dict[Suite, dict[str, Cell]] = {}  # by suite, then by mutant id
-        self._shown: set[str] = set()
+        self._shown: set[tuple[str, int]] = set()  # statements, by file and line
         self._show_count: Show = lambda *_: None
         self._began, self._survey_seconds = time.monotonic(), 0.0
         self._show_wait = self.enter_context(progress.waiting("Running the unmutated tests"))
@@ -69,6 +69,7 @@ class Commentary(contextlib.ExitStack):
             summary = terminal.so_far(
                 verdicts,
                 tally.paired(problems, verdicts),
+                {file: source.text for file, source in self._inventory.sources.items()},
                 len(self._inventory.mutants),
                 self._progress.invocation,
             )
@@ -91,14 +92,18 @@ class Commentary(contextlib.ExitStack):
 
     def _show_if_survivor(self, mutant: Mutant) -> None:
         """Name a survivor that will fail the gate, so that the user can start on it before the run ends."""
-        if len(self._shown) == MOST_SURVIVORS_SHOWN or mutant.id in self._shown:
+        if len(self._shown) == MOST_SURVIVORS_SHOWN:
             return
         result = self._result(mutant)
         if result is None or result.verdict != "survived":
             return
         if result.control or result.known or mutant.id in self._inventory.unchanged:
             return
-        self._shown.add(mutant.id)
+        source = self._inventory.sources[result.file].text
+        statement = result.file, entries.statement_line(source, result.line)
+        if statement in self._shown:
+            return
+        self._shown.add(statement)
         self._progress.say(f"Survived: {wording.location(result)}  {mutant.id}  {one_line(mutant.name)}")
 
     def _result(self, mutant: Mutant) -> MutantResult | None:

@@ -15,7 +15,7 @@ REPEATS = 5
 # In a new process, so that imports count.
 DRAW = """
 import sys, time
-from tests.reports.build import large
+from tests.harness.report.build import large
 results = large(int(sys.argv[1]))
 start = time.process_time()
 from doubleunder.report import html, junit, markdown, stryker, terminal

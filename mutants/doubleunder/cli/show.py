@@ -23,9 +23,12 @@ def show(name: str, python: Path | None) -> None:
     details = triage.look_up(config, name, options.CORES)
     mutant = details.result
     if details.has_verdict:
-        click.echo(terminal.mutant(mutant, details.reaching_tests))
+        click.echo(terminal.mutant(mutant, details.reaching_tests, console.invocation))
         return
-    console.say(f"{wording.location(mutant)}  {mutant.id}\n{one_line(mutant.name)}\n\n{hunks(mutant.diff)}\n")
+    within = f"  in {one_line(mutant.function)}" if mutant.function else ""
+    console.say(
+        f"{wording.location(mutant)}  {mutant.id}{within}\n{one_line(mutant.name)}\n\n{hunks(mutant.diff)}\n"
+    )
     if details.skipped_by:
         console.say(f"The rule {details.skipped_by} skips it, so it isn't run.")
     else:

@@ -68,6 +68,14 @@ class Explanation:
 
 
 @dataclass(frozen=True)
+class UnreachedFunction:
+    """Names a function that no test runs."""
+
+    name: str  # qualified
+    line: int  # of its `def`
+
+
+@dataclass(frozen=True)
 class MutantResult:
     """Describes one mutant and its verdict."""
 
@@ -93,6 +101,7 @@ class MutantResult:
     known: bool = False  # the known survivors' file lists it
     inherited: bool = False  # under --since, it is outside the changed code, and survived at the ref too
     explanation: Explanation | None = None
+    unreached_function: UnreachedFunction | None = None  # the outermost one around a survivor
 
 
 @dataclass(frozen=True)
@@ -105,6 +114,8 @@ class Skipped:
     file: str
     line: int
     rule: Rule
+    function: str | None = None  # the qualified name of the function around it
+    diff: str = ""
 
 
 @dataclass(frozen=True)

@@ -5,39 +5,38 @@ a screenful at a time, so that the page stays quick however many there are.
 """
 
 import re
+import textwrap
 from collections import Counter
-from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import get_args
 from urllib.parse import urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
-from doubleunder.model.results import Cell, Explanation, How, MutantResult, Results, Rule
+from doubleunder.model.results import How, Results
 from doubleunder.project.ownership import MARK
-from doubleunder.report import highlight, tables, tally, wording
-from doubleunder.report.text import hunks, one_line, prose, visible
+from doubleunder.report import advice, entries, highlight, page_data, tables, tally, wording
+from doubleunder.report.text import changed_lines, one_line, prose
 
 _ASSETS = Path(__file__).parent / "page"
 # Each comes after those that it imports.
 _MODULES = ("dom", "data", "address", "parts", "filters", "list", "source", "detail", "position", "main")
 _IMPORT_OR_EXPORT = re.compile(r"^import .*\n|^export ", re.MULTILINE)
 _LISTED_PROBLEMS = 10
-_RULES: dict[Rule, str] = {
-    "typing": "Code that only a type checker reads.",
-    "metadata": "Names such as __version__ and __all__.",
-    "generated": "Files marked as generated, and Django migrations.",
-    "platform": "A test of the platform or Python version, and the branch that cannot be taken here.",
-    "logging": "A logging call, with its logger's name and its arguments.",
-    "wording": "The case and padding of an exception's, a warning's or a help's text.",
-}
-# A column's figures link to the verdict filter of the same name, except for these.
-_COLUMN_VERDICTS = {"Mutants": "counted", "Controls": "control"}
+_LABELS_BY_URGENCY = (
+    *tally.SURVIVOR_LABELS,
+    "lapsed",
+    "error",
+    "timeout",
+    "equivalent",
+    "caught",
+    "control",
+    "invalid",
+)
 
-_Item = TypeVar("_Item")
-_LinkedTable = tuple[list[str], list[tuple[str, list[tuple[str, str]]]]]
+_LinkedTable = tuple[list[str], list[tuple[str, list[tuple[str, str | None]]]]]
 
 
 def warm_up() -> None:
@@ -48,27 +47,40 @@ def warm_up() -> None:
 
 def page(results: Results) -> str:
     """Return the contents of index.html."""
+    labels = Counter(map(tally.label, results.mutants))
+    survivors = {
+        label: tally.labelled(results.mutants, label) for label in tally.SURVIVOR_LABELS if labels[label]
+    }
+    found = {label: entries.entries(of_label, results.sources) for label, of_label in survivors.items()}
+    # The section on survivors is about the new ones, or failing that about those that fail no gate.
+    featured = next(iter(survivors), "")
+    other_problems = [reported for reported in tally.problems(results) if reported.problem.kind != "survivor"]
     return _template().render(
         mark=Markup(MARK),
         style=Markup(_asset("page.css")),
         script=Markup(_script()),
         results=results,
         state=_state(results),
-        problems=tally.problems(results),
+        problems=other_problems,
         listed=_LISTED_PROBLEMS,
-        summaries=_summaries(results),
-        labels=Counter(map(_label, results.mutants)),
-        hotspots=tally.hotspots(results.mutants),
-        rules=_RULES,
+        by_subject=_by_subject(results),
+        by_operator_set=_by_operator_set(results),
+        labels=labels,
+        choices=_choices(results, labels, featured, has_other_problems=bool(other_problems)),
+        cell_results=_cell_results(results),
+        has_old_survivors=tally.has_old_survivors(results.mutants),
+        has_witnesses=any(map(tally.witness, results.mutants)),
+        has_equivalents=any(mutant.exemption for mutant in results.mutants)
+        or any(problem.kind == "equivalent-unmatched" for problem in results.problems),
+        has_several_suites=any(len(subject.suites) > 1 for subject in results.subjects),
+        featured=featured,
+        entries=found,
+        hotspots=tally.hotspots(survivors.get(featured, ())),
         subjects=[
             (subject, mutants, tally.suites(subject, mutants, results.scope.first_catch))
             for subject, mutants in tally.by_subject(results)
         ],
-        address=_address,
-        hows=_hows,
-        tally=tally,
-        wording=wording,
-        data=_data(results),
+        data=page_data.data(results, found),
     )
 
 
@@ -93,8 +105,30 @@ def _state(results: Results) -> str:
     return "bad" if {problem.kind for problem in results.problems} - wording.UNDECIDED else "open"
 
 
-def _label(mutant: MutantResult) -> str:
-    return "control" if mutant.control else tally.excuse(mutant) or mutant.verdict
+def _choices(
+    results: Results, labels: Counter[str], featured: str, *, has_other_problems: bool
+) -> dict[str, str]:
+    """Return the verdict filter's values with their words. Only those that choose something are offered."""
+    has_old_survivors = tally.has_old_survivors(results.mutants)
+    names = {
+        label: wording.label_name(label, has_old_survivors) for label in _LABELS_BY_URGENCY if labels[label]
+    }
+    choices = {"problem": "any that keeps the gate from passing"} if has_other_problems else {}
+    choices |= names
+    if any(map(tally.unreached, tally.labelled(results.mutants, featured))):
+        choices["unreached"] = f"{names[featured]}, in code that no test runs"
+    if any(map(tally.witness, results.mutants)):
+        choices["witness"] = "has a witness"
+    choices["counted"] = "all that the result counts"
+    if results.skipped:
+        choices["skipped"] = "skipped, not run"
+    return choices
+
+
+def _cell_results(results: Results) -> set[str]:
+    """Return the results that the list's columns hold. A subject with one suite has no such column."""
+    with_columns = [mutant for mutant in results.mutants if len(mutant.suites) > 1]
+    return {cell.result for mutant in with_columns for cell in mutant.suites.values()}
 
 
 def _hows(suite: tally.SuiteTally) -> str:
@@ -103,102 +137,31 @@ def _hows(suite: tally.SuiteTally) -> str:
     return ", ".join(f"{count:,} by {how}" for how, count in counts if count)
 
 
-def _summaries(results: Results) -> list[_LinkedTable]:
-    """Return the tables of verdicts, by subject and by set of operators."""
-    subject_filters = [{"subject": subject.name} for subject in results.subjects]
-    no_filter: dict[str, str] = {}  # for the total
-    sets = tables.operator_sets(results.mutants)
-    set_filters = [
-        {"origin" if name == wording.ORIGINS["catalog"] else "set": name} for name, *_ in sets.rows
-    ]
-    return [_linked(tables.verdicts(results), [*subject_filters, no_filter]), _linked(sets, set_filters)]
+def _unindented(diff_lines: list[str]) -> list[str]:
+    """Take away the indentation that a diff's lines share, since a phone has no room for it."""
+    code = textwrap.dedent("\n".join(line[1:] for line in diff_lines)).split("\n")
+    return [f"{line[0]} {text}" for line, text in zip(diff_lines, code, strict=False)]
+
+
+def _by_subject(results: Results) -> _LinkedTable:
+    filters = [{"subject": subject.name} for subject in results.subjects] if len(results.subjects) > 1 else []
+    return _linked(tables.verdicts(results), [*filters, {}])  # the last row counts them all
+
+
+def _by_operator_set(results: Results) -> _LinkedTable:
+    table = tables.operator_sets(results.mutants)
+    filters = [{"origin" if name == wording.ORIGINS["catalog"] else "set": name} for name, *_ in table.rows]
+    return _linked(table, filters)
 
 
 def _linked(table: tables.FigureTable, row_filters: list[dict[str, str]]) -> _LinkedTable:
-    """Pair each figure with the address of the mutants that it counts. Filters beyond the last row are ignored."""
-    verdicts = [_COLUMN_VERDICTS.get(header, header.lower()) for header in table.headers[1:]]
+    """Pair each count with the address of the mutants that it counts. Filters beyond the last row are ignored."""
+    labels = [table.labels.get(header) for header in table.headers[1:]]
     rows = []
     for (name, *figures), filters in zip(table.rows, row_filters, strict=False):
-        addresses = [_address(**filters, verdict=verdict) for verdict in verdicts]
+        addresses = [label and _address(**filters, verdict=label) for label in labels]
         rows.append((name, list(zip(figures, addresses, strict=True))))
     return table.headers, rows
-
-
-def _explained(explanation: Explanation | None) -> list[str]:
-    sentences = wording.findings_of_explain(explanation)
-    if explanation and not (explanation.witness or explanation.unexplored):
-        sentences.append("That is no proof that the edit changes nothing.")
-    return sentences
-
-
-def _records(items: Iterable[_Item], **fields: Callable[[_Item], object]) -> dict[str, object]:
-    """Encode a list of objects so that their fields are named only once. Each keyword reads one field."""
-    return {"fields": [*fields], "rows": [[read(item) for read in fields.values()] for item in items]}
-
-
-def _data(results: Results) -> dict[str, object]:
-    """Return what data.js reads. Few cells differ, so a mutant's cells are indexes into one list."""
-    cells: dict[Cell, int] = {}
-    not_run = Cell("not-run")
-    suites = {subject.name: [suite.name for suite in subject.suites] for subject in results.subjects}
-
-    def cell_indexes(mutant: MutantResult) -> list[int]:
-        names = suites[mutant.subject] if mutant.verdict != "invalid" else []
-        return [cells.setdefault(mutant.suites.get(name, not_run), len(cells)) for name in names]
-
-    mutants = _records(
-        results.mutants,
-        id=lambda mutant: one_line(mutant.id),
-        name=lambda mutant: one_line(mutant.name),
-        origin=lambda mutant: wording.ORIGINS[mutant.origin],
-        set=lambda mutant: wording.operator_set(mutant) if mutant.origin == "generated" else "",
-        subject=lambda mutant: one_line(mutant.subject),
-        file=lambda mutant: one_line(mutant.file),
-        function=lambda mutant: one_line(mutant.function or ""),
-        line=lambda mutant: mutant.line,
-        column=lambda mutant: mutant.column,
-        endLine=lambda mutant: mutant.end_line,
-        endColumn=lambda mutant: mutant.end_column,
-        label=_label,
-        unreached=tally.unreached,
-        diff=lambda mutant: hunks(mutant.diff),
-        why=lambda mutant: prose(mutant.why) if mutant.why else "",
-        reason=lambda mutant: prose(mutant.exemption.reason) if mutant.exemption else "",
-        grounds=wording.grounds,
-        cause=lambda mutant: mutant.explanation.cause if mutant.explanation else "",
-        findings=lambda mutant: _explained(mutant.explanation),
-        cells=cell_indexes,
-    )
-    return {
-        "mutants": mutants,
-        "cells": _records(
-            cells,
-            result=lambda cell: cell.result,
-            test=lambda cell: one_line(cell.test or ""),
-            message=lambda cell: visible(cell.detail or ""),
-            how=lambda cell: cell.how,
-        ),
-        "skipped": _records(
-            results.skipped,
-            id=lambda mutant: one_line(mutant.id),
-            name=lambda mutant: one_line(mutant.name),
-            subject=lambda mutant: one_line(mutant.subject),
-            file=lambda mutant: one_line(mutant.file),
-            line=lambda mutant: mutant.line,
-            rule=lambda mutant: mutant.rule,
-        ),
-        "problems": _records(
-            tally.problems(results),
-            id=lambda reported: one_line(reported.problem.id or ""),
-            title=wording.title,
-            advice=wording.advice,
-        ),
-        "rules": _RULES,
-        "suites": [(one_line(subject), [*map(one_line, names)]) for subject, names in suites.items()],
-        "sources": [
-            (one_line(file), highlight.lines(text)) for file, text in sorted(results.sources.items())
-        ],
-    }
 
 
 @cache
@@ -213,5 +176,15 @@ def _template() -> Template:
         keep_trailing_newline=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters.update(line=one_line, prose=prose, figure="{:,}".format)
+    environment.filters.update(line=one_line, prose=prose, figure="{:,}".format, unindented=_unindented)
+    environment.globals.update(
+        address=_address,
+        advice=advice,
+        changed_lines=changed_lines,
+        evidence=page_data.evidence,
+        hows=_hows,
+        tally=tally,
+        unreached_column=tables.UNREACHED_COLUMN,
+        wording=wording,
+    )
     return environment.get_template("page.html")

@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from doubleunder.model.results import MutantResult, Results
 from doubleunder.project.ownership import MARK
-from doubleunder.report import tally, wording
+from doubleunder.report import advice, tally, wording
 from doubleunder.report.tally import ReportedProblem
 from doubleunder.report.text import hunks, one_line, visible
 
@@ -67,7 +67,7 @@ def _fail(case: Element, problems: list[ReportedProblem]) -> None:
     """Mark a case as failed, or as an error if the gate is undecided, with the diff and the advice."""
     first = problems[0]
     problem, mutant = first
-    lines = [wording.advice(reported) for reported in problems]
+    lines = [advice.for_problem(reported) for reported in problems]
     if mutant:
         details = [visible(cell.detail) for cell in mutant.suites.values() if cell.detail]
         lines = [hunks(mutant.diff), "", wording.grounds(mutant), *details, *lines]

@@ -10,7 +10,6 @@ from doubleunder.report.text import one_line
 
 _LISTED_PROBLEMS = 50
 _LISTED_FILES = 10
-_SUITES_KEY = f"Lines and branches are what a suite covers. {wording.SUITES_KEY}"
 
 
 def overview(results: Results) -> str:
@@ -37,7 +36,7 @@ def overview(results: Results) -> str:
         gfm.section(
             "What each suite catches",
             gfm.blocks(*suites),
-            f"Every suite is green on the unmutated code. {_SUITES_KEY}",
+            f"Every suite is green on the unmutated code. {_suites_key(results.subjects, results.mutants)}",
         ),
         gfm.section(
             "Out of scope",
@@ -63,7 +62,7 @@ def subject_page(results: Results, subject_name: str) -> str:
         gfm.section(
             "What each suite catches",
             figures(tables.suites(subject, mutants, results.scope.first_catch)),
-            _SUITES_KEY,
+            _suites_key([subject], mutants),
         ),
         gfm.section(
             "Guarded rules",
@@ -121,6 +120,8 @@ def mutant_line(mutant: MutantResult) -> str:
 
 
 def equivalent_line(mutant: MutantResult) -> str:
+    if tally.witness(mutant):
+        return f"{mutant_line(mutant)}: {wording.REFUTED}"
     return mutant_line(mutant) + (f": {gfm.text(mutant.exemption.reason)}" if mutant.exemption else "")
 
 
@@ -139,19 +140,28 @@ def problem_block(reported: ReportedProblem) -> str:
     return gfm.blocks(problem_line(reported), *evidence)
 
 
+def _suites_key(subjects: Sequence[SubjectResult], mutants: Sequence[MutantResult]) -> str:
+    return f"Lines and branches are what a suite covers. {wording.suites_key(subjects, mutants)}".rstrip()
+
+
 def _hotspots(mutants: Sequence[MutantResult], most: int | None) -> str:
-    """Return a table of the survivors by function. `most` limits the files, and the functions in each file."""
+    """Return a table of the new survivors by function. `most` limits the files, and the functions in each file."""
+    files = tally.hotspots(tally.labelled(mutants, "survived"))
     rows = [
         [
             gfm.code(spot.file),
             gfm.code(spot.function) if spot.function else "",
-            spot.reached,
+            spot.survivors,
             spot.unreached,
         ]
-        for file in tally.hotspots(mutants)[:most]
+        for file in files[:most]
         for spot in file.functions[:most]
     ]
-    return gfm.table(["File", "Function", "Unchecked", "Unreached"], rows, left=2)
+    headers = ["File", "Function", f"{wording.survivor_noun(mutants).capitalize()}s", tables.UNREACHED_COLUMN]
+    more = sum(len(file.functions) for file in files) - len(rows)
+    return gfm.blocks(
+        gfm.table(headers, rows, left=2), f"And {more:,} more: see the subjects' pages." if more else ""
+    )
 
 
 def _concerns(reported: ReportedProblem, subject: SubjectResult) -> bool:
@@ -225,7 +235,8 @@ def _generated(subject: SubjectResult, mutants: list[MutantResult]) -> str:
 
 
 def _left_out(subject: SubjectResult, results: Results) -> str:
-    items = wording.left_out(subject, results)
+    nothing = ("", "No file is excluded, and no line is under a no-mutate pragma.")
+    items = wording.left_out(subject, results) or [nothing]
     return gfm.bullets(f"{gfm.code(file)} {words}" if file else words for file, words in items)
 
 

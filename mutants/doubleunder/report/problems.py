@@ -1,113 +1,118 @@
 """Writes the gate's problems as plain text, in one screenful however many there are."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from doubleunder.model.results import MutantResult
-from doubleunder.report import tally, wording
+from doubleunder.report import advice, entries, tally, wording
+from doubleunder.report.entries import Entry
 from doubleunder.report.invocation import Invocation
 from doubleunder.report.tally import ReportedProblem
-from doubleunder.report.text import hunks, one_line, prose
+from doubleunder.report.text import changed_lines, one_line, prose
 
-MOST_LINES_OF_SURVIVORS = 30
-MOST_ON_A_LINE = 4  # survivors shown for one line of source
-MOST_CHANGED_LINES = 3  # on each side of a diff
-WIDEST_LINE = 160
+MOST_LINES_OF_SURVIVORS = 36
+MOST_FOLDED_IDS = 4
 LINES_AROUND_THE_COUNT = 3  # "And N more", with a blank line on either side
 
-Group = list[ReportedProblem]  # the problems at one place
+
+class _Paragraph(NamedTuple):
+    lines: list[str]
+    first: ReportedProblem  # the one that it describes
+    problems: int  # how many it stands for
 
 
-def paragraphs(problems: Sequence[ReportedProblem], room: int, invocation: Invocation) -> list[str]:
+def paragraphs(
+    problems: Sequence[ReportedProblem],
+    sources: Mapping[str, str],
+    survivor_title: str,
+    room: int,
+    invocation: Invocation,
+) -> list[str]:
     """Return the first few problems, the count of the rest, and each piece of advice once.
 
-    They keep to `room` lines, but always show one survivor and one other problem, if there are any.
+    They keep to `room` lines, but always show one entry of survivors and one other problem, if there are any.
     """
-    others, survivors = tally.by_place(problems)
-    room -= len(_advice(problems)) + LINES_AROUND_THE_COUNT
-    kept_for_survivors = min(_height(survivors[:room]), room // 2)
-    shown = _first_few(others, room - kept_for_survivors)
-    shown += _first_few(survivors, min(room - _height(shown), MOST_LINES_OF_SURVIVORS))
-    not_shown = len(problems) - sum(len(group[:MOST_ON_A_LINE]) for group in shown)
+    other_problems, found = entries.of_problems(problems, sources)
+    others = [_Paragraph(_problem_lines(reported), reported, 1) for reported in other_problems]
+    survivors = [
+        _Paragraph(_entry_lines(entry, survivor_title), tally.as_problem(entry.lead), len(entry.survivors))
+        for entry in found[:MOST_LINES_OF_SURVIVORS]
+    ]
+    room -= len(_advice([*others, *survivors])) + LINES_AROUND_THE_COUNT
+    kept_for_survivors = min(_height(survivors), room // 2)
+    shown_others = _first_few(others, room - kept_for_survivors)
+    shown = shown_others + _first_few(survivors, min(room - _height(shown_others), MOST_LINES_OF_SURVIVORS))
+    not_shown = len(problems) - sum(paragraph.problems for paragraph in shown)
     return [
-        *("\n".join(_lines(group)) for group in shown),
-        f"And {not_shown:,} more, which index.html in the reports has." if not_shown else "",
-        invocation.adapt("\n".join(_advice(chain(*shown, problems)))),
+        *("\n".join(paragraph.lines) for paragraph in shown),
+        f"And {not_shown:,} more. The report index.html has them all." if not_shown else "",
+        invocation.adapt("\n".join(_advice([*shown, *others]))),
     ]
 
 
-def _advice(problems: Iterable[ReportedProblem]) -> list[str]:
+def _advice(described: Iterable[_Paragraph]) -> list[str]:
     """Return each sentence of advice once, with the id of the first problem that it is for."""
     first_by_sentence: dict[str, str] = {}
-    for problem in problems:
-        without_id = _sentences(wording.advice(problem, "ID"))
-        with_id = _sentences(wording.advice(problem))
+    for paragraph in described:
+        without_id = advice.line_by_line(advice.for_problem(paragraph.first, "ID")).splitlines()
+        with_id = advice.line_by_line(advice.for_problem(paragraph.first)).splitlines()
         for general, particular in zip(without_id, with_id, strict=False):
             first_by_sentence.setdefault(general, particular)
     return list(first_by_sentence.values())
 
 
-def _sentences(text: str) -> list[str]:
-    """Split advice into sentences. With one on a line, a command stays whole in a narrow terminal."""
-    return text.replace(". ", ".\n").splitlines()
+def _height(described: Iterable[_Paragraph]) -> int:
+    """Return how many lines the paragraphs take, with a blank one after each."""
+    return sum(len(paragraph.lines) + 1 for paragraph in described)
 
 
-def _height(groups: Iterable[Group]) -> int:
-    """Return how many lines the groups take, with a blank one after each."""
-    return sum(len(_lines(group)) + 1 for group in groups)
-
-
-def _first_few(groups: list[Group], room: int) -> list[Group]:
-    """Return as many groups as fit in `room` lines, and at least one."""
-    shown: list[Group] = []
-    for group in groups:
-        room -= _height([group])
+def _first_few(described: list[_Paragraph], room: int) -> list[_Paragraph]:
+    """Return as many paragraphs as fit in `room` lines, and at least one."""
+    shown: list[_Paragraph] = []
+    for paragraph in described:
+        room -= _height([paragraph])
         if room < 0 and shown:
             break
-        shown.append(group)
+        shown.append(paragraph)
     return shown
 
 
-def _lines(group: Group) -> list[str]:
-    """Describe the problems at one place. The real code is shown once, however many mutants edit it."""
-    lines = [heading] if (heading := _heading(group[0])) else []
-    real_code_shown = None
-    for reported in group[:MOST_ON_A_LINE]:
-        problem, mutant = reported
-        words = [wording.title(reported), one_line(problem.id or ""), one_line(mutant.name if mutant else "")]
-        lines.append("  " + "  ".join(filter(None, words)))
-        if not mutant:
-            continue
-        real_code = _changed_lines(mutant, "-")
-        if real_code != real_code_shown:
-            lines += real_code
-            real_code_shown = real_code
-        lines += _changed_lines(mutant, "+")
-        if mutant.why:
-            lines.append(f"    Guards: {prose(mutant.why)}")
-        if problem.kind != "survivor":
-            lines.append(f"    {wording.grounds(mutant)}")
-        if mutant.explanation and mutant.explanation.witness:
-            lines.append(f"    {wording.findings_of_explain(mutant.explanation)[-1]}")
+def _problem_lines(reported: ReportedProblem) -> list[str]:
+    problem, mutant = reported
+    if mutant:
+        return _mutant_lines(mutant, wording.title(reported), wording.grounds(mutant))
+    named = f"  {wording.title(reported)}  {one_line(problem.id or '')}".rstrip()
+    return [wording.place(reported), named] if problem.file else [named]
+
+
+def _entry_lines(entry: Entry, title: str) -> list[str]:
+    """Describe a statement's most telling survivor and count the others, or describe a function as a whole."""
+    if entry.function:
+        place = f"{one_line(entry.lead.file)}:{entry.function.line}  in {one_line(entry.function.name)}"
+        count = wording.plural(len(entry.survivors), title.lower())
+        return [place, f"  No test runs this function. It has {count}: {_ids(entry.survivors)}"]
+    lines = _mutant_lines(entry.lead, title)
+    if entry.folded:
+        lines.append(f"  and {len(entry.folded):,} more in this statement: {_ids(entry.folded)}")
     return lines
 
 
-def _heading(reported: ReportedProblem) -> str:
-    heading = wording.place(reported)
-    mutant = reported.mutant
-    if mutant and mutant.function:
-        heading += f"  in {one_line(mutant.function)}"
-    if mutant and tally.unreached(mutant):
-        heading += "  (unreached)"
-    return heading
-
-
-def _changed_lines(mutant: MutantResult, sign: str) -> list[str]:
-    """Return the first few lines of one side of a diff, indented and cut to fit."""
-    lines = [line for line in hunks(mutant.diff).split("\n") if line.startswith(sign)]
-    shown = [
-        line if len(line) <= WIDEST_LINE else f"{line[:WIDEST_LINE]}…" for line in lines[:MOST_CHANGED_LINES]
+def _mutant_lines(mutant: MutantResult, title: str, grounds: str = "") -> list[str]:
+    place = wording.location(mutant)
+    if mutant.function:
+        place += f"  in {one_line(mutant.function)}"
+    if tally.unreached(mutant):
+        place += "  (no test runs this code)"
+    details = [
+        *changed_lines(mutant.diff),
+        f"Guards: {prose(mutant.why)}" if mutant.why else "",
+        grounds,
+        wording.best_evidence(mutant),
     ]
-    if len(lines) > len(shown):
-        shown.append(f"{sign} …")
-    return [f"    {line}" for line in shown]
+    named = f"  {title}  {one_line(mutant.id)}  {one_line(mutant.name)}"
+    return [place, named, *(f"    {detail}" for detail in details if detail)]
+
+
+def _ids(mutants: Sequence[MutantResult]) -> str:
+    ids = " ".join(one_line(mutant.id) for mutant in mutants[:MOST_FOLDED_IDS])
+    return f"{ids} …" if len(mutants) > MOST_FOLDED_IDS else ids

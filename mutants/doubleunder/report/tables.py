@@ -7,17 +7,26 @@ from typing import NamedTuple, get_args
 from doubleunder.model.results import How, MutantResult, OperatorSet, Results, SubjectResult
 from doubleunder.report import tally, wording
 
+UNREACHED_COLUMN = "In code that no test runs"
+
 
 class FigureTable(NamedTuple):
-    """Holds a table in which each row has a name, and then figures."""
+    """Holds a table in which each row has a name, and then figures. No column is there only to say 0."""
 
     headers: list[str]
     rows: list[list[str]]
+    labels: dict[str, str]  # by header, the label of the mutants that a column counts
 
-    def add_column(self, header: str, counts: Iterable[int]) -> None:
+    def add_column(self, header: str, figures: Iterable[int | str], label: str | None = None) -> None:
         self.headers.append(header)
-        for row, count in zip(self.rows, counts, strict=True):
-            row.append(f"{count:,}")
+        if label:
+            self.labels[header] = label
+        for row, figure in zip(self.rows, figures, strict=True):
+            row.append(figure if isinstance(figure, str) else f"{figure:,}")
+
+    def add_column_if_any(self, header: str, counts: Sequence[int], label: str | None = None) -> None:
+        if any(counts):
+            self.add_column(header, counts, label)
 
 
 def verdicts(results: Results) -> FigureTable:
@@ -28,10 +37,10 @@ def verdicts(results: Results) -> FigureTable:
     if len(groups) > 1:
         groups.append(("Total", list(results.mutants)))
         skipped.append(len(results.skipped))
-    table = _by_label("Subject", groups)
-    table.add_column("Controls", [sum(mutant.control for mutant in mutants) for _, mutants in groups])
-    if results.skipped:
-        table.add_column("Skipped", skipped)
+    table = _by_label("Subject" if len(groups) > 1 else "Code", groups)
+    controls = [sum(mutant.control for mutant in mutants) for _, mutants in groups]
+    table.add_column_if_any("Controls", controls, "control")
+    table.add_column_if_any("Skipped", skipped, "skipped")
     return table
 
 
@@ -50,44 +59,57 @@ def suites(
 ) -> FigureTable:
     """Give each suite's coverage and catches. A narrow table has coverage only as percentages."""
     tallies = tally.suites(subject, mutants, first_catch)
-    hows = [how for how in get_args(How) if any(suite_tally.hows[how] for suite_tally in tallies)]
     share = wording.percentage if is_narrow else wording.share
-    rows = [
-        [
-            suite.name,
-            f"{suite.passed:,}",
-            share(suite.coverage.lines_run, suite.coverage.lines),
-            share(suite.coverage.branches_run, suite.coverage.branches),
-            f"{catches:,}",
-            *(f"{by_how[how]:,}" for how in hows),
-            f"{timeouts:,}",
-            "unknown" if alone is None else f"{alone:,}",
-        ]
-        for suite, catches, timeouts, alone, by_how in tallies
-    ]
-    headers = ["Suite", "Tests", "Lines", "Branches", "Catches", *map(str.title, hows), "Timeout", "Alone"]
-    return FigureTable(headers, rows)
+    coverages = [suite.coverage for suite in subject.suites]
+    table = _named("Suite", [suite.name for suite in subject.suites])
+    table.add_column("Tests", [suite.passed for suite in subject.suites])
+    table.add_column("Lines", [share(coverage.lines_run, coverage.lines) for coverage in coverages])
+    table.add_column("Branches", [share(coverage.branches_run, coverage.branches) for coverage in coverages])
+    table.add_column("Catches", [tallied.catches for tallied in tallies])
+    for how in get_args(How):
+        table.add_column_if_any(how.title(), [tallied.hows[how] for tallied in tallies])
+    table.add_column_if_any("Timeout", [tallied.timeouts for tallied in tallies])
+    if len(tallies) > 1:
+        table.add_column(
+            "Alone", ["unknown" if tallied.alone is None else tallied.alone for tallied in tallies]
+        )
+    return table
 
 
-def hotspots(files: Sequence[tally.Hotspot], functions_each: int) -> FigureTable:
-    """Count each file's survivors, and below it those of its worst functions."""
-    rows = []
-    for file in files:
-        rows.append([file.file, f"{file.reached:,}", f"{file.unreached:,}"])
-        for spot in file.functions[:functions_each]:
-            rows.append(
-                [f"  {spot.function or 'outside any function'}", f"{spot.reached:,}", f"{spot.unreached:,}"]
-            )
-    return FigureTable(["Survivors in", "Unchecked", "Unreached"], rows)
+def hotspots(files: Sequence[tally.Hotspot], noun: str, most_files: int, most_functions: int) -> FigureTable:
+    """Count the survivors of the worst files, and below each those of its worst functions. A row sums up the rest."""
+    shown = files[:most_files]
+    rows: list[tuple[str, Sequence[tally.Hotspot]]] = []
+    for file in shown:
+        rows.append((file.file, [file]))
+        functions = file.functions[: most_functions // len(shown)]
+        rows += [(f"  {spot.function or 'outside any function'}", [spot]) for spot in functions]
+        if rest := file.functions[len(functions) :]:
+            rows.append(("  the rest of the file", rest))
+    if other_files := files[most_files:]:
+        rows.append((wording.plural(len(other_files), "other file"), other_files))
+    table = _named("File and function", [name for name, _ in rows])
+    table.add_column(f"{noun.capitalize()}s", [sum(spot.survivors for spot in spots) for _, spots in rows])
+    table.add_column_if_any(UNREACHED_COLUMN, [sum(spot.unreached for spot in spots) for _, spots in rows])
+    return table
+
+
+def _named(title: str, names: Iterable[str]) -> FigureTable:
+    """Return a table that has only the names of its rows so far."""
+    return FigureTable([title], [[name] for name in names], {})
 
 
 def _by_label(title: str, groups: Sequence[tuple[str, Sequence[MutantResult]]]) -> FigureTable:
-    """Count each group's mutants by label. Known and inherited survivors have a column only if there are any."""
+    """Count each group's mutants by label, and give the share of them that is caught."""
     counts = [tally.labels(mutants) for _, mutants in groups]
-    table = FigureTable([title], [[name] for name, _ in groups])
-    table.add_column("Mutants", [by_label.total() for by_label in counts])
+    has_old_survivors = any(tally.has_old_survivors(mutants) for _, mutants in groups)
+    table = _named(title, [name for name, _ in groups])
+    table.add_column("Mutants", [by_label.total() for by_label in counts], "counted")
     for label in tally.LABELS:
         column = [by_label[label] for by_label in counts]
-        if label in tally.COUNTED or any(column):
-            table.add_column(label.title(), column)
+        if label in ("caught", "survived") or any(column):
+            table.add_column(
+                wording.label_name(label, has_old_survivors, is_plural=True).capitalize(), column, label
+            )
+    table.add_column("Share caught", [wording.percentage(*tally.caught_of(mutants)) for _, mutants in groups])
     return table

@@ -1,11 +1,12 @@
 """Counts, groups and orders mutants and problems, in the ways that several reports need."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from itertools import zip_longest
 from typing import Literal, NamedTuple, TypeVar, get_args
 
 from doubleunder.model.results import (
+    Difference,
     How,
     MutantResult,
     Problem,
@@ -18,8 +19,9 @@ from doubleunder.model.results import (
 )
 
 COUNTED: tuple[Verdict, ...] = ("caught", "timeout", "equivalent", "survived", "error")
-# A mutant's label is its verdict, except that a survivor which fails no gate is labelled by the reason.
-LABELS = ("caught", "timeout", "equivalent", "survived", "known", "inherited", "error")
+# A mutant's label is its verdict, except that only a new survivor is labelled "survived".
+SURVIVOR_LABELS = ("survived", "known", "inherited")
+LABELS = ("caught", "timeout", "equivalent", *SURVIVOR_LABELS, "lapsed", "error")
 T = TypeVar("T")
 K = TypeVar("K")
 
@@ -35,13 +37,13 @@ class SuiteTally(NamedTuple):
 
 
 class Hotspot(NamedTuple):
-    """Counts the survivors that fail the gate in a file, or in a function of one."""
+    """Counts the survivors in a file, or in a function of one."""
 
     file: str
     function: str | None  # None for a whole file, and for its code outside any function
     line: int  # of the first survivor
-    reached: int  # those in code that a suite runs
-    unreached: int
+    survivors: int
+    unreached: int  # those of them in code that no suite runs
     functions: tuple["Hotspot", ...] = ()  # of a file, worst first
 
 
@@ -63,8 +65,32 @@ def verdicts(mutants: Iterable[MutantResult]) -> Counter[Verdict]:
 
 
 def labels(mutants: Iterable[MutantResult]) -> Counter[str]:
-    """Count the mutants by verdict, but with the survivors that fail no gate apart from the others."""
-    return Counter(excuse(mutant) or mutant.verdict for mutant in counted(mutants))
+    """Count by label the mutants that a suite ought to catch."""
+    return Counter(map(label, counted(mutants)))
+
+
+def label(mutant: MutantResult) -> str:
+    """Return the word that says what became of a mutant."""
+    if mutant.control:
+        return "control"
+    if mutant.verdict == "survived" and mutant.exemption and not mutant.inherited:
+        return "lapsed"
+    return excuse(mutant) or mutant.verdict
+
+
+def labelled(mutants: Iterable[MutantResult], wanted: str) -> list[MutantResult]:
+    return [mutant for mutant in mutants if label(mutant) == wanted]
+
+
+def has_old_survivors(mutants: Iterable[MutantResult]) -> bool:
+    """Say whether any survivor is known or inherited. Only then does it mean something to call the others new."""
+    return any(label(mutant) in ("known", "inherited") for mutant in mutants)
+
+
+def caught_of(mutants: Iterable[MutantResult]) -> tuple[int, int]:
+    """Return how many mutants are caught, and out of how many. Equivalents and errors count neither way."""
+    found = labels(mutants)
+    return found["caught"] + found["timeout"], found.total() - found["equivalent"] - found["error"]
 
 
 def excuse(mutant: MutantResult) -> Literal["known", "inherited"] | None:
@@ -81,15 +107,18 @@ def unreached(mutant: MutantResult) -> bool:
     return all(cell.result == "unreached" for cell in mutant.suites.values())
 
 
+def witness(mutant: MutantResult) -> Difference | None:
+    return mutant.explanation.witness if mutant.explanation else None
+
+
 def skipped_by_rule(skipped: Iterable[Skipped]) -> dict[Rule, int]:
     """Count the skipped mutants of each rule that has any, in the rules' own order."""
     counts = Counter(mutant.rule for mutant in skipped)
     return {rule: counts[rule] for rule in get_args(Rule) if counts[rule]}
 
 
-def hotspots(mutants: Iterable[MutantResult]) -> list[Hotspot]:
-    """Count the survivors that fail the gate by file, and within each file by function. The worst come first."""
-    survivors = [mutant for mutant in counted(mutants) if mutant.verdict == "survived" and not excuse(mutant)]
+def hotspots(survivors: Iterable[MutantResult]) -> list[Hotspot]:
+    """Count survivors by file, and within each file by function. The worst come first."""
     files = []
     for in_file in grouped(survivors, lambda mutant: mutant.file).values():
         by_function = grouped(in_file, lambda mutant: mutant.function or None)
@@ -154,53 +183,18 @@ def paired(found: Iterable[Problem], mutants: Iterable[MutantResult]) -> list[Re
     ]
 
 
-def by_place(
-    reported: Sequence[ReportedProblem],
-) -> tuple[list[list[ReportedProblem]], list[list[ReportedProblem]]]:
-    """Group problems for showing, and return two lists of groups: those that aren't survivors, then survivors.
-
-    Any other problem is a group of its own, and their kinds take turns. Survivors on one line share a group.
-    """
-    survivors = [item for item in reported if item.problem.kind == "survivor"]
-    others = [item for item in reported if item.problem.kind != "survivor"]
-    return [[item] for item in in_turns(others, lambda item: item.problem.kind)], _by_line(survivors)
-
-
-class _SurvivorsOnLine(NamedTuple):
-    first: MutantResult
-    survivors: list[ReportedProblem]
-
-    @property
-    def function(self) -> tuple[str, str | None]:
-        return self.first.file, self.first.function
-
-
-def _by_line(survivors: Iterable[ReportedProblem]) -> list[list[ReportedProblem]]:
-    """Group survivors by line, with the best lines to start on first.
-
-    Hand-written mutants lead, and then code that a suite runs. Within those, functions take turns, the worst first.
-    """
-    lines: dict[tuple[str, int], _SurvivorsOnLine] = {}
-    for survivor in survivors:
-        if mutant := survivor.mutant:
-            lines.setdefault((mutant.file, mutant.line), _SurvivorsOnLine(mutant, [])).survivors.append(
-                survivor
-            )
-    in_function = Counter(line.function for line in lines.values() for _survivor in line.survivors)
-    ordered = sorted(lines.values(), key=lambda line: -in_function[line.function])
-    ordered = in_turns(ordered, lambda line: line.function)
-    ordered.sort(key=lambda line: (line.first.origin != "catalog", unreached(line.first)))
-    return [line.survivors for line in ordered]
+def as_problem(survivor: MutantResult) -> ReportedProblem:
+    """Return the problem that a new survivor is."""
+    return ReportedProblem(Problem("survivor", survivor.id, survivor.file), survivor)
 
 
 def _hotspot(survivors: list[MutantResult], function: str | None) -> Hotspot:
-    unreached_count = sum(map(unreached, survivors))
     first_line = min(survivor.line for survivor in survivors)
-    return Hotspot(survivors[0].file, function, first_line, len(survivors) - unreached_count, unreached_count)
+    return Hotspot(survivors[0].file, function, first_line, len(survivors), sum(map(unreached, survivors)))
 
 
 def _worst_first(spots: Iterable[Hotspot]) -> list[Hotspot]:
-    return sorted(spots, key=lambda spot: (-(spot.reached + spot.unreached), spot.file, spot.line))
+    return sorted(spots, key=lambda spot: (-spot.survivors, spot.file, spot.line))
 
 
 def _is_caught_by(mutant: MutantResult, suite: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from tabulate import tabulate
 
 from doubleunder.model.results import Cell, MutantResult, Results
-from doubleunder.report import problems, tables, tally, wording
+from doubleunder.report import advice, entries, problems, tables, tally, wording
 from doubleunder.report.invocation import AS_INSTALLED, Invocation
 from doubleunder.report.tally import ReportedProblem
 from doubleunder.report.text import hunks, one_line, prose, visible
@@ -17,6 +17,7 @@ MOST_LINES = 80  # so that a whole run, with its progress, fits in a hundred
 MOST_LISTED = 3
 MOST_FILES = 4
 MOST_FUNCTIONS = 8
+WHAT_A_SURVIVOR_IS = "A mutant is your code with one small edit. It survives if all the tests still pass."
 
 
 def printable(text: str) -> str:
@@ -46,29 +47,35 @@ def summary(results: Results, invocation: Invocation = AS_INSTALLED) -> str:
         _first_few("Flaky tests, which both pass and fail on the same code:", flaky),
         _first_few("Tests that fail on any edit, and so catch nothing:", fail_on_any_edit),
         _first_few("Out of scope:", wording.unmutated(results)),
-        _hotspots(results.mutants),
+        _where_survivors_are(results.mutants, results.sources),
     )
     below = _paragraphs(
         *_suite_tables(results),
         _table(tables.operator_sets(results.mutants)),
         _table(tables.verdicts(results)) if results.mutants else "",
-        "\n".join(wording.notes(results)),
+        "\n".join(filter(None, [*wording.notes(results), wording.share_caught(results)])),
     )
-    return _around_problems(above, tally.problems(results), below, invocation)
+    return _around_problems(
+        above, below, results.mutants, tally.problems(results), results.sources, invocation
+    )
 
 
 def so_far(
     mutants: Sequence[MutantResult],
     reported: Sequence[ReportedProblem],
+    sources: Mapping[str, str],
     total: int,
     invocation: Invocation = AS_INSTALLED,
 ) -> str:
     """Return the summary of an interrupted run. `mutants` are those that have a verdict, out of `total`."""
     count = f"{len(mutants):,} of {total:,} have a verdict so far. {wording.counts(mutants)}."
-    return _around_problems(_paragraphs(_hotspots(mutants)), reported, count, invocation)
+    above = _paragraphs(_where_survivors_are(mutants, sources))
+    return _around_problems(above, count, mutants, reported, sources, invocation)
 
 
-def mutant(result: MutantResult, reaching: Mapping[str, Sequence[str]]) -> str:
+def mutant(
+    result: MutantResult, reaching: Mapping[str, Sequence[str]], invocation: Invocation = AS_INSTALLED
+) -> str:
     """Describe one mutant in full. `reaching` gives, for each suite, the tests that run the edited code."""
     place = f"{wording.location(result)}  {one_line(result.id)}"
     if result.function:
@@ -85,6 +92,7 @@ def mutant(result: MutantResult, reaching: Mapping[str, Sequence[str]]) -> str:
         *(_cell(suite, cell, reaching.get(suite, ())) for suite, cell in result.suites.items()),
         f"Verdict: {result.verdict}. {wording.grounds(result)}",
         "\n".join(wording.findings_of_explain(result.explanation)),
+        invocation.adapt(advice.line_by_line(advice.for_survivor(result))),
     )
 
 
@@ -104,11 +112,17 @@ def _cell(suite: str, cell: Cell, reaching_tests: Sequence[str]) -> str:
 
 
 def _around_problems(
-    above: str, reported: Sequence[ReportedProblem], below: str, invocation: Invocation
+    above: str,
+    below: str,
+    mutants: Sequence[MutantResult],
+    reported: Sequence[ReportedProblem],
+    sources: Mapping[str, str],
+    invocation: Invocation,
 ) -> str:
     """Put as many problems between two texts as the summary has room for."""
     room = MOST_LINES - len(f"{above}\n\n{below}".splitlines())
-    middle = _paragraphs(*problems.paragraphs(reported, room, invocation))
+    title = wording.survivor_noun(mutants).capitalize()
+    middle = _paragraphs(*problems.paragraphs(reported, sources, title, room, invocation))
     return "\n\n".join(filter(None, (above, middle, below)))
 
 
@@ -121,18 +135,17 @@ def _suite_tables(results: Results) -> list[str]:
     return texts
 
 
-def _hotspots(mutants: Sequence[MutantResult]) -> str:
-    """Return a table of the worst files and functions, or nothing if all the survivors are in one function."""
-    files = tally.hotspots(mutants)
-    if sum(len(file.functions) for file in files) < 2:
+def _where_survivors_are(mutants: Sequence[MutantResult], sources: Mapping[str, str]) -> str:
+    """Say what a survivor is and how they are spread. If they are in several functions, add a table of the worst."""
+    survivors = tally.labelled(mutants, "survived")
+    if not survivors:
         return ""
-    shown, rest = files[:MOST_FILES], files[MOST_FILES:]
-    table = tables.hotspots(shown, MOST_FUNCTIONS // len(shown))
-    if rest:
-        reached = sum(file.reached for file in rest)
-        unreached = sum(file.unreached for file in rest)
-        table.rows.append([wording.plural(len(rest), "other file"), f"{reached:,}", f"{unreached:,}"])
-    return _table(table)
+    noun = wording.survivor_noun(mutants)
+    sentences = f"{WHAT_A_SURVIVOR_IS}\n{wording.spread(entries.entries(survivors, sources), noun)}".rstrip()
+    files = tally.hotspots(survivors)
+    if sum(len(file.functions) for file in files) < 2:
+        return sentences
+    return f"{sentences}\n\n{_table(tables.hotspots(files, noun, MOST_FILES, MOST_FUNCTIONS))}"
 
 
 def _table(table: tables.FigureTable) -> str:

@@ -7,6 +7,8 @@ _UNSEEN = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
 )
 _LINE_END = re.compile(r"\r\n?")
+MOST_CHANGED_LINES = 3  # on each side of a diff
+WIDEST_LINE = 160
 
 
 def visible(text: str) -> str:
@@ -37,6 +39,17 @@ def hunks(diff: str) -> str:
     if diff.count("\n+++ ") == 1:
         diff = diff[diff.find("\n@@") + 1 :]
     return visible(diff.replace("\r\n", "\n").removesuffix("\n"))
+
+
+def changed_lines(diff: str) -> list[str]:
+    """Return the first few lines that a diff removes, and then the first few that it adds, each cut to fit."""
+    shown = []
+    for sign in "-+":
+        side = [line for line in hunks(diff).split("\n") if line.startswith(sign)]
+        shown += side[:MOST_CHANGED_LINES]
+        if len(side) > MOST_CHANGED_LINES:
+            shown.append(f"{sign} …")
+    return [line if len(line) <= WIDEST_LINE else f"{line[:WIDEST_LINE]}…" for line in shown]
 
 
 def _symbol(character: str) -> str:

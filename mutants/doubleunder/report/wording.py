@@ -4,7 +4,7 @@ import ast
 import contextlib
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from doubleunder.model import sampling
 from doubleunder.model.results import (
@@ -15,26 +15,47 @@ from doubleunder.model.results import (
     Origin,
     ProblemKind,
     Results,
+    Rule,
     Scope,
     Skipped,
     SubjectResult,
 )
 from doubleunder.report import tally
+from doubleunder.report.entries import Entry
 from doubleunder.report.problem_kinds import KINDS
 from doubleunder.report.tally import ReportedProblem
 from doubleunder.report.text import one_line, prose
 
 ORIGINS: dict[Origin, str] = {"catalog": "hand-written", "generated": "generated"}
-SUITES_KEY = (
-    "Catches are also counted by how the suite failed: an assertion, another exception, an import, a crash "
-    "or a timeout. Alone counts the mutants that no other suite catches."
-)
+RULES: dict[Rule, str] = {
+    "typing": "Code that only a type checker reads.",
+    "metadata": "Names such as __version__ and __all__.",
+    "generated": "Files marked as generated, and Django migrations.",
+    "platform": "A test of the platform or Python version, and the branch that cannot be taken here.",
+    "logging": "A logging call, with its logger's name and its arguments.",
+    "wording": "The case and padding of an exception's, a warning's or a help's text.",
+}
+OPERATOR_SETS = {
+    "hand-written": "are the project's own, each of which breaks one of its rules",
+    "mutmut": "change a value, an operator or an argument",
+    "structure": "delete a statement or force a condition",
+    "idioms": "take away a safeguard, such as a decorator or a copy",
+    "siblings": "read another field of the same class",
+}
 CAUSES: dict[Cause, str] = {
     "unreached": "No test runs the code.",
-    "no-difference": "Tests run it, but on their inputs the edit changes nothing.",
+    "no-difference": "Tests run the code, but only on inputs that don't expose the edit.",
     "unchecked": "A test gets another value, state or output with the edit, and doesn't look.",
 }
-UNREACHED_ADVICE = "No test runs this code. Add one that does, or delete the code."
+_WAYS_TO_FAIL = {
+    "assertion": "on an assertion",
+    "exception": "with some other exception",
+    "import": "while importing the code",
+    "crash": "in a crash",
+    "timeout": "by running out of time",
+}
+_LABEL_NOUNS = {"known": "known survivor", "inherited": "inherited survivor", "lapsed": "lapsed equivalent"}
+REFUTED = "It is listed as equivalent, but its witness shows that it is not."
 FIRST_CATCH = (
     "With --first-catch each mutant stopped at its first catch, "
     "so a suite's catches are a lower bound and what it alone catches is unknown."
@@ -56,10 +77,7 @@ def headline(results: Results) -> str:
         return (
             f"The gate has no result{where}: a later run ended without one, so these results are withdrawn."
         )
-    reasons = ", ".join(_count_of_kind(kind, kinds[kind]) for kind in KINDS if kind in kinds)
-    known = tally.labels(results.mutants)["known"]
-    if reasons and known:
-        reasons += f", besides {known:,} known"
+    reasons = _reasons(kinds, results.mutants)
     if scope.shard:
         so_far = reasons or _outcome(results.mutants)
         return f"The gate has no result until the shards are merged: in this part ({part}), {so_far}."
@@ -100,8 +118,9 @@ def assumptions(results: Results, subject: SubjectResult | None = None) -> list[
     if arguments := one_line(shlex.join(results.scope.pytest_arguments)):
         sentences.append(f"Every suite was run with these pytest arguments: {arguments}")
     sentences += _declarations(results, subject)
-    if skipped := _counts_by_rule(_skipped_of(results, subject)):
-        sentences.append(f"Skipped by rule, and not run: {skipped}.")
+    if skipped := _skipped_of(results, subject):
+        count = plural(len(skipped), "more mutant")
+        sentences.append(f"Skipped as not worth a test: {count} (by rule: {_counts_by_rule(skipped)}).")
     return sentences
 
 
@@ -115,11 +134,20 @@ def _declarations(results: Results, subject: SubjectResult | None) -> Iterator[s
             yield f"{setting} was declared for {names or 'every subject'}: the verdicts assume that {assumption}."
 
 
+def share_caught(results: Results) -> str:
+    """Say what share of the mutants the tests catch. A sample's is among its notes, with its interval."""
+    caught, size = tally.caught_of(results.mutants)
+    if results.scope.sample or not size:
+        return ""
+    found = tally.labels(results.mutants)
+    left_out = [plural(found[label], label) for label in ("equivalent", "error") if found[label]]
+    aside = f", not counting {' and '.join(left_out)}" if left_out else ""
+    return f"The tests catch {percentage(caught, size)} of the mutants: {caught:,} of {size:,}{aside}."
+
+
 def _share_caught_in_sample(results: Results) -> str:
     """Say what a sample suggests of all the mutants, or return nothing if the run is no sample."""
-    found = tally.labels(results.mutants)
-    caught = found["caught"] + found["timeout"]
-    size = found.total() - found["equivalent"] - found["error"]
+    caught, size = tally.caught_of(results.mutants)
     if not results.scope.sample or not size:
         return ""
     lowest, highest = sampling.interval(caught, size)
@@ -127,6 +155,42 @@ def _share_caught_in_sample(results: Results) -> str:
         f"The tests catch {share(caught, size)} of the sample, and so probably {lowest:.0%} to {highest:.0%} "
         f"of all {results.sampled_from:,} mutants (a 95% interval)."
     )
+
+
+def survivor_noun(mutants: Iterable[MutantResult]) -> str:
+    """Return what to call a survivor that fails the gate, in a run of these mutants."""
+    return "new survivor" if tally.has_old_survivors(mutants) else "survivor"
+
+
+def label_name(label: str, has_old_survivors: bool, *, is_plural: bool = False) -> str:
+    """Return the words that a tag or a table has for a label."""
+    noun = "new survivor" if label == "survived" and has_old_survivors else _LABEL_NOUNS.get(label)
+    return f"{noun}{'s' if is_plural else ''}" if noun else label
+
+
+def suites_key(subjects: Iterable[SubjectResult], mutants: Iterable[MutantResult]) -> str:
+    """Explain the words in a table of these subjects' suites."""
+    cells = [cell for mutant in tally.counted(mutants) for cell in mutant.suites.values()]
+    ways = {cell.how or cell.result for cell in cells}
+    sentences = []
+    if explained := [words for way, words in _WAYS_TO_FAIL.items() if way in ways]:
+        sentences.append(f"Catches are also counted by how the tests failed: {', '.join(explained)}.")
+    if any(len(subject.suites) > 1 for subject in subjects):
+        sentences.append("Alone counts the mutants that no other suite catches.")
+    return " ".join(sentences)
+
+
+def spread(found: Sequence[Entry], noun: str) -> str:
+    """Say how many entries the survivors come to, as in "The 9 survivors are in 4 statements.", if that is news."""
+    survivors = sum(len(entry.survivors) for entry in found)
+    functions = sum(entry.function is not None for entry in found)
+    if survivors == len(found) and not functions:
+        return ""
+    places = [plural(len(found) - functions, "statement")] if len(found) > functions else []
+    if functions:
+        places.append(f"{plural(functions, 'function')} that no test runs")
+    subject = f"The {noun} is" if survivors == 1 else f"The {plural(survivors, noun)} are"
+    return f"{subject} in {', and in '.join(places)}."
 
 
 def counts(mutants: Iterable[MutantResult]) -> str:
@@ -147,18 +211,6 @@ def place(reported: ReportedProblem) -> str:
 
 def location(mutant: MutantResult) -> str:
     return f"{one_line(mutant.file)}:{mutant.line}"
-
-
-def advice(reported: ReportedProblem, placeholder: str | None = None) -> str:
-    """Say what to do about a problem. A `placeholder` is written in place of its id."""
-    problem, mutant = reported
-    words = KINDS[problem.kind].advice
-    if problem.kind == "survivor" and mutant and tally.unreached(mutant):
-        return UNREACHED_ADVICE
-    if problem.kind == "survivor" and mutant and mutant.origin == "generated":
-        words += " `doubleunder explain {id}` looks for an input that exposes it."
-        words += " If it changes no behaviour: `doubleunder accept {id} --reason TEXT`."
-    return words.format(id=shlex.quote(one_line(placeholder or problem.id or "ID")))
 
 
 def operator_set(mutant: MutantResult) -> str:
@@ -184,7 +236,7 @@ def left_out(subject: SubjectResult, results: Results) -> list[tuple[str, str]]:
     )
     if invalid:
         items.append(("", f"Not counted: {plural(invalid, 'generated edit')} that would not compile."))
-    return items or [("", "No file is excluded, and no line is under a no-mutate pragma.")]
+    return items
 
 
 def unmutated(results: Results) -> list[str]:
@@ -207,7 +259,10 @@ def grounds(mutant: MutantResult) -> str:
         sentences.append(
             "It is a control: it changes no behaviour, so a suite must reach it and none catch it."
         )
-    if mutant.exemption:
+    if mutant.exemption and tally.witness(mutant):
+        # The entry's reason says that the edit changes nothing, so it isn't repeated.
+        sentences.append(REFUTED)
+    elif mutant.exemption:
         state = "Its entry as an equivalent has lapsed" if mutant.exemption.lapsed else "Listed as equivalent"
         sentences.append(f"{state}: {prose(mutant.exemption.reason)}")
     if excuse := tally.excuse(mutant):
@@ -230,6 +285,15 @@ def findings_of_explain(explanation: Explanation | None) -> list[str]:
     else:
         sentences.append(f"{plural(explanation.inputs, 'input')} gave no difference.")
     return [*map(one_line, sentences)]
+
+
+def best_evidence(mutant: MutantResult) -> str:
+    """Give the witness, or else the result that a test doesn't check, or nothing if `explain` found neither."""
+    if witness := tally.witness(mutant):
+        return f"Witness: {difference(witness)}"
+    if seen := mutant.explanation and mutant.explanation.unchecked:
+        return f"In {one_line(seen.test or 'a test')}, {difference(seen)}"
+    return ""
 
 
 def difference(found: Difference) -> str:
@@ -280,9 +344,9 @@ def _evidence(mutant: MutantResult) -> str:
         case "error":
             return "doubleunder could not decide."
         case _ if tally.unreached(mutant):
-            return "No suite reaches this code."
+            return "No test runs this code."
         case _:
-            return "Every suite stays green with this edit."
+            return "All the tests pass with this edit."
 
 
 def _scope_phrases(scope: Scope, most_targets: int | None = None) -> list[str]:
@@ -301,6 +365,17 @@ def _scope_phrases(scope: Scope, most_targets: int | None = None) -> list[str]:
     if scope.shard:
         parts.append(f"shard {scope.shard.index} of {scope.shard.count}")
     return parts
+
+
+def _reasons(kinds: Counter[ProblemKind], mutants: Sequence[MutantResult]) -> str:
+    """Count the problems by kind. If there are any, also count the survivors that are no problem."""
+    found = tally.labels(mutants)
+    old = " and ".join(f"{found[label]:,} {label}" for label in ("known", "inherited") if found[label])
+    phrases = {kind: _count_of_kind(kind, kinds[kind]) for kind in KINDS if kind in kinds}
+    if old and "survivor" in phrases:
+        phrases["survivor"] = plural(kinds["survivor"], "new survivor")
+    reasons = ", ".join(phrases.values())
+    return f"{reasons}, besides {old}" if reasons and old else reasons
 
 
 def _count_of_kind(kind: ProblemKind, count: int) -> str:

@@ -90,9 +90,10 @@ def test_changed_code_and_the_last_survivors_go_first_and_an_interruption_shows_
     red.edit("shop/a.py", "RATE = 1", "RATE = 7")
     monkeypatch.setattr(rounds, "fill", only_once)
     as_found, _, summary = red.expect(130, "run").out.partition("\n\n")
-    for name in (*SURVIVORS, "7 → 8"):
-        assert any(line.startswith("Survived: ") and line.endswith(name) for line in as_found.splitlines())
-        assert name in summary
+    places = {line.split()[1] for line in as_found.splitlines() if line.startswith("Survived: ")}
+    assert {place.split(":")[0] for place in places} == {"shop/a.py", "shop/cart.py"}
+    assert all(f"\n{place}" in summary for place in places)
+    assert "The 4 survivors are in 2 statements." in summary
     *_, verdicts, resuming = summary.splitlines()
     assert resuming.startswith("The next run goes on from here")
     assert verdicts.endswith("have a verdict so far. 4 mutants: 4 survived.")

@@ -61,8 +61,8 @@ class TestAFailure:
         assert project.problems() == ["survivor", "survivor"]
         assert ran.headline == "The gate failed: 2 mutants survived."
         assert "\nshop/cart.py:2  in is_free\n" in ran.out
-        assert f"  Survivor  {project.id_of('50 → 51')}  50 → 51" in ran.out
-        assert "+    return total >= 51" in ran.out
+        assert "+    return total > 50" in ran.out
+        assert f"  and 1 more in this statement: {project.id_of('50 → 51')}\n" in ran.out
         assert not project.claims_of_a_pass()
 
     @pytest.mark.long
@@ -82,7 +82,7 @@ class TestAFailure:
         assert green.problems() == ["control-unreached"]
 
     def test_on_github_the_survivors_line_is_annotated(self, red_run):
-        [annotation] = [line for line in red_run[1].out.splitlines() if line.startswith("::")]
+        [annotation] = [line for line in red_run[1].out.splitlines() if line.startswith("::error")]
         assert annotation.startswith("::error file=shop/shop/cart.py,line=2,")
         assert all(problem["id"] in annotation for problem in red_run[0].results()["problems"])
 

@@ -27,6 +27,20 @@ def chromium():
         yield browser
 
 
+def rows(page, selector):
+    return page.eval_on_selector_all(
+        selector, "rows => rows.map(row => [...row.cells].map(cell => cell.textContent.trim()))"
+    )
+
+
+def detail(page, id):
+    """Open a mutant, and return the dialog's text."""
+    page.evaluate("id => location.hash = new URLSearchParams({mutant: id})", id)
+    page.wait_for_selector(f"dialog[open] code:text-is('{id}')")
+    return page.inner_text("dialog")
+
+
 def shown(page):
-    """The ids of the mutants that the list has."""
-    return page.eval_on_selector_all("#matrix a", "links => links.map(link => link.hash.split('=')[1])")
+    """The ids of the mutants that the list has, the folded ones too."""
+    ids = "links => links.map(link => new URLSearchParams(link.hash.slice(1)).get('mutant'))"
+    return page.eval_on_selector_all("#matrix a", ids)

@@ -10,6 +10,7 @@ from doubleunder.model.results import (
     Scope,
     SubjectResult,
     SuiteResult,
+    UnreachedFunction,
 )
 
 FILE = "shop/price.py"
@@ -58,6 +59,19 @@ def mutant(id, verdict="caught", unit="caught", edges="missed", **changes):
 
 def survivor(id, **changes):
     return mutant(id, "survived", **{"unit": "missed"} | changes)
+
+
+def never_run(*ids):
+    """Survivors on successive lines of `postage`, which no test runs."""
+    unreached = {
+        "unit": "unreached",
+        "edges": "unreached",
+        "unreached_function": UnreachedFunction("postage", 6),
+    }
+    return [
+        survivor(id, function="postage", line=line, end_line=line, **unreached)
+        for line, id in enumerate(ids, 7)
+    ]
 
 
 def suite(name, **changes):

@@ -3,7 +3,18 @@
 from dataclasses import replace
 
 from doubleunder.model.results import Cell, Difference, Exemption, Explanation, Problem, Skipped
-from tests.harness.report.build import FILE, SOURCE, awkward, green, mutant, results, subject, suite, survivor
+from tests.harness.report.build import (
+    DIFF,
+    FILE,
+    SOURCE,
+    awkward,
+    green,
+    mutant,
+    results,
+    subject,
+    suite,
+    survivor,
+)
 
 TAX = "shop/tax.py"
 UNREACHED = {"unit": "unreached", "edges": "unreached"}
@@ -42,7 +53,7 @@ def old_project():
         problems=tuple(Problem("survivor", mutant.id) for mutant in open_survivors),
         subjects=(subject(), subject("tax", suites=(suite("unit", deselected=3), suite("edges")))),
         skipped=(
-            skip("s1", "wording"),
+            skip("s1", "wording", function="postage", diff=DIFF),
             skip("s2", "wording"),
             skip("s3", "typing", subject="tax", file="t.py"),
         ),
@@ -69,5 +80,5 @@ def awkward_everywhere(text):
         ),
         *rest,
     )
-    skipped = (Skipped(f"{text}3", text, text, text, 1, "typing"),)
+    skipped = (Skipped(f"{text}3", text, text, text, 1, "typing", text, text),)
     return replace(run, mutants=mutants, skipped=skipped, project=text)

@@ -17,6 +17,7 @@ from tests.harness.report.build import (
     awkward,
     every_problem,
     green,
+    never_run,
     results,
     survivor,
 )
@@ -34,6 +35,10 @@ def outcomes(run):
 
 def statuses(run):
     return {m["id"]: m["status"] for m in json.loads(stryker.document(run))["files"][FILE]["mutants"]}
+
+
+def errors(run, prefix=""):
+    return [line for line in github.annotations(run, prefix).splitlines() if line.startswith("::error")]
 
 
 class TestJunit:
@@ -114,7 +119,7 @@ class TestStryker:
 
 class TestGithub:
     def test_a_survivor_is_annotated_at_its_line_in_the_repository(self):
-        (line,) = github.annotations(green(survivor("s1")), "app/").splitlines()
+        (line,) = errors(green(survivor("s1")), "app/")
         assert line.startswith(
             "::error file=app/shop/price.py,line=7,endLine=7,col=14,endColumn=15,title=Survivor s1::>= → >%0A"
         )
@@ -135,14 +140,24 @@ class TestGithub:
     @pytest.mark.parametrize(("count", "last"), [(10, "title=Survivor s9"), (11, "title=And 2 more")])
     def test_there_are_ten_at_most_and_the_last_counts_the_rest(self, count, last):
         run = results(*(survivor(f"s{n}", line=n + 1) for n in range(count)))
-        lines = github.annotations(run, "").splitlines()
+        lines = errors(run)
         assert len(lines) == 10
         assert last in lines[-1]
 
-    def test_survivors_on_one_line_share_one(self):
-        [line] = github.annotations(results(survivor("s1"), survivor("s2")), "").splitlines()
-        assert "title=Survivor s1 and 1 more on this line" in line
-        assert "Also s2" in line
+    def test_the_survivors_of_a_statement_share_one_which_shows_the_most_telling(self):
+        [line] = errors(results(survivor("s1"), survivor("s2", operator="condition.false")))
+        assert "title=Survivor s2 and 1 more in this statement" in line
+        assert "Also s1" in line
+
+    def test_a_function_that_no_test_runs_has_one_at_its_first_line(self):
+        [line] = errors(results(*never_run("s1", "s2")))
+        assert line.startswith(
+            "::error file=shop/price.py,line=6,title=No test runs postage::It has 2 survivors"
+        )
+
+    def test_a_failure_comes_with_the_share_caught(self):
+        notice = "::notice title=doubleunder::The tests catch 80%25 of the mutants: 4 of 5, not counting 1 equivalent."
+        assert notice in github.annotations(green(survivor("s1")), "").splitlines()
 
     def test_neither_one_function_nor_one_kind_of_problem_takes_them_all(self):
         crowd = [survivor(f"s{n}", line=n + 1, function="big") for n in range(30)]
@@ -167,8 +182,8 @@ class TestGithub:
 
 class TestALongAnnotation:
     def message(self, run):
-        """Return the one annotation as GitHub's runner reads it, once it is known to be within its limit."""
-        [command] = github.annotations(run, "").splitlines()
+        """Return the last annotation as GitHub's runner reads it, once it is known to be within its limit."""
+        *_, command = github.annotations(run, "").splitlines()
         message = command.split("::", 2)[2].replace("%0A", "\n")
         assert len(message.encode("utf-16-le")) <= 2 * 4096
         return message
@@ -177,12 +192,12 @@ class TestALongAnnotation:
     def test_a_long_edit_leaves_room_for_the_advice(self, character):
         text = character * 5000
         message = self.message(results(survivor("1", name=text, diff=f"{DIFF}+{text}\n")))
-        assert "Every suite stays green with this edit.\nThe step's summary and index.html have" in message
+        assert "All the tests pass with this edit.\nThe step's summary and index.html have" in message
         assert message.endswith("`doubleunder accept 1 --reason TEXT`.")
 
     def test_so_do_many_survivors_on_one_line(self):
-        message = self.message(results(*(survivor(str(number), name="x" * 100) for number in range(99))))
-        assert "Also 30: " in message
+        message = self.message(results(*(survivor(str(number), name="x" * 900) for number in range(99))))
+        assert "Also 2: " in message
         assert message.endswith("`doubleunder accept 0 --reason TEXT`.")
 
     def test_a_notice_is_cut_too(self):

@@ -1,12 +1,14 @@
 """The rules that hold across formats."""
 
 import json
+import re
 import unicodedata
 from xml.etree import ElementTree
 
 import pytest
 
-from doubleunder.model.results import Cell, Problem, Scope, Shard
+from doubleunder.model import gate
+from doubleunder.model.results import Cell, Difference, Exemption, Explanation, Problem, Scope, Shard
 from doubleunder.report import compare, github, html, junit, markdown, stryker, terminal, wording
 from tests.harness.report import reading
 from tests.harness.report.build import (
@@ -143,6 +145,25 @@ def test_a_test_that_catches_nothing_is_named_with_the_reason(report, field, wor
 @pytest.mark.parametrize("report", ["overview", "summary", "html", "junit", "stryker"])
 def test_an_empty_since_scope_says_so(report):
     assert "there are no mutants to test" in REPORTS[report](results(scope=Scope(since="main"), sources={}))
+
+
+@pytest.mark.parametrize("report", REPORTS)
+def test_unchecked_is_only_ever_the_cause_that_explain_gives(report):
+    run = green(survivor("a", function="postage"), survivor("b", line=3))
+    assert "unchecked" not in REPORTS[report](run).lower()
+
+
+@pytest.mark.parametrize("report", [*REPORTS, "show"])
+@pytest.mark.parametrize(
+    "entry", [None, Exemption("It changes nothing.", False), Exemption("It changes nothing.", True)]
+)
+def test_an_edit_with_a_witness_is_never_said_to_change_nothing(report, entry):
+    explanation = Explanation("no-difference", witness=Difference("postage(50)", "0", "4"))
+    verdict = "equivalent" if entry and not entry.lapsed else "survived"
+    exposed = mutant("a", verdict, unit="missed", exemption=entry, explanation=explanation)
+    run = gate.regated(results(exposed))
+    text = terminal.mutant(exposed, {}) if report == "show" else REPORTS[report](run)
+    assert not re.search("changes? no|can't change|doubleunder accept", text)
 
 
 @pytest.mark.parametrize("text", AWKWARD, ids=ascii)

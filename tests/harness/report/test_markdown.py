@@ -30,7 +30,7 @@ def test_alone_is_unknown_under_first_catch():
 
 
 def test_a_catch_is_not_alone_if_another_suite_has_no_result():
-    assert page(results(mutant("a", edges="error")))["What each suite catches"][2][-3:] == ["1", "0", "0"]
+    assert page(results(mutant("a", edges="error")))["What each suite catches"][2][-2:] == ["1", "0"]
 
 
 def test_a_subjects_page_gives_counts_and_never_the_gates_result():
@@ -80,9 +80,9 @@ def test_what_is_left_out_is_listed():
 def test_subjects_are_kept_apart_and_totalled():
     run = green(survivor("other", subject="bank"), subjects=(subject(), subject("bank")))
     assert sections(markdown.overview(run))["Mutation report"][2:] == [
-        ["shop", "5", "3", "1", "1", "0", "0", "1"],
-        ["bank", "1", "0", "0", "0", "1", "0", "0"],
-        ["Total", "6", "3", "1", "1", "1", "0", "1"],
+        ["shop", "5", "3", "1", "1", "0", "100%", "1"],
+        ["bank", "1", "0", "0", "0", "1", "0%", "0"],
+        ["Total", "6", "3", "1", "1", "1", "80%", "1"],
     ]
     assert "[bank](bank.md)" in markdown.overview(run)
     assert markdown.subject_page(run, "shop") == markdown.subject_page(green(), "shop")

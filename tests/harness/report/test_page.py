@@ -2,9 +2,9 @@
 
 import pytest
 
-from doubleunder.model.results import Cell, Explanation, Problem, Scope
-from doubleunder.report.text import listing, one_line
-from tests.harness.report.browser import shown
+from doubleunder.model.results import Cell, Problem, Scope
+from doubleunder.report.text import listing, one_line, visible
+from tests.harness.report.browser import detail, rows, shown
 from tests.harness.report.build import (
     AWKWARD,
     FILE,
@@ -13,30 +13,18 @@ from tests.harness.report.build import (
     green,
     large,
     mutant,
+    never_run,
     results,
     subject,
-    suite,
     survivor,
 )
 from tests.harness.report.pages import awkward_everywhere, old_project
 
 
-def rows(page, selector):
-    return page.eval_on_selector_all(
-        selector, "rows => rows.map(row => [...row.cells].map(cell => cell.textContent.trim()))"
-    )
-
-
-def detail(page, id):
-    page.evaluate("id => location.hash = new URLSearchParams({mutant: id})", id)
-    page.wait_for_selector(f"dialog[open] code:text-is('{id}')")
-    return page.inner_text("dialog")
-
-
 def test_it_opens_on_the_result_and_its_reasons_then_the_survivors(visit):
     page = visit(every_problem())
     assert page.inner_text("#headline").startswith("The gate failed: 1 mutant survived")
-    assert page.locator(".problems li").count() == 7
+    assert page.locator(".problems li").count() == 6
     assert page.eval_on_selector_all("section", "all => all.map(s => s.id)")[:3] == [
         "gate",
         "survivors",
@@ -91,9 +79,9 @@ def test_a_large_report_is_drawn_a_page_at_a_time(visit):
         page.click("text=Next")
         seen += shown(page)
     assert sorted(seen) == [f"m{n:05}" for n in range(120)]
-    assert page.inner_text("#showing") == "101–120 of 120"
+    assert page.inner_text("#showing") == "101–119 of 119 rows, with 120 mutants"
     page.click("text=Previous")
-    assert page.inner_text("#showing") == "51–100 of 120"
+    assert page.inner_text("#showing") == "51–100 of 119 rows, with 120 mutants"
 
 
 @pytest.mark.parametrize(
@@ -162,14 +150,14 @@ def test_the_title_names_the_project_if_the_results_do(visit):
     assert visit(green()).title() == "Mutation report · doubleunder"
 
 
-def test_open_survivors_are_tabled_by_file_and_function_worst_first(visit):
+def test_new_survivors_are_tabled_by_file_and_function_worst_first(visit):
     assert rows(visit(old_project()), ".hotspots tr") == [
-        ["File and function", "Survived", "Unchecked", "Unreached"],
-        ["shop/tax.py", "3", "2", "1"],
-        ["vat", "2", "1", "1"],
-        ["vat_rate", "1", "1", "0"],
-        ["shop/price.py", "1", "1", "0"],
-        ["outside any function", "1", "1", "0"],
+        ["File and function", "New survivors", "In code that no test runs"],
+        ["shop/tax.py", "3", "1"],
+        ["vat", "2", "1"],
+        ["vat_rate", "1", "0"],
+        ["shop/price.py", "1", "0"],
+        ["outside any function", "1", "0"],
     ]
 
 
@@ -181,29 +169,50 @@ def test_the_table_of_survivors_leads_to_the_source_and_to_the_mutants(visit):
     for link in page.locator(".hotspots td a").all():
         link.click()
         found.append(" ".join(shown(page)))
-    assert found == [
-        *("vat-1 vat-2 rate", "vat-1 rate", "vat-2"),
-        *("vat-1 vat-2", "vat-1", "vat-2"),
-        *("rate", "rate"),
-        *("top",) * 4,
-    ]
+    assert found == ["vat-1 vat-2 rate", "vat-2", "vat-1 vat-2", "vat-2", "rate", "top", "top"]
     assert "Only in shop/price.py, outside any function." in page.inner_text("#filtered")
     page.click("#clear")
     assert len(shown(page)) == 16
 
 
-def test_a_long_table_of_survivors_is_folded(visit):
-    page = visit(results(*(survivor(f"m{n}", function=f"f{n}") for n in range(9))))
-    assert page.locator(".function:visible").count() == 4
-    page.click("summary")
-    assert page.locator("details .function:visible").count() == 9
+def test_a_table_of_survivors_that_is_cut_short_says_so(visit):
+    page = visit(results(*(survivor(f"m{n}", file=f"f{n % 7}.py", function=f"f{n}") for n in range(42))))
+    assert "the 5 files with the most, out of 7" in page.inner_text("#extent")
+    assert page.locator(".function:visible").count() == 20
+    assert page.locator(".rest").all_inner_texts() == ["and 2 more functions"] * 5
+    page.click("#every-function summary")
+    assert page.locator("details .function:visible").count() == 42
+
+
+def test_a_statement_is_one_entry_with_the_rest_of_its_survivors_folded(visit):
+    run = results(
+        survivor("weak", name="a → b"), survivor("telling", operator="condition.false"), mutant("m")
+    )
+    page = visit(run)
+    assert "The tests catch 33% of the mutants: 1 of 3." in page.inner_text(".banner")
+    assert page.inner_text("#showing") == "1–2 of 2 rows, with 3 mutants"
+    for entry in (page.locator(".entries > li"), page.locator("#matrix tbody tr").first):
+        assert "mutant=telling" in entry.locator("a.code:visible").get_attribute("href")
+        entry.get_by_text("1 more in this statement").click()
+        assert entry.locator("a.code:visible").all_inner_texts() == [">= → >", "a → b"]
+    page.fill("#text", "weak")
+    assert page.locator("#matrix a:visible").all_inner_texts() == ["a → b"]
+
+
+def test_a_function_that_no_test_runs_is_one_entry(visit):
+    page = visit(results(*never_run("a", "b", "c")))
+    for entry in (".entries > li", "#matrix tbody tr"):
+        [text] = page.locator(entry).all_inner_texts()
+        assert text.startswith("No test runs postage\nshop/price.py:6")
+        assert "3 survivors in this function" in text
+    assert shown(page) == ["a", "b", "c"]
 
 
 def test_a_row_has_its_function_and_the_search_finds_it(visit):
     page = visit(old_project())
     page.fill("#text", "tax.py::vat_rate")
     assert shown(page) == ["rate"]
-    assert page.inner_text("#matrix small") == "shop/tax.py:8 in vat_rate · mutmut"
+    assert page.inner_text("#matrix small") == "shop/tax.py:8 in vat_rate"
 
 
 def test_a_badge_counts_the_survivors_among_its_line_s_mutants(visit):
@@ -220,7 +229,7 @@ def test_a_badge_counts_the_survivors_among_its_line_s_mutants(visit):
     )
     badges = page.locator(".line button")
     assert badges.all_inner_texts() == ["✓ 1", "✗ 2/10", "○ 1/1"]
-    assert badges.nth(1).get_attribute("aria-label") == "Mutants on line 7: 2 survived, 8 caught"
+    assert badges.nth(1).get_attribute("aria-label") == "Mutants on line 7: new survivor (2), caught (8)"
 
 
 def test_skipped_mutants_are_counted_by_rule_and_listed(visit):
@@ -229,7 +238,11 @@ def test_skipped_mutants_are_counted_by_rule_and_listed(visit):
     assert [row[:2] for row in rows(page, "#skipped tbody tr")] == [["typing", "1"], ["wording", "2"]]
     page.click("#skipped a:text-is('2')")
     assert shown(page) == ["s1", "s2"]
-    assert "Skipped as wording, and not run." in detail(page, "s1")
+    assert "shop/price.py:1 in postage" in page.inner_text("#matrix small")
+    text = detail(page, "s1")
+    assert "the rule “wording” skips it" in text
+    assert "in postage" in text
+    assert "+    if total > FREE_FROM:" in text
     assert "t.py:1" in detail(page, "s3")
     assert page.locator("dialog a").count() == 0  # the results lack that file's source
 
@@ -251,23 +264,6 @@ def test_a_suite_says_how_it_catches_and_what_it_deselects(visit):
     assert "caught by exception" in detail(page, "raises")
 
 
-@pytest.mark.parametrize(("label", "id"), [("known", "debt"), ("inherited", "before")])
-def test_an_excused_survivor_is_neither_a_new_one_nor_a_catch(visit, label, id):
-    page = visit(old_project())
-    colour = "tag => getComputedStyle(tag).color"
-    tags = (f"#matrix .tag:text-is('{word}')" for word in (label, "survived", "caught"))
-    assert len({page.eval_on_selector(tag, colour) for tag in tags}) == 3
-    page.select_option("#verdict", label)
-    assert shown(page) == [id]
-    assert "doesn't fail the gate" in detail(page, id)
-
-
-def test_a_gate_that_has_only_known_survivors_is_green_and_counts_them(visit):
-    page = visit(green(survivor("debt", known=True), problems=()))
-    assert "1 known" in page.inner_text(".banner.good")
-    assert page.locator("#survivors, .problems").count() == 0
-
-
 def test_stale_known_survivors_are_problems(visit):
     stale = (Problem("known-caught", "paid"), Problem("known-unmatched", "gone", FILE))
     page = visit(green(mutant("paid", known=True), problems=stale))
@@ -275,56 +271,6 @@ def test_stale_known_survivors_are_problems(visit):
     page.select_option("#verdict", "problem")
     assert shown(page) == ["paid"]
     assert "doubleunder defer paid" in detail(page, "paid")
-
-
-def test_an_explained_survivor_has_its_cause_difference_and_witness(visit):
-    page = visit(old_project(), "#text=unchecked")
-    assert page.inner_text("#matrix small").endswith("cause: unchecked")
-    text = detail(page, "vat-1")
-    assert "A test gets another value, state or output with the edit" in text
-    assert "tests/test_price.py::test_runs, postage(50) gives 0, but 4" in text
-    assert "postage(total=50) gives 0, but 4" in text
-    assert "no proof" not in text
-
-
-@pytest.mark.parametrize(
-    ("explanation", "words"),
-    [
-        (Explanation("no-difference", inputs=1200), ["1,200 inputs gave no difference", "no proof"]),
-        (Explanation("unreached", unexplored="it opens a file"), ["No test runs", "it opens a file"]),
-    ],
-)
-def test_without_a_witness_it_says_how_far_the_search_went(visit, explanation, words):
-    text = detail(visit(green(survivor("lives", explanation=explanation))), "lives")
-    assert [part for part in words if part not in text] == []
-
-
-def test_a_timeout_is_shown_as_one(visit):
-    page = visit(green(), "#verdict=timeout")
-    assert rows(page, "#matrix tbody tr")[0][1:] == ["timeout", "timeout", "missed"]
-    assert "past the time limit in unit" in detail(page, "loop")
-
-
-def test_an_error_leaves_the_gate_open_and_says_why(visit):
-    page = visit(green(mutant("stuck", "error", unit="error"), problems=(Problem("error", "stuck"),)))
-    assert "incomplete" in page.inner_text(".banner.open")
-    assert shown(page)[0] == "stuck"
-    text = detail(page, "stuck")
-    assert "assert 4 == 0" in text
-    assert "--engine plain" in text
-
-
-def test_a_flaky_test_is_named_under_its_suite(visit):
-    page = visit(green(subjects=(subject(suites=(suite("unit"), suite("edges", flaky=("test_clock",)))),)))
-    assert page.inner_text(".suite:has(b:text-is('edges')) + .set-aside") == "flaky test_clock"
-
-
-def test_a_lapsed_equivalent_is_a_problem_with_its_old_reason(visit):
-    page = visit(every_problem())
-    page.click(".problems li:has-text('Equivalent lapsed') a")
-    text = page.inner_text("dialog[open]")
-    assert "has lapsed: Totals are never 50." in text
-    assert "doubleunder accept e-old" in text
 
 
 def test_under_first_catch_a_suite_that_was_not_run_is_no_miss(visit):
@@ -348,12 +294,12 @@ def test_awkward_text_stays_text(visit, text):
     assert page.locator("#matrix a").all_text_contents() == [line]
     follow("#skipped a")
     assert page.locator("#matrix a").all_text_contents() == [line]
-    follow(".problems a")
+    follow(".entries a")
     assert page.text_content("dialog[open] h2") == line
-    assert f"In {line}, {line} gives {line}, but {line}" in page.text_content(".explained")
+    assert f"In {line}, {visible(text)} gives {line}, but {line}" in page.text_content(".explained")
     follow("dialog a")
     assert page.text_content("#no-file") == ""
     assert page.locator(".line > code").all_text_contents() == listing(text).splitlines()
     detail(page, "same")
-    assert f"Not explored: {line}" in page.text_content(".explained")
+    assert f"could not look for a witness: {line}" in page.text_content(".explained")
     assert page.evaluate("[window.ran, document.images.length, document.scripts.length]") == [None, 0, 2]

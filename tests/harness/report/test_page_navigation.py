@@ -3,7 +3,7 @@
 import pytest
 
 from tests.harness.report.browser import shown
-from tests.harness.report.build import green, large
+from tests.harness.report.build import DIFF, SOURCE, green, large, mutant, results, subject, survivor
 from tests.harness.report.pages import many_suites, old_project
 
 
@@ -171,7 +171,7 @@ def test_the_suites_names_stay_in_sight(visit):
 def test_next_is_also_under_the_list_and_leads_to_its_first_row(visit):
     page = visit(large(120))
     page.click("#lower-pager >> text=Next")
-    assert page.inner_text("#showing") == "51–100 of 120"
+    assert page.inner_text("#showing") == "51–100 of 119 rows, with 120 mutants"
     assert focused(page) == f"#mutant={shown(page)[0]}"
     assert 0 < page.locator("#matrix a").first.bounding_box()["y"] < 300
 
@@ -203,7 +203,11 @@ def test_each_count_in_the_summary_lists_that_many_mutants(visit):
             return [Number(link.textContent), document.querySelectorAll("#matrix a").length];
         })""",
     )
-    assert len(counts) == page.locator(".figures td").count() - page.locator(".figures .quiet").count() > 30
+    assert (
+        len(counts)
+        == page.locator(".figures td:not(:has-text('%'))").count() - page.locator(".figures .quiet").count()
+        > 30
+    )
     assert [listed for _, listed in counts] == [said for said, _ in counts]
 
 
@@ -213,7 +217,72 @@ def test_the_list_says_why_it_is_longer_than_the_result_s_count(visit):
     assert page.inner_text("#showing") == "1–7 of 7"
     assert page.inner_text("#uncounted") == (
         "The result counts 5 mutants. The list also has 1 control and 1 invalid edit, "
-        "which no suite is meant to catch: 7 in all."
+        "which no test is meant to catch: 7 in all."
     )
     page.click("#uncounted >> text=1 control")
     assert shown(page) == ["ctrl"]
+
+
+def test_a_link_to_or_from_a_mutant_holds_the_filters_for_a_new_tab(visit):
+    page = visit(old_project(), "#verdict=survived&text=vat")
+    listed = shown(page)
+    page.click(".line button")
+    for link in ("#matrix a", ".entries a.code", ".line li a"):
+        assert "verdict=survived&text=vat&mutant=" in page.get_attribute(link, "href")
+    page = visit(old_project(), page.get_attribute("#matrix a", "href"))
+    assert "verdict=survived&text=vat&file=" in page.get_attribute("dialog[open] a", "href")
+    assert shown(page) == listed
+
+
+def test_selecting_text_across_the_dialog_s_edge_leaves_it_open(visit):
+    page = visit(green(), "#mutant=rule")
+    box = page.locator("dialog .diff").bounding_box()
+    inside, outside = (box["x"] + 150, box["y"] + 40), (5, box["y"] + 20)
+    for start, end in ((inside, outside), (outside, inside)):
+        page.mouse.move(*start)
+        page.mouse.down()
+        page.mouse.move(*end, steps=2)
+        page.mouse.up()
+        assert page.is_visible("dialog")
+    page.mouse.click(*outside)
+    wait_for_the_list(page)
+
+
+def test_a_double_click_on_a_mutant_or_in_its_dialog_leaves_it_open(visit):
+    page = visit(green(), "#mutants")
+    page.locator("#matrix a").first.dblclick(position={"x": 3, "y": 5})  # which the backdrop then covers
+    assert page.is_visible("dialog")
+    page.dblclick("dialog h2", position={"x": 45, "y": 10})
+    assert page.evaluate("[detail.open, String(getSelection())]") == [True, "free"]
+
+
+def test_close_stays_in_sight_on_a_phone(visit):
+    page = visit(results(mutant("long", diff=DIFF + " more\n" * 200)), "#mutant=long", width=360)
+    page.evaluate("detail.scrollTop = 2000")
+    assert page.evaluate("detail.scrollTop") == 2000
+    assert 0 < page.locator("text=Close").bounding_box()["y"] < 100
+
+
+def test_a_phone_breaks_names_only_at_their_joints(visit):
+    file = "src/warehouse/accounting/international_shipping_rates.py"
+    place = {"file": file, "function": "ShippingCalculator.estimate_delivery_surcharge"}
+    name = "self.destination.country.customs_threshold → None"
+    run = results(
+        survivor("s1", name=name, **place), sources={file: SOURCE}, subjects=(subject(excluded=(file,)),)
+    )
+    page = visit(run, "#mutant=s1", width=340)
+    words_on_two_lines = """() => {
+        const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+        const broken = [];
+        for (let node; (node = walker.nextNode()); ) {
+            for (const word of node.data.matchAll(/[a-z]+/gi)) {
+                const range = new Range();
+                range.setStart(node, word.index);
+                range.setEnd(node, word.index + word[0].length);
+                if (range.getClientRects().length > 1) broken.push(word[0]);
+                if (node.parentNode.matches("script")) break;
+            }
+        }
+        return broken;
+    }"""
+    assert page.evaluate(words_on_two_lines) == []

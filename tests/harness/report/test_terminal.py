@@ -1,17 +1,28 @@
+import re
 from dataclasses import replace
 
 import pytest
 
-from doubleunder.model.results import Exemption
-from doubleunder.report import tally, terminal, wording
-from tests.harness.report.build import DIFF, every_problem, green, mutant, results, subject, suite, survivor
+from doubleunder.model.results import Exemption, Problem
+from doubleunder.report import terminal, wording
+from tests.harness.report.build import (
+    DIFF,
+    every_problem,
+    green,
+    mutant,
+    never_run,
+    results,
+    subject,
+    suite,
+    survivor,
+)
 
 
 def test_the_summary_has_the_tables_and_the_timeouts_but_no_headline():
     text = terminal.summary(green())
     rows = [" ".join(line.split()) for line in text.splitlines()]
     assert "unit 12 99% 50% 3 1 2" in rows
-    assert "shop 5 3 1 1 0 0 1" in rows
+    assert "shop 5 3 1 1 0 100% 1" in rows
     assert rows[:2] == ["Timeouts, which count as catches:", "shop/price.py:7 loop >= → >"]
     assert wording.headline(green()) not in text
     assert max(map(len, text.splitlines())) <= 80
@@ -19,7 +30,7 @@ def test_the_summary_has_the_tables_and_the_timeouts_but_no_headline():
 
 def test_a_survivor_has_its_place_its_diff_and_what_to_do():
     text = terminal.summary(results(survivor("s1")))
-    assert text.startswith("shop/price.py:7\n  Survivor  s1  >= → >\n")
+    assert "\nshop/price.py:7\n  Survivor  s1  >= → >\n" in text
     assert "\n    -    if total >= FREE_FROM:\n    +    if total > FREE_FROM:\n" in text
     assert "`doubleunder show s1`" in text
     assert "`doubleunder accept s1 --reason TEXT`" in text
@@ -43,22 +54,47 @@ def test_every_problem_is_shown():
     assert "shop/price.py\n  Equivalent matches no mutant  e-gone" in text
 
 
-def test_survivors_on_one_line_are_shown_together_and_the_advice_once():
-    text = terminal.summary(results(survivor("s1"), survivor("s2"), survivor("s3", line=8)))
-    assert text.count("shop/price.py:7") == 1
-    assert text.count("-    if total >= FREE_FROM:") == 2
-    assert text.count("Add a test that fails with this edit:") == 1
-
-
-def test_unreached_code_is_counted_apart_and_the_advice_is_to_run_it():
-    far = {"unit": "unreached", "edges": "unreached", "function": "unused", "line": 9}
-    run = results(survivor("a", function="postage"), survivor("b", **far), survivor("c", **far))
-    rows = [" ".join(line.split()) for line in terminal.summary(run).splitlines()]
-    assert rows[:4] == ["Survivors in Unchecked Unreached", "shop/price.py 1 2", "unused 0 2", "postage 1 0"]
-    assert (
-        wording.advice(tally.problems(run)[1])
-        == "No test runs this code. Add one that does, or delete the code."
+def test_a_statement_shows_its_most_telling_survivor_and_the_advice_comes_once():
+    text = terminal.summary(
+        results(survivor("s1"), survivor("s2", operator="condition.false"), survivor("s3", line=8))
     )
+    assert "The 3 survivors are in 2 statements." in text
+    assert re.findall(r"Survivor  (\w+)", text) == ["s2", "s3"]
+    assert "\n  and 1 more in this statement: s1\n" in text
+    assert text.count("Add a test that fails with this edit:") == 1
+    assert text.endswith("The tests catch 0% of the mutants: 0 of 3.")
+
+
+def test_a_function_that_no_test_runs_is_one_entry_and_the_advice_is_to_run_it():
+    text = terminal.summary(results(*never_run("a", "b", "c")))
+    assert "shop/price.py:6  in postage\n  No test runs this function. It has 3 survivors: a b c\n" in text
+    assert "add one that does, or delete the code" in text
+    assert "Survivor  " not in text
+
+
+def test_the_table_of_survivors_adds_up_however_it_is_cut():
+    far = {"unit": "unreached", "edges": "unreached"}
+    many = [
+        survivor(f"s{n}", file=f"f{n % 6}.py", function=f"f{n}", **(far if n < 6 else {})) for n in range(30)
+    ]
+    rows = [" ".join(line.split()) for line in terminal.summary(results(*many)).split("\n\n")[1].splitlines()]
+    assert rows[0] == "File and function Survivors In code that no test runs"
+    assert rows[1:5] == ["f0.py 5 1", "f0 1 1", "f6 1 0", "the rest of the file 3 0"]
+    assert rows[-1] == "2 other files 10 2"
+
+
+def test_survivors_are_called_new_beside_known_ones():
+    run = results(survivor("s1"), survivor("debt", known=True), problems=(Problem("survivor", "s1"),))
+    text = terminal.summary(run)
+    assert "  New survivor  s1" in text
+    assert re.search("New survivors +Known survivors", text)
+    assert wording.headline(run) == "The gate failed: 1 new survivor, besides 1 known."
+
+
+def test_show_gives_a_known_survivor_its_next_step():
+    text = terminal.mutant(survivor("debt", known=True), {})
+    assert "Add a test that fails with this edit" in text
+    assert "`doubleunder defer debt`" in text
 
 
 @pytest.mark.parametrize("has_other_problems", [False, True])
@@ -89,8 +125,8 @@ def test_show_gives_each_suites_result_and_the_tests_that_reach_the_mutant():
 @pytest.mark.parametrize(
     ("result", "why"),
     [
-        (survivor("a"), "Every suite stays green"),
-        (survivor("a", unit="unreached", edges="unreached"), "No suite reaches"),
+        (survivor("a"), "All the tests pass"),
+        (survivor("a", unit="unreached", edges="unreached"), "No test runs"),
         (survivor("a", control=True), "It is a control"),
         (survivor("a", exemption=Exemption("Unused.", True)), "has lapsed: Unused."),
         (

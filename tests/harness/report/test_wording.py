@@ -3,7 +3,7 @@ from typing import get_args
 import pytest
 
 from doubleunder.model.results import Difference, Problem, ProblemKind, Scope, Shard
-from doubleunder.report import wording
+from doubleunder.report import advice, wording
 from doubleunder.report.tally import ReportedProblem
 from tests.harness.report.build import every_problem, green, mutant, results, survivor
 
@@ -49,11 +49,13 @@ def test_headline(run, sentence):
 
 def test_each_kind_of_problem_has_its_own_advice():
     kinds = get_args(ProblemKind)
-    assert len({wording.advice(ReportedProblem(Problem(kind, "a"), None)) for kind in kinds}) == len(kinds)
+    assert len({advice.for_problem(ReportedProblem(Problem(kind, "a"), None)) for kind in kinds}) == len(
+        kinds
+    )
 
 
 def test_a_command_in_the_advice_can_be_pasted():
-    assert "`doubleunder show 'no rest'`" in wording.advice(
+    assert "`doubleunder show 'no rest'`" in advice.for_problem(
         ReportedProblem(Problem("survivor", "no rest"), None)
     )
 

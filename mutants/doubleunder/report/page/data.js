@@ -1,4 +1,4 @@
-// The results, as html.py embeds them.
+// The results, as page_data.py embeds them.
 
 import { byId } from "./dom.js";
 
@@ -41,11 +41,22 @@ for (const mutant of skipped) {
 
 export const byUrgency = (a, b) => URGENCY.indexOf(a.tone) - URGENCY.indexOf(b.tone);
 
-// Problems first, then the survivors that the gate excuses, hand-written mutants and generated ones.
-function rank({ tone, origin }) {
+// An entry holds the survivors of one statement, or of one function that no test runs, the most telling first.
+const entries = records(data.entries);
+for (const entry of entries) {
+  entry.survivors = entry.survivors.map((index) => mutants[index]);
+  for (const survivor of entry.survivors) survivor.entry = entry;
+}
+
+function rank({ tone, origin, entry }) {
+  if (entry) return 1;
   if (tone === "problem") return 0;
-  if (tone === "known" || tone === "inherited") return 1;
   return origin === "generated" ? 3 : 2;
 }
 
-export const ordered = [...mutants].sort((a, b) => rank(a) - rank(b));
+// Problems that aren't survivors, then survivors in their entries' order, hand-written mutants and generated ones.
+export const ordered = [...entries.flatMap((entry) => entry.survivors), ...mutants.filter((mutant) => !mutant.entry)];
+ordered.sort((a, b) => rank(a) - rank(b));
+
+// The values that the mutants have for a field. With only one, there is no use in showing it.
+export const valuesOf = (field) => [...new Set(mutants.map((mutant) => mutant[field]))].filter(Boolean);

@@ -1,15 +1,15 @@
 // The controls above the list, and the mutants that they choose.
 
 import { FILTERS } from "./address.js";
-import { mutants, ordered, skipped, suites } from "./data.js";
+import { data, ordered, skipped, suites, valuesOf } from "./data.js";
 import { byId, element, fill } from "./dom.js";
 import { place } from "./parts.js";
 
 // The choices of verdict that are not simply a label.
 const GROUPS = new Map([
   ["problem", (mutant) => mutant.tone === "problem"],
-  ["unreached", (mutant) => mutant.label === "survived" && mutant.unreached],
-  ["unchecked", (mutant) => mutant.label === "survived" && !mutant.unreached],
+  ["unreached", (mutant) => mutant.label === data.featured && mutant.unreached],
+  ["witness", (mutant) => mutant.hasWitness],
   ["counted", (mutant) => mutant.label !== "control" && mutant.label !== "invalid"],
 ]);
 // Only links set these, so they are shown as words and have no control.
@@ -60,15 +60,15 @@ export function drawFilters(view) {
 }
 
 function offer(id, values) {
-  const distinct = [...new Set(values)].filter(Boolean);
-  for (const value of distinct) byId(id).append(new Option(value, value));
-  byId(id).closest("label").hidden = !distinct.length;
+  for (const value of values) byId(id).append(new Option(value, value));
+  byId(id).closest("label").hidden = values.length < 2;
 }
 
 // `amend` is given the keys of the view that change.
 export function startFilters(amend) {
-  offer("subject", suites.keys());
-  offer("set", mutants.map((mutant) => mutant.set));
+  offer("subject", [...suites.keys()]);
+  offer("origin", valuesOf("origin"));
+  offer("set", valuesOf("set"));
   byId("filters").addEventListener("submit", (event) => event.preventDefault());
   byId("filters").addEventListener("input", ({ target: { id, value } }) => {
     // No mutant that ran has a rule.

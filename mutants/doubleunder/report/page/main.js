@@ -5,8 +5,8 @@
 
 import { LIST_KEYS, address, followed, parse, without } from "./address.js";
 import { sources } from "./data.js";
-import { dialog, showMutant } from "./detail.js";
-import { byId } from "./dom.js";
+import { dialog, showMutant, startDetail } from "./detail.js";
+import { allowBreaks, byId } from "./dom.js";
 import { drawFilters, startFilters } from "./filters.js";
 import { drawList, startList } from "./list.js";
 import { position, restore, reveal } from "./position.js";
@@ -24,9 +24,23 @@ function show(view, move) {
   }
   if (sources.size) drawSource(view);
   shown = view;
+  completeLinks();
   move?.();
-  if (view.mutant) showMutant(view.mutant);
+  if (!view.mutant) return;
+  showMutant(view.mutant);
+  completeLinks();
 }
+
+// A link names only what it changes, but a new tab or a copied address has nothing else to go on.
+// So a link to a mutant, or out of one, is given the whole view, and keeps its own part as `data-target`.
+function completeLinks() {
+  for (const link of document.querySelectorAll("a[data-target], a[href^='#mutant='], dialog a")) {
+    link.dataset.target ??= link.getAttribute("href");
+    link.setAttribute("href", address(destination(link)));
+  }
+}
+
+const destination = (link) => followed(shown, parse(link.dataset.target ?? link.hash));
 
 // Under a mutant the page stands still, so the entry keeps the position that it was opened from.
 function remember(focused) {
@@ -42,7 +56,7 @@ function replaceView(view) {
 const amending = (section) => (changes) => replaceView({ ...shown, ...changes, section });
 
 function follow(link) {
-  const view = followed(shown, parse(link.hash));
+  const view = destination(link);
   if (link.matches(".line > a")) return replaceView(view);
   remember(link);
   const state = view.mutant ? { position: position(link), overPage: true } : null;
@@ -65,7 +79,7 @@ function leaveMutant() {
 
 function onClick(event) {
   const link = event.target.closest("a[href^='#']");
-  if (event.target === dialog) dialog.close();
+  if (event.target.matches(".line > button")) completeLinks(); // it has drawn some
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
   follow(link);
@@ -89,6 +103,8 @@ history.scrollRestoration = "manual";
 startFilters(amending("mutants"));
 startList(amending("mutants"));
 startSource(amending("source"));
+startDetail();
+allowBreaks(document.querySelector("main"));
 dialog.addEventListener("close", leaveMutant);
 addEventListener("click", onClick);
 addEventListener("keydown", onKey);

@@ -1,10 +1,11 @@
 // The pieces of a mutant that the list, the source and the detail all show.
 
 import { address } from "./address.js";
-import { sources } from "./data.js";
+import { data, sources } from "./data.js";
 import { element } from "./dom.js";
 
-export const tag = (mutant) => element("span", { class: `tag ${mutant.tone}` }, mutant.label);
+export const labelName = (label) => data.labels[label] ?? label;
+export const tag = (mutant) => element("span", { class: `tag ${mutant.tone}` }, labelName(mutant.label));
 
 export function mutantLink(mutant) {
   const style = mutant.origin === "generated" ? "code" : "";
@@ -19,7 +20,8 @@ export function sourceLink(mutant) {
   return sources.has(file) ? element("a", { href: address({ file, line }) }, place(mutant)) : place(mutant);
 }
 
-// A sentence of the harness's own, in which `backticks` mark code.
-export function withCode(sentence) {
-  return sentence.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
-}
+// A sentence comes as words and code by turns.
+export const withCode = (parts) => parts.map((part, index) => (index % 2 && part ? element("code", {}, part) : part));
+
+// Advice is the harness's own, and `backticks` mark its code.
+export const asAdvice = (words) => withCode(words.split("`"));

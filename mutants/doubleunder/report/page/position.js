@@ -4,24 +4,25 @@ import { sectionOf } from "./address.js";
 import { byId } from "./dom.js";
 import { currentLine } from "./source.js";
 
-const folds = [...document.querySelectorAll("details")];
+const folds = () => [...document.querySelectorAll("details")];
 
 // Nodes are drawn anew, so one is remembered as a selector and its index among the matches.
 function locate(node) {
-  const href = node.getAttribute("href");
+  const attribute = node.dataset.target ? "data-target" : "href";
+  const href = node.getAttribute(attribute);
   const holder = node.closest("section, header");
   if (!node.id && !(href && holder)) return undefined;
-  const selector = node.id ? `#${node.id}` : `#${holder.id} a[href="${CSS.escape(href)}"]`;
+  const selector = node.id ? `#${node.id}` : `#${holder.id} a[${attribute}="${CSS.escape(href)}"]`;
   return { selector, index: [...document.querySelectorAll(selector)].indexOf(node) };
 }
 
 export function position(focused = document.activeElement) {
-  const open = folds.map((fold) => fold.open);
+  const open = folds().filter((fold) => fold.open).map((fold) => fold.id);
   return { page: scrollY, listing: byId("listing").scrollTop, open, focus: locate(focused) };
 }
 
 export function restore({ page, listing, open, focus }) {
-  folds.forEach((fold, index) => (fold.open = open[index]));
+  for (const fold of folds()) fold.open = open.includes(fold.id);
   if (focus) document.querySelectorAll(focus.selector)[focus.index]?.focus({ preventScroll: true });
   byId("listing").scrollTop = listing;
   scrollTo(0, page);

@@ -1,9 +1,9 @@
 // One file's source, with its mutants beside the lines and marked in the code.
 
 import { address } from "./address.js";
-import { byUrgency, grouped, mutants, ordered, sources } from "./data.js";
-import { byId, element, figure, fill } from "./dom.js";
-import { mutantLink, tag } from "./parts.js";
+import { byUrgency, data, grouped, mutants, ordered, sources } from "./data.js";
+import { allowBreaks, byId, element, fill, plural } from "./dom.js";
+import { labelName, mutantLink, tag } from "./parts.js";
 
 // The tones that are marked in the code, each with a sign so that colour is not all that tells them apart.
 const SIGNS = { problem: "✗", known: "○", inherited: "○", equivalent: "=" };
@@ -70,14 +70,16 @@ function badgeText(group) {
   return catches ? `✓ ${catches}` : "·";
 }
 
+const badgeItem = (mutant) => element("li", {}, tag(mutant), " ", mutantLink(mutant));
+
 function badge(group, line) {
-  const counts = [...grouped(group, (mutant) => mutant.label)].map(([label, same]) => `${same.length} ${label}`);
+  const counts = [...grouped(group, (mutant) => mutant.label)].map(([label, same]) => `${labelName(label)} (${same.length})`);
   const label = `Mutants on line ${line}: ${counts.join(", ")}`;
   const attributes = { class: `tag ${group[0].tone}`, "aria-expanded": false, "aria-label": label, title: label };
   const button = element("button", attributes, badgeText(group));
   let list;
   button.addEventListener("click", () => {
-    list ??= fill(element("ul", {}), group.map((mutant) => element("li", {}, tag(mutant), " ", mutantLink(mutant))));
+    list ??= allowBreaks(fill(element("ul", {}), group.map(badgeItem)));
     if (list.isConnected) list.remove();
     else button.parentNode.append(list);
     button.setAttribute("aria-expanded", list.isConnected);
@@ -96,7 +98,7 @@ function stepThroughLines(event) {
 export function startSource(amend) {
   for (const file of sources.keys()) {
     const survivors = (byFile.get(file) ?? []).filter((mutant) => mutant.label === "survived").length;
-    byId("file").append(new Option(survivors ? `${file} (${figure(survivors)} survived)` : file, file));
+    byId("file").append(new Option(survivors ? `${file} (${plural(survivors, data.noun)})` : file, file));
   }
   byId("file").addEventListener("change", (event) => amend({ file: event.target.value, line: "" }));
   byId("listing").addEventListener("keydown", stepThroughLines);

@@ -1,0 +1,127 @@
+"""Folds survivors into entries, for the terminal, the page and the annotations. It is pure.
+
+One missing test often lets a dozen edits of a statement survive. A reader needs to see that gap once.
+"""
+
+import contextlib
+import io
+import tokenize
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from doubleunder.model.results import MutantResult, UnreachedFunction
+from doubleunder.report import tally
+from doubleunder.report.tally import ReportedProblem
+
+# The operators, by how much a survivor of theirs tells. One that is not here ranks with the second group.
+OPERATORS_BY_RANK = (
+    # These take a whole piece of behaviour away, so no test depends on it at all.
+    ("statement.deletion", "return.none", "assignment", "condition.false", "match", "lambda"),
+    # These change a decision or a calculation.
+    ("condition.true", "operand.removal", "if_expression", "operator", "operator.unary", "keyword", "name"),
+    # These change one value.
+    ("number", "argument.removal", "argument.keyword", "string.wrap"),
+    # These often change nothing that matters.
+    ("string.lower", "string.upper"),
+)
+_RANKS = {operator: rank for rank, operators in enumerate(OPERATORS_BY_RANK) for operator in operators}
+_USUAL_RANK = 1
+_BETWEEN_STATEMENTS = {tokenize.NL, tokenize.COMMENT, tokenize.INDENT, tokenize.DEDENT}
+
+
+class Entry(NamedTuple):
+    """Holds the survivors of one statement, or of one function that no test runs. The most telling is first."""
+
+    survivors: tuple[MutantResult, ...]
+
+    @property
+    def lead(self) -> MutantResult:
+        return self.survivors[0]
+
+    @property
+    def folded(self) -> tuple[MutantResult, ...]:
+        return self.survivors[1:]
+
+    @property
+    def function(self) -> UnreachedFunction | None:
+        """Return the function that no test runs, or None if the entry is for a statement."""
+        return self.lead.unreached_function
+
+
+def entries(survivors: Iterable[MutantResult], sources: Mapping[str, str]) -> list[Entry]:
+    """Fold survivors into entries, with the best to start on first. `sources` has the text of their files.
+
+    Hand-written mutants lead, then survivors with a witness, and statements that no test runs come last.
+    Within those, functions take turns, the worst first, so that the first few entries differ the most.
+    """
+    survivors = list(survivors)
+    groups = tally.grouped(survivors, lambda survivor: _place(survivor, sources))
+    found = [Entry(tuple(sorted(group, key=_how_telling))) for group in groups.values()]
+    in_function = Counter(map(_function, survivors))
+    found.sort(key=lambda entry: (-in_function[_function(entry.lead)], -len(entry.survivors)))
+    return sorted(tally.in_turns(found, lambda entry: _function(entry.lead)), key=_how_urgent)
+
+
+def of_problems(
+    reported: Sequence[ReportedProblem], sources: Mapping[str, str]
+) -> tuple[list[ReportedProblem], list[Entry]]:
+    """Return the problems that aren't survivors, with their kinds taking turns, and the survivors as entries."""
+    others = [item for item in reported if item.problem.kind != "survivor"]
+    survivors = [mutant for problem, mutant in reported if problem.kind == "survivor" and mutant]
+    return tally.in_turns(others, lambda item: item.problem.kind), entries(survivors, sources)
+
+
+def statement_line(source: str, line: int) -> int:
+    """Return the first line of the statement that a line is part of.
+
+    A decorator and a clause's heading, such as `elif ready:`, each count as a statement.
+    """
+    return _statement_lines(source).get(line, line)
+
+
+@lru_cache(maxsize=64)
+def _statement_lines(source: str) -> dict[int, int]:
+    first_lines: dict[int, int] = {}
+    first = None
+    # Results may come from a newer Python, whose source this one can't read. Each line then stands alone.
+    with contextlib.suppress(tokenize.TokenError, SyntaxError, ValueError):
+        for token in tokenize.generate_tokens(io.StringIO(source, newline=None).readline):
+            line, _ = token.start
+            if token.type == tokenize.NEWLINE and first:
+                first_lines |= dict.fromkeys(range(first, line + 1), first)
+                first = None
+            elif token.type not in _BETWEEN_STATEMENTS:
+                first = first or line
+    return first_lines
+
+
+def _place(survivor: MutantResult, sources: Mapping[str, str]) -> tuple[object, ...]:
+    """Return what the survivors of one entry have in common."""
+    where = survivor.unreached_function or statement_line(sources.get(survivor.file, ""), survivor.line)
+    return survivor.subject, survivor.file, where
+
+
+def _function(survivor: MutantResult) -> tuple[str, str | None]:
+    return survivor.file, survivor.function
+
+
+def _how_telling(survivor: MutantResult) -> tuple[bool, bool, bool, bool, int]:
+    """Return a key that sorts first the survivor which best shows what the tests miss.
+
+    What is known of the survivor counts for more than its operator: `explain` proves that it is a real gap.
+    """
+    is_seen_by_a_test = survivor.explanation is not None and survivor.explanation.unchecked is not None
+    return (
+        survivor.origin != "catalog",
+        tally.witness(survivor) is None,
+        not is_seen_by_a_test,
+        tally.unreached(survivor),
+        _RANKS.get(survivor.operator or "", _USUAL_RANK),
+    )
+
+
+def _how_urgent(entry: Entry) -> tuple[bool, bool, bool]:
+    is_unreached_statement = tally.unreached(entry.lead) and not entry.function
+    return entry.lead.origin != "catalog", tally.witness(entry.lead) is None, is_unreached_statement
