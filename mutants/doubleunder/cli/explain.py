@@ -20,7 +20,7 @@ from doubleunder.cli.context import console, from_root, lock, project_root, sett
 from doubleunder.engine import cores
 from doubleunder.errors import Exit, InputError
 from doubleunder.explain.budget import DEFAULT_SECONDS
-from doubleunder.model.results import Explanation, Scope
+from doubleunder.model.results import Scope
 from doubleunder.project.config import Config
 from doubleunder.records import equivalents_file
 from doubleunder.report import wording
@@ -102,9 +102,7 @@ def _paragraph(found: ExplainedResult) -> str:
     if explained.explanation:
         lines = wording.findings_of_explain(explained.explanation)
     else:  # the cause is unknown, but an Explanation needs one, so use a stand-in and replace its line
-        search = explained.search
-        stand_in = Explanation("unreached", None, explained.witness, search.inputs, search.unexplored)
-        lines = wording.findings_of_explain(stand_in)
+        lines = wording.findings_of_explain(explained.explanation_with("unreached"))
         lines[0] = one_line(f"Cause: unknown, since {explained.why_unknown}.")
     if found.is_refuted:
         lines.append(f"This refutes its entry in {equivalents_file.FILE}.")
@@ -147,9 +145,10 @@ def _as_json(found: ExplainedResult, caught_by: Mapping[str, str]) -> dict[str, 
         "name": result.name,
         "cause": explained.cause,
         "unchecked": explained.unchecked and asdict(explained.unchecked),
-        "witness": witness and {"call": witness.call, "original": witness.original, "mutant": witness.mutant},
+        "witness": witness and {name: value for name, value in asdict(witness).items() if name != "test"},
         "inputs": explained.search.inputs,
         "unexplored": explained.search.unexplored,
+        "varies": explained.search.varies,
         "refuted": found.is_refuted,
         "test": caught_by.get(result.id),
     }

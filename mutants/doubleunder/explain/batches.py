@@ -16,12 +16,14 @@ from doubleunder.explain.budget import SearchBudget
 from doubleunder.explain.corpus import CandidateCall, Corpus
 from doubleunder.explain.focus import Focus
 from doubleunder.explain.invent import CallInventor
+from doubleunder.explain.obstacles import obstacle_of
 from doubleunder.explain.sandbox import CodeVersion
 from doubleunder.explain.stock import as_argument, sample
 from doubleunder.explain.trees import untyped
 from doubleunder.explain.vary import CallVarier
 from doubleunder_worker.explain.expressions import Expr
 from doubleunder_worker.explain.mentions import last_name
+from doubleunder_worker.explain.protocol import Facts
 
 T = TypeVar("T")
 
@@ -37,11 +39,20 @@ PARENTS_SWEPT = 10
 class InputBatches:
     """Yields the batches for one focus. Each is made when first needed, and kept for the focus's other mutants."""
 
-    def __init__(self, corpus: Corpus, focus: Focus, original: CodeVersion, budget: SearchBudget) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        focus: Focus,
+        original: CodeVersion,
+        budget: SearchBudget,
+        borrowed: Sequence[CandidateCall] = (),
+    ) -> None:
+        """Set up the batches. They start from the corpus, or else from calls `borrowed` from other searches."""
         self.budget = budget
         self.obstacles: Counter[str] = Counter()  # why calls that came to the edit were of no use
         self.corpus = corpus
-        self._focus = focus
+        self.focus = focus
+        self.facts_elsewhere: dict[Expr, Facts] = {}  # a cache for the searches, which fill it
         self._original = original
         self._seeds = [candidate for candidate in corpus.candidates if not candidate.reads_a_constant]
         in_file = [function for function in corpus.stock.interface.functions if function.file == focus.file]
@@ -49,21 +60,27 @@ class InputBatches:
             function for function in in_file if last_name(function.key) in focus.names
         ] or in_file
 
-        self._random = Random(focus.seed)
+        self._random = Random(f"{focus.seed}, again" if borrowed else focus.seed)
         self._sweep_values = (*focus.own_literals, *corpus.stock.texts_passed_to(focus.names))
         constants = filter(None, map(as_argument, focus.constants))
         hints = (*focus.nearby_literals, *constants, *self._sweep_values)
         self._inventor = CallInventor(corpus.stock, self._random, hints, focus.names)
         self._varier = CallVarier(self._inventor)
 
-        self._reaching_parents: list[CandidateCall] = []  # these are fit, and run the edit
+        self.reaching_parents: list[CandidateCall] = []  # these are fit, and run the edit
         self._nearby_parents: list[CandidateCall] = []
         self._paths_taken: set[tuple[frozenset[int], tuple[str, ...]]] = set()
         # These calls run the edit and return an object of the subject's. There is one for each distinct object.
         self._object_builders: dict[str, Expr] = {}
 
         self._made: list[list[CandidateCall]] = []
-        self._unmade = itertools.chain(self._corpus_batches(), self._new_batches(), self._constant_batches())
+        self._unmade: Iterator[list[CandidateCall]]
+        if borrowed:
+            self._unmade = itertools.chain(self._borrowed_batches(borrowed), self._new_batches())
+        else:
+            self._unmade = itertools.chain(
+                self._corpus_batches(), self._new_batches(), self._constant_batches()
+            )
 
     def __iter__(self) -> Iterator[list[CandidateCall]]:
         yield from list(self._made)
@@ -72,16 +89,20 @@ class InputBatches:
             yield batch
 
     def _corpus_batches(self) -> Iterator[list[CandidateCall]]:
-        reaching = _diverse_first(self._learn_from(self._seeds))[:MAX_CORPUS_CALLS]
+        reaching = diverse_first(self._learn_from(self._seeds))[:MAX_CORPUS_CALLS]
         yield reaching[:FIRST_BATCH_SIZE]
         yield reaching[FIRST_BATCH_SIZE:]
-        if self._focus.extent == "anywhere":
+        if self.focus.extent == "anywhere":
             others = [seed for seed in self._seeds if seed.is_fit and not self._reaches(seed)]
-            yield _diverse_first(others)[:MAX_CORPUS_CALLS]
+            yield diverse_first(others)[:MAX_CORPUS_CALLS]
+
+    def _borrowed_batches(self, borrowed: Sequence[CandidateCall]) -> Iterator[list[CandidateCall]]:
+        self._learn_from(borrowed)
+        yield list(borrowed)
 
     def _new_batches(self) -> Iterator[list[CandidateCall]]:
         # An edit that acts at import can show in a call that runs none of its lines, through a changed constant.
-        required_lines = self._focus.lines if self._focus.extent == "statement" else None
+        required_lines = self.focus.lines if self.focus.extent == "statement" else None
         tried = {untyped(seed.expr) for seed in self._seeds}
         line_count = 0
         for number in range(math.ceil(self.budget.calls / BATCH_SIZE)):
@@ -101,13 +122,13 @@ class InputBatches:
         yield [
             candidate
             for candidate in self.corpus.candidates
-            if candidate.reads_a_constant and last_name(candidate.expr.text) in self._focus.affected_variables
+            if candidate.reads_a_constant and last_name(candidate.expr.text) in self.focus.affected_variables
         ]
 
     def _sweep(self) -> Iterator[Expr]:
         """Put the edit's constants into a few parents, and try every use of the objects that the edit helps build."""
         by_function: dict[str, list[Expr]] = defaultdict(list)
-        for parent in self._reaching_parents or self._nearby_parents:
+        for parent in self.reaching_parents or self._nearby_parents:
             by_function[parent.expr.text].append(parent.expr)
         parents = itertools.islice(_round_robin(by_function.values()), PARENTS_SWEPT)
         series = [sweep.with_constants(parent, self._sweep_values, self.corpus.stock) for parent in parents]
@@ -119,8 +140,8 @@ class InputBatches:
 
     def _random_call(self) -> Expr | None:
         roll = self._random.random()
-        if self._reaching_parents and roll < 0.75:
-            return self._vary_one_of(self._reaching_parents)
+        if self.reaching_parents and roll < 0.75:
+            return self._vary_one_of(self.reaching_parents)
         if self._nearby_parents and roll < 0.9:
             return self._vary_one_of(self._nearby_parents)
         if self._functions and (not self._seeds or self._inventor.chance(0.6)):
@@ -138,22 +159,22 @@ class InputBatches:
             if candidate.is_fit and self._reaches(candidate):
                 reaching.append(candidate)
                 self._note_object(candidate)
-                self._consider_as_parent(candidate, self._reaching_parents)
-            elif result.was_cut_short:
-                self.obstacles[result.stopped] += 1
-            elif not result.stopped:
-                if self._reaches(candidate):
-                    self.obstacles["it raises an error that it doesn't mean to"] += 1
+                self._consider_as_parent(candidate, self.reaching_parents)
+                continue
+            if result.was_cut_short or self._reaches(candidate):
+                obstacle = obstacle_of(candidate, self.corpus.stock)
+                self.obstacles[obstacle or "it gives nothing that a test could assert"] += 1
+            if not result.stopped:
                 self._consider_as_parent(candidate, self._nearby_parents)
         return reaching
 
     def _reaches(self, candidate: CandidateCall) -> bool:
-        return not candidate.original.lines.isdisjoint(self._focus.lines)
+        return not candidate.original.lines.isdisjoint(self.focus.lines)
 
     def _comes_near(self, candidate: CandidateCall) -> bool:
         if not candidate.original.lines:  # it may have ended its process, and then its lines are lost
-            return last_name(candidate.expr.text) == self._focus.function
-        return not candidate.original.lines.isdisjoint(self._focus.nearby_lines)
+            return last_name(candidate.expr.text) == self.focus.function
+        return not candidate.original.lines.isdisjoint(self.focus.nearby_lines)
 
     def _note_object(self, candidate: CandidateCall) -> None:
         is_subject_object = self.corpus.stock.is_subject_type(candidate.expr.type_name)
@@ -170,10 +191,10 @@ class InputBatches:
             parents.append(candidate)
 
     def _nearby_path(self, candidate: CandidateCall) -> frozenset[int]:
-        return candidate.original.lines & self._focus.nearby_lines
+        return candidate.original.lines & self.focus.nearby_lines
 
 
-def _diverse_first(candidates: Iterable[CandidateCall]) -> list[CandidateCall]:
+def diverse_first(candidates: Iterable[CandidateCall]) -> list[CandidateCall]:
     """Order the candidates with one for each path through the code, then a second for each, and so on."""
     by_path: dict[frozenset[int], list[CandidateCall]] = defaultdict(list)
     for candidate in candidates:

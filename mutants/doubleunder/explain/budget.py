@@ -21,12 +21,13 @@ class SearchBudget:
 
     seconds: float
     survivors: int
+    share: float = 1  # of the calls, for a further round of the search
 
     @property
     def calls(self) -> int:
         share = CALLS_FOR_ALL_SURVIVORS / self.survivors
         calls_per_second = min(max(share, FEWEST_CALLS_FOR_ONE), MOST_CALLS_FOR_ONE)
-        return max(1, int(self.seconds * calls_per_second))
+        return int(self.share * max(1, self.seconds * calls_per_second))
 
     @property
     def lines(self) -> int:

@@ -9,24 +9,39 @@ import re
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-from doubleunder.explain.compare import differing_keys
-from doubleunder.explain.describe import describe_unchecked
+from doubleunder.explain.compare import differing_keys, only_one_raises, with_items
+from doubleunder.explain.describe import describe_recorded, describe_replayed, observed
 from doubleunder.explain.focus import Focus
 from doubleunder.explain.recording import Recording
 from doubleunder.explain.sandbox import CodeVersion, SandboxLostError
 from doubleunder.explain.sessions import RecordedSuite, SubjectSessions, UnknownCauseError
+from doubleunder.explain.trees import untyped
 from doubleunder.model.results import Difference
 from doubleunder_worker.explain.expressions import Expr
 from doubleunder_worker.explain.mentions import last_name
-from doubleunder_worker.explain.protocol import FactKey, Facts, RecordedCall, RunScripts, ScriptResult
-from doubleunder_worker.explain.source import as_script
+from doubleunder_worker.explain.protocol import (
+    CALL_ROOTS,
+    HOLE,
+    RAISED,
+    RESULT_VALUE,
+    FactKey,
+    Facts,
+    NamedValue,
+    RecordedCall,
+    RunScripts,
+    ScriptResult,
+)
+from doubleunder_worker.explain.source import as_script, is_operator
 
 T = TypeVar("T")
 
 MAX_REPLAYED_CALLS = 4000  # distinct calls of one suite
 FIRST_BATCH_END, SECOND_BATCH_END = 30, 200
+MAX_FACTS_SHOWN = 8  # that are tried, to find one that can be put into words
+NOT_IMPLEMENTED = NamedValue("builtins:NotImplemented", "NotImplemented")
 
 WantedCalls = dict[str, set[int]]  # for each test, the numbers of some of its calls
 
@@ -57,6 +72,10 @@ class _UnreliableReplayError(Exception):
     """Signals that a call depends on more than its arguments after all, so its test has to be run again."""
 
 
+class _OtherCallsError(Exception):
+    """Signals that the edit changes which calls a test makes, and that none before that point differs."""
+
+
 class CauseFinder:
     """Compares the results that one suite's tests receive from the unmutated code and from a mutant."""
 
@@ -68,7 +87,7 @@ class CauseFinder:
         self._recording = suite.recording
         distinct = dict.fromkeys(call.expr for call in self._recording.calls())
         writable = [expr for expr in distinct if expr.is_writable()][:MAX_REPLAYED_CALLS]
-        self._scripts = {expr: as_script(expr, uses_operators=False) for expr in writable}
+        self._scripts = {expr: as_script(expr)._replace(driver=HOLE) for expr in writable}
         self._replays: dict[Expr, ScriptResult] = {}
         if original:
             self._replays = dict(
@@ -79,6 +98,9 @@ class CauseFinder:
             for test, calls in self._recording.calls_by_test.items()
             for number, call in enumerate(calls)
         ]
+        self._first_test = {
+            untyped(call.recorded.expr): call.test for call in reversed(self._calls) if call.is_replayable
+        }
         texts = [(sessions.workspace.pristine.root / file).read_bytes() for file in sessions.test_files]
         self._words_in_tests = {word.decode() for text in texts for word in re.findall(rb"\w+", text)}
         # These vary even without a mutant: single facts, and tests that make other calls from one run to the next.
@@ -107,13 +129,24 @@ class CauseFinder:
         wanted: WantedCalls = defaultdict(set)
         for call in calls:
             wanted[call.test].add(call.number)
+        doubt = None
         for tests in _growing_batches(list(wanted)):
-            if difference := self._rerun({test: wanted[test] for test in tests}, mutant):
-                return difference
+            try:
+                if difference := self._rerun({test: wanted[test] for test in tests}, mutant):
+                    return difference
+            except _OtherCallsError:  # a later batch may yet show a difference
+                doubt = "with the edit its tests make other calls, which can't be compared"
+        if doubt:
+            raise UnknownCauseError(doubt)
         return None
 
-    def _request(self, calls: Sequence[Expr]) -> RunScripts:
-        return RunScripts([self._scripts[call] for call in calls], reads_private_state=True)
+    def test_that_makes(self, call: Expr) -> str | None:
+        """Return a test that makes this very call, and gets what it would get outside the test."""
+        return self._first_test.get(call)
+
+    def _request(self, calls: Sequence[Expr], shows: Sequence[FactKey] = ()) -> RunScripts:
+        scripts = [self._scripts[call]._replace(shows=tuple(shows)) for call in calls]
+        return RunScripts(scripts, reads_private_state=True)
 
     def _replay(
         self, calls: Sequence[_CallInTest], original: CodeVersion, mutant: CodeVersion
@@ -124,26 +157,65 @@ class CauseFinder:
         for batch in _growing_batches(list(first_test)):
             for expr, result in zip(batch, mutant.run(self._request(batch)), strict=True):
                 if result.stopped or _differences(self._replays[expr].facts, result.facts):
-                    return self._confirm_replay(first_test[expr], expr, original, mutant)
+                    return replace(
+                        self._confirm_replay(expr, result, original, mutant), test=first_test[expr]
+                    )
         return None
 
     def _confirm_replay(
-        self, test: str, call: Expr, original: CodeVersion, mutant: CodeVersion
+        self, call: Expr, with_edit: ScriptResult, original: CodeVersion, mutant: CodeVersion
     ) -> Difference:
-        """Show that the call also differs when no other has run before it, and that the original is steady."""
         expected = self._replays[call].facts
-        [with_edit] = mutant.run_in_new_fork(self._request([call]))
-        [without_edit] = original.run(self._request([call]))
-        keys = _differences(expected, with_edit.facts)
-        if with_edit.stopped or not keys or _differences(expected, without_edit.facts):
+        keys = [] if with_edit.stopped else _differences(expected, with_edit.facts)
+        difference = self._show_by_replay(call, keys, (expected, with_edit.facts), original, mutant)
+        if difference is None:
             raise _UnreliableReplayError
-        return describe_unchecked(test, call, keys[0], expected, with_edit.facts)
+        return difference
+
+    def _show_by_replay(
+        self,
+        call: Expr,
+        keys: Sequence[FactKey],
+        seen: tuple[Facts, Facts],
+        original: CodeVersion,
+        mutant: CodeVersion,
+    ) -> Difference | None:
+        """Run the call alone on each version, and describe one of the keys in which both give what was `seen`."""
+        keys = keys[:MAX_FACTS_SHOWN]
+        if call not in self._scripts or not keys:
+            return None
+        # Only the test knows of the globals and the files, and only a root that has a variable can be read.
+        roots = {*CALL_ROOTS, *self._scripts[call].variables}
+        keys = [key for key in keys if key[0] in roots]
+        request = self._request([call], shows=(RESULT_VALUE, *keys))._replace(first_seed=1)
+        results = [version.run_in_new_fork(request)[0] for version in (original, mutant)]
+        if any(result.stopped for result in results):
+            return None
+        before, after = (observed(result, facts) for result, facts in zip(results, seen, strict=True))
+        if not before.facts or not after.facts:  # it ends in another way than it did
+            return None
+        steady_before, steady_after = with_items(before.facts), with_items(after.facts)
+        seen_before, seen_after = map(with_items, seen)
+        for key in keys:
+            is_steady = key in steady_before, key in steady_after
+            is_borne_out = is_steady == (key in seen_before, key in seen_after)
+            has_words = (
+                only_one_raises(*seen) or key[0] == RAISED or (key in before.shown and key in after.shown)
+            )
+            if (
+                is_borne_out
+                and has_words
+                and (difference := describe_replayed(call, HOLE, key, before, after))
+            ):
+                return difference
+        return None
 
     def _rerun(self, wanted: WantedCalls, mutant: MutantUnderStudy) -> Difference | None:
         """Run the tests with the edit. A difference counts only if a later unmutated run doesn't show it too."""
         with_edit = self._record_again(wanted, mutant)
         suspects = [fact for fact in self._changed_facts(wanted, with_edit) if self._is_steady(fact)]
-        if not suspects:
+        diverted = {test for test in wanted if self._makes_other_calls(test, with_edit)}
+        if not suspects and diverted <= self._unsteady_tests:
             return None
         suspect_calls: WantedCalls = {test: set() for test in wanted}
         for fact in suspects:
@@ -151,11 +223,26 @@ class CauseFinder:
         without_edit = self._record_again(suspect_calls, None)
         self._unsteady_facts.update(self._changed_facts(suspect_calls, without_edit))
         self._unsteady_tests.update(test for test in wanted if self._makes_other_calls(test, without_edit))
-        for test, number, key in filter(self._is_steady, suspects):
-            recorded = self._recording.calls_by_test[test][number]
-            mutant_facts = with_edit.calls_by_test[test][number].facts
-            return describe_unchecked(test, recorded.expr, key, recorded.facts, mutant_facts)
+        for fact in filter(self._is_steady, suspects):
+            return replace(self._describe_rerun(fact, with_edit, mutant), test=fact.test)
+        if diverted - self._unsteady_tests:
+            raise _OtherCallsError
         return None
+
+    def _describe_rerun(
+        self, fact: _FactInTest, with_edit: Recording, mutant: MutantUnderStudy
+    ) -> Difference:
+        """Write the call out if it shows the same difference outside its test, and otherwise only name it."""
+        recorded = self._recording.calls_by_test[fact.test][fact.call_number]
+        mutant_facts = with_edit.calls_by_test[fact.test][fact.call_number].facts
+        difference = None
+        if mutant.original and mutant.version:
+            with contextlib.suppress(SandboxLostError):
+                seen = recorded.facts, mutant_facts
+                difference = self._show_by_replay(
+                    recorded.expr, [fact.key], seen, mutant.original, mutant.version
+                )
+        return difference or describe_recorded(recorded, fact.key, mutant_facts)
 
     def _record_again(self, wanted: WantedCalls, mutant: MutantUnderStudy | None) -> Recording:
         with self._rerun_lock:
@@ -192,12 +279,18 @@ def _growing_batches(items: list[T]) -> list[list[T]]:
 
 def _differences(one: Facts, other: Facts) -> list[FactKey]:
     """Return the facts that differ. Unlike in a witness, one that only the mutant has counts too."""
+    if one == other:
+        return []
+    one, other = with_items(one), with_items(other)
     return differing_keys(one, other) or differing_keys(other, one)
 
 
 def _replays_faithfully(recorded: RecordedCall, replay: ScriptResult | None) -> bool:
     if replay is None or replay.stopped:
         return False
+    # A test gets what Python makes of that, such as a TypeError, and the replay is written with the operator too.
+    if recorded.facts.get(RESULT_VALUE) == NOT_IMPLEMENTED and is_operator(recorded.expr):
+        return True
     # A generator or a coroutine does its work after the call, where a replay wouldn't see it.
     is_lazy = last_name(replay.type_name).endswith(("generator", "coroutine"))
     return not is_lazy and not _differences(recorded.facts, replay.facts)

@@ -1,15 +1,15 @@
 """Chooses a few witnesses that between them expose all the mutants that have one."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from doubleunder.explain.compare import only_one_raises
 from doubleunder.explain.explorer import SubjectExplorer
-from doubleunder.explain.focus import Focus
+from doubleunder.explain.search import SearchResult
 from doubleunder.explain.witness import Witness
 from doubleunder.model.mutant import Mutant
+from doubleunder_worker.explain.expressions import Expr
 from doubleunder_worker.explain.protocol import CallScript, RunScripts
 from doubleunder_worker.explain.source import as_script
 
@@ -31,14 +31,21 @@ class _Exposure(NamedTuple):
     cut_short: set[int]  # by the guard or a limit
 
 
-def choose_witnesses(explorer: SubjectExplorer, found: Mapping[Mutant, Witness]) -> ChosenWitnesses:
-    """Try every witness on every mutant, and choose a few that expose them all."""
+def choose_witnesses(explorer: SubjectExplorer, searches: Mapping[Mutant, SearchResult]) -> ChosenWitnesses:
+    """Try every witness on every mutant that has one, and choose a few that expose them all."""
+    found = {mutant: search.witness for mutant, search in searches.items() if search.witness}
+    lines = {witness.call: searches[mutant].exposing[0].original.lines for mutant, witness in found.items()}
     distinct = {(witness.call, witness.check): witness for witness in found.values()}
     index_of = {key: index for index, key in enumerate(distinct)}
     witnesses = list(distinct.values())
-    scripts = [as_script(witness.call)._replace(checks=witness.checks) for witness in witnesses]
+    scripts = [
+        as_script(witness.call)._replace(driver=witness.driver, checks=witness.checks)
+        for witness in witnesses
+    ]
     mutants = list(found)
-    tried = explorer.in_parallel(lambda mutant: _exposure(explorer, mutant, witnesses, scripts), mutants)
+    tried = explorer.in_parallel(
+        lambda mutant: _exposure(explorer, mutant, witnesses, scripts, lines), mutants
+    )
     exposures = dict(zip(mutants, tried, strict=True))
 
     exposed_by: list[set[str]] = [set() for _ in witnesses]
@@ -63,10 +70,14 @@ def greedy_cover(sets: Sequence[set[str]]) -> list[int]:
 
 
 def _exposure(
-    explorer: SubjectExplorer, mutant: Mutant, witnesses: Sequence[Witness], scripts: Sequence[CallScript]
+    explorer: SubjectExplorer,
+    mutant: Mutant,
+    witnesses: Sequence[Witness],
+    scripts: Sequence[CallScript],
+    lines: Mapping[Expr, frozenset[int]],
 ) -> _Exposure:
     focus = explorer.focus_of(mutant)
-    indexes = [index for index, witness in enumerate(witnesses) if _may_reach(witness, focus)]
+    indexes = [index for index, witness in enumerate(witnesses) if focus.may_change(lines[witness.call])]
     with explorer.pool.borrow() as sandboxes:
         # If this thread's sandboxes could not be started, nothing shows that the witnesses are safe.
         if sandboxes is None:
@@ -80,9 +91,3 @@ def _exposure(
         elif result.failed_checks or only_one_raises(result.facts, witnesses[index].facts):
             exposure.exposing.add(index)
     return exposure
-
-
-def _may_reach(witness: Witness, focus: Focus) -> bool:
-    """Tell whether the witness may run the edit, either in its call or in a property that its assertion reads."""
-    _, path = witness.check.key
-    return focus.may_change(witness.lines) or not focus.names.isdisjoint(re.findall(r"\w+", path))

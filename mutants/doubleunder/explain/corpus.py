@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from random import Random
 
@@ -37,6 +37,7 @@ class CandidateCall:
     expr: Expr
     script: CallScript
     original: ScriptResult  # with only the facts that a test could fairly assert
+    error: Facts = field(default_factory=dict)  # all the facts, if it raises an error that it doesn't mean to
 
     @property
     def is_fit(self) -> bool:
@@ -55,6 +56,7 @@ class Corpus:
         self, interface: PublicInterface, recordings: Sequence[Recording], original: CodeVersion
     ) -> None:
         recorded = [call for recording in recordings for call in recording.calls()]
+        self.recorded_calls = recorded
         exprs = [call.expr for call in recorded]
         exprs += [expr for recording in recordings for expr in recording.inner_calls]
         accepted = {call.expr for call in recorded if RAISED_TYPE not in call.facts}
@@ -77,14 +79,17 @@ class Corpus:
         """Run the calls on the unmutated code. One that runs none of the `required_lines` comes back unfit."""
         scripts = {call: as_script(call) for call in calls if self.stock.passes_constants_sensibly(call)}
         request = RunScripts(list(scripts.values()), traces_lines=True, required_lines=required_lines)
-        return [
-            CandidateCall(
+        candidates = []
+        for (call, script), result in zip(scripts.items(), original.run(request), strict=True):
+            facts = self._assertable_facts(call, result)
+            candidate = CandidateCall(
                 call._replace(type_name=result.type_name),
-                script,
-                result._replace(facts=self._assertable_facts(call, result)),
+                script._replace(driver=result.driver),  # a mutant must be given the very same source
+                result._replace(facts=facts),
+                error=result.facts if RAISED_TYPE in result.facts and not facts else {},
             )
-            for (call, script), result in zip(scripts.items(), original.run(request), strict=True)
-        ]
+            candidates.append(candidate)
+        return candidates
 
     def rank(self, candidate: CandidateCall) -> tuple[bool, float]:
         """Return a sort key that puts the better witness first. Reading a constant is the last resort."""

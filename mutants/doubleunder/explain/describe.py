@@ -1,30 +1,35 @@
-"""Puts a difference into words: the call as source, and what each version of the code gives for it. It is pure."""
+"""Puts a difference into words: the call as source, and what each version of the code gives for it. It is pure.
 
-from doubleunder.explain.compare import only_one_raises
-from doubleunder.explain.witness import (
-    MESSAGE_KEYS,
-    Witness,
-    driven_script,
-    fill_hole,
-    message_key,
-    value_source,
-)
+A call is written out only if that very source has been run on both versions. Any other has `...` for its arguments.
+"""
+
+import textwrap
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from doubleunder.explain.compare import common_facts, only_one_raises, with_items
+from doubleunder.explain.witness import MESSAGE_KEYS, driven_script, fill_hole, message_key, value_source
 from doubleunder.model.results import Difference
 from doubleunder.report.text import visible
 from doubleunder_worker.explain.expressions import Expr
-from doubleunder_worker.explain.mentions import spell_out, spellings
+from doubleunder_worker.explain.mentions import mention, spell_out, spellings
 from doubleunder_worker.explain.protocol import (
     HOLE,
     RAISED,
     RAISED_TYPE,
+    RECEIVER,
     RESULT,
+    RESULT_VALUE,
     STDERR,
     STDOUT,
     WARNED,
     WARNING_COUNT,
     FactKey,
     Facts,
+    RecordedCall,
+    ScriptResult,
 )
+from doubleunder_worker.explain.source import is_statement
 
 MAX_SHOWN = 160  # characters of a value
 # What these roots are called in a sentence, and as a variable.
@@ -32,69 +37,116 @@ NOUNS = {RAISED: "an exception", WARNED: "warnings", STDOUT: "output", STDERR: "
 VARIABLES = {RAISED: "error", WARNED: "caught", STDOUT: "out", STDERR: "err"}
 
 
-def describe_witness(witness: Witness) -> Difference:
-    return _describe(
-        witness.call,
-        witness.driver,
-        witness.check.key,
-        witness.facts,
-        witness.mutant_facts,
-        witness.found_in_mutant,
-    )
+class Observation(NamedTuple):
+    """Holds what one version of the code gave for a call."""
+
+    facts: Facts
+    shown: Mapping[FactKey, str]  # the values of some paths, in words
 
 
-def describe_unchecked(test: str, call: Expr, key: FactKey, original: Facts, mutant: Facts) -> Difference:
-    """Describe, on one line, a fact that differs in a call which a test makes. Either version may lack the fact."""
-    if key in original:
-        described = _describe(call, HOLE, key, original, mutant)
-        values = described.original, described.mutant
-    else:
-        described = _describe(call, HOLE, key, mutant, original)
-        values = described.mutant, described.original
-    return Difference("; ".join(line.strip() for line in described.call.splitlines()), *values, test)
+def observed(result: ScriptResult, *repeats: Facts) -> Observation:
+    """Keep the parts of a result that its repeats bear out."""
+    steady = common_facts(result.facts, *repeats)
+    varying = result.facts.keys() - steady.keys()
+    shown = {
+        (root, path): words
+        for (root, path), words in result.shown
+        if not any(root == varying_root and path in varying_path for varying_root, varying_path in varying)
+    }
+    return Observation(steady, shown)
 
 
-def _describe(
-    call: Expr, driver: str, key: FactKey, original: Facts, mutant: Facts, found_in_mutant: str = ""
-) -> Difference:
+def describe_replayed(
+    call: Expr, driver: str, key: FactKey, original: Observation, mutant: Observation
+) -> Difference | None:
+    """Describe a call that was run on both versions, or return None if the two results read the same."""
     root, path = key
     script = driven_script(call, driver, {root})
     source = script.call
-    expected = value_source(original[key])
-    found = found_in_mutant or (value_source(mutant[key]) if key in mutant else "nothing")
-    if key == RAISED_TYPE or key in MESSAGE_KEYS or only_one_raises(original, mutant):
-        expected, found = _ending(original), _ending(mutant)
-    elif root == WARNED and not path.endswith("__file__"):
-        expected, found = _warnings(original), _warnings(mutant)
-    elif root in (STDOUT, STDERR) and path == HOLE:
-        expected, found = f"the {NOUNS[root]} {expected}", f"the {NOUNS[root]} {found}"
-    elif root in NOUNS:
-        expected = f"{NOUNS[root]} for which `{path.replace(HOLE, VARIABLES[root])}` is {expected}"
-    elif root == RESULT:
-        source = fill_hole(path, source, call)
-    else:  # the call has left it in an argument, a global or a file
-        variable = script.variables.get(root, root.strip("<>"))
-        source += "\n" + path.replace(HOLE, variable)
-    source = (script.setup + source).replace("\n\n", "\n")
-    spelling_of = spellings([source, expected, found])
-    values = _abridge(spell_out(expected, spelling_of), spell_out(found, spelling_of))
-    return Difference(spell_out(source, spelling_of), *values)
+    if is_statement(call):
+        original, mutant = _without_result(original), _without_result(mutant)
+    values = _two_values(key, original, mutant, missing="a value that varies")
+    if not _is_about_the_whole_call(key, original.facts, mutant.facts):
+        if root == RESULT:
+            source = fill_hole(path, source, call)
+        else:  # the call has left it in an argument
+            errors = (facts[RAISED_TYPE] for facts, _ in (original, mutant) if RAISED_TYPE in facts)
+            if caught := ", ".join(dict.fromkeys(map(value_source, errors))):
+                source = (
+                    f"with {mention('contextlib:suppress')}({caught}):\n{textwrap.indent(source, '    ')}"
+                )
+            source += "\n" + path.replace(HOLE, script.variables[root])
+    difference = _spelled_out((script.setup + source).replace("\n\n", "\n"), *values)
+    return None if difference.original == difference.mutant else difference
 
 
-def _ending(facts: Facts) -> str:
+def describe_recorded(call: RecordedCall, key: FactKey, mutant_facts: Facts) -> Difference:
+    """Describe a call that gives this difference only inside its test, so that its source alone would mislead."""
+    root, path = key
+    name = call.expr.text.partition(":")[2] if call.expr.form == "call" else call.function
+    source = f"{name}(...)"
+    if not _is_about_the_whole_call(key, call.facts, mutant_facts):
+        variable = "self" if root == RECEIVER else root.strip("<>").replace("argument ", "argument_")
+        source = path.replace(HOLE, source) if root == RESULT else f"{source}\n{path.replace(HOLE, variable)}"
+    original, mutant = _from_facts_alone(call.facts), _from_facts_alone(mutant_facts)
+    return _spelled_out(source, *_two_values(key, original, mutant, missing="something else"))
+
+
+def _from_facts_alone(facts: Facts) -> Observation:
+    shown = {key: value_source(value) for key, value in with_items(facts).items()}
+    for (root, path), words in list(shown.items()):
+        if path.startswith("type("):
+            shown.setdefault((root, path.removeprefix("type(")[:-1]), f"an instance of {words}")
+    return Observation(facts, shown)
+
+
+def _without_result(observation: Observation) -> Observation:
+    return observation._replace(
+        shown={key: words for key, words in observation.shown.items() if key != RESULT_VALUE}
+    )
+
+
+def _is_about_the_whole_call(key: FactKey, original: Facts, mutant: Facts) -> bool:
+    """Tell whether the difference is in how the call ends or in what it emits, and not in a value that it leaves."""
+    return key[0] in NOUNS or only_one_raises(original, mutant)
+
+
+def _two_values(key: FactKey, original: Observation, mutant: Observation, missing: str) -> tuple[str, str]:
+    """Say what each version gives. `missing` stands for a value that has no words."""
+    root, path = key
+    if key == RAISED_TYPE or key in MESSAGE_KEYS or only_one_raises(original.facts, mutant.facts):
+        return _ending(original), _ending(mutant)
+    if root == WARNED and not path.endswith("__file__"):
+        return _warnings(original.facts), _warnings(mutant.facts)
+    expected, found = original.shown.get(key, missing), mutant.shown.get(key, missing)
+    if root in (STDOUT, STDERR) and path == HOLE:
+        return f"the {NOUNS[root]} {expected}", f"the {NOUNS[root]} {found}"
+    if root in NOUNS:
+        subject = f"{NOUNS[root]} for which `{path.replace(HOLE, VARIABLES[root])}` is"
+        return f"{subject} {expected}", f"{subject} {found}"
+    return expected, found
+
+
+def _spelled_out(source: str, original: str, mutant: str) -> Difference:
+    spelling_of = spellings([source, original, mutant])
+    values = _abridge(spell_out(original, spelling_of), spell_out(mutant, spelling_of))
+    imports = sorted({spelling.import_line for spelling in spelling_of.values()} - {""})
+    return Difference(spell_out(source, spelling_of), *values, imports=tuple(imports))
+
+
+def _ending(observation: Observation) -> str:
     """Say what the call raised or returned."""
-    if RAISED_TYPE in facts:
-        key = message_key(facts)
-        message = facts[key] if key else ()
-        parts = message if isinstance(message, tuple) else (message,)
-        return f"the exception {value_source(facts[RAISED_TYPE])}{_in_brackets(*parts)}"
-    if (RESULT, HOLE) in facts:
-        return value_source(facts[RESULT, HOLE])
-    if (RESULT, f"repr({HOLE})") in facts:
-        return visible(facts[RESULT, f"repr({HOLE})"])
-    if (RESULT, f"type({HOLE})") in facts:
-        return f"an instance of {value_source(facts[RESULT, f'type({HOLE})'])}"
-    return "a result"
+    if RAISED_TYPE in observation.facts:
+        return f"the exception {exception_in(observation.facts)}"
+    return observation.shown.get(RESULT_VALUE, "no exception")
+
+
+def exception_in(facts: Facts) -> str:
+    """Name the exception that a call raised, with its message."""
+    key = message_key(facts)
+    message = facts[key] if key else ()
+    parts = message if isinstance(message, tuple) else (message,)
+    return value_source(facts[RAISED_TYPE]) + _in_brackets(*parts)
 
 
 def _warnings(facts: Facts) -> str:

@@ -93,6 +93,8 @@ class FocusFinder:
         if isinstance(unit, Function):
             is_in_a_default = edited is unit and line >= unit.lineno  # and not in a decorator
             return "readers" if is_in_a_default else "anywhere"
+        if isinstance(unit, ast.ClassDef):  # the edit is in its decorators or its bases
+            return "anywhere"
         # Libraries read a class's variables in ways that the source doesn't show.
         affected = self._variables.with_dependants(assigned_by(unit))
         return "readers" if affected.isdisjoint(self._variables.class_variables) else "anywhere"

@@ -42,6 +42,9 @@ class SandboxPool:
             yield sandboxes
         finally:
             if sandboxes:
+                # What the next borrower finds mustn't depend on the calls that this one made.
+                sandboxes.original.discard_fork()
+                sandboxes.elsewhere.discard_fork()
                 self._idle.put(sandboxes)
 
     def close(self) -> None:

@@ -44,10 +44,7 @@ def explain(
                 explained |= _explain_subject(workspace, explorer, subject, own_results, progress)
                 if chooses_tests:
                     searches = {mutant: explained[mutant].search for mutant in mutants}
-                    witnesses = {
-                        mutant: search.witness for mutant, search in searches.items() if search.witness
-                    }
-                    chosen += choose_witnesses(explorer, witnesses)
+                    chosen += choose_witnesses(explorer, searches)
     return [explained[mutant] for mutant in results], chosen
 
 
@@ -61,7 +58,7 @@ def find_witnesses(
         for subject, own_mutants in _by_subject(inventory, mutants):
             with contextlib.closing(SubjectExplorer(workspace, inventory, subject, budget)) as explorer:
                 explorer.prepare(own_mutants, finds_causes=False, recording_seconds=QUICK_RECORDING_SECONDS)
-                for explained in explorer.explain(dict.fromkeys(own_mutants, ())):
+                for explained in explorer.explain(dict.fromkeys(own_mutants, ())).values():
                     if witness := explained.witness:
                         witnesses[explained.mutant.id] = witness
     return witnesses
@@ -93,14 +90,13 @@ def _explain_subject(
         mutant: [suite for suite, cell in result.suites.items() if cell.result != "unreached"]
         for mutant, result in results.items()
     }
-    done: dict[Mutant, ExplainedMutant] = {}
     with progress.counting(f"Explaining {subject.name}", len(results)) as show_progress:
-        for explained in explorer.explain(reaching_suites):
-            mutant, search = explained.mutant, explained.search
-            done[mutant] = explained
-            found = "a witness" if search.witness else "no witness"
-            workspace.log.info("%s: %s, %s in %d inputs", mutant.id, explained.cause, found, search.inputs)
-            show_progress(len(done), None)
+        done = explorer.explain(reaching_suites, lambda count: show_progress(count, None))
+    for mutant, explained in done.items():
+        found = "a witness" if explained.witness else "no witness"
+        workspace.log.info(
+            "%s: %s, %s in %d inputs", mutant.id, explained.cause, found, explained.search.inputs
+        )
     workspace.log.info("%s: explained, after %.2f s of processor time", subject.name, _processor_seconds())
     return done
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from doubleunder.explain.compare import RELATIVE_TOLERANCE
+from doubleunder.model.results import Difference
 from doubleunder_worker.explain.expressions import Expr, literal
 from doubleunder_worker.explain.mentions import last_name, mention
 from doubleunder_worker.explain.protocol import (
@@ -32,10 +33,8 @@ class Witness:
     call: Expr
     driver: str  # the source that runs its result, if that is lazy
     facts: Facts  # those of the original that are the same wherever and whenever it runs
-    lines: frozenset[int]  # that it runs in the original
     check: FactCheck
-    found_in_mutant: str  # the source of what the check finds there
-    mutant_facts: Facts
+    description: Difference
 
     @property
     def checks(self) -> tuple[FactCheck, ...]:

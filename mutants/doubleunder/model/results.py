@@ -54,6 +54,7 @@ class Difference:
     original: str
     mutant: str
     test: str | None = None  # the test that makes the call, if one does
+    imports: tuple[str, ...] = ()  # the statements that the call and the two values need
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class Explanation:
     witness: Difference | None = None  # a call that tells the mutant from the original
     inputs: int = 0  # how many inputs were tried in the search for a witness
     unexplored: str | None = None  # why no input could be tried
+    varies: bool = False  # some part of the results varies from run to run, and was not compared
 
 
 @dataclass(frozen=True)

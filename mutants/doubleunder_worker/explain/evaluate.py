@@ -16,7 +16,6 @@ from itertools import islice
 from types import CodeType
 from typing import Any
 
-from .expressions import opaque
 from .facts import MAX_ITEMS, PublicReader, StateReader, is_immutable
 from .guard import CallGuard
 from .limits import OverrunError, time_limit, tracing_lines
@@ -32,14 +31,13 @@ from .protocol import (
     TOO_LONG,
     WARNED,
     CallScript,
-    FactCheck,
     FactKey,
     Facts,
     RunScripts,
     ScriptResult,
 )
-from .source import ASYNC_GENERATOR_DRIVER, CONTEXT_MANAGER_DRIVER, DRIVER_HELPERS, as_source
-from .values import ValueEncoder
+from .showing import in_words
+from .source import ASYNC_GENERATOR_DRIVER, CONTEXT_MANAGER_DRIVER, DRIVER_HELPERS
 
 MAX_LINES = 50_000  # that a traced call may run
 # This limit on processor time stops the calls that aren't traced, or that loop outside the subject.
@@ -106,24 +104,35 @@ class _ScriptRun:
                 return result
             roots |= {WARNED: list(warned), STDOUT: _text_of(self.stdout), STDERR: _text_of(self.stderr)}
             arguments = {root: scope[name] for root, name in self._script.variables.items() if name in scope}
-            failed_checks = tuple(self._failed_checks(roots | arguments, scope))
-            return result._replace(facts=self._facts(roots, arguments), failed_checks=failed_checks)
+            with self._tracing(self._request.traces_reading):
+                return result._replace(
+                    shown=tuple(self._shown(roots | arguments, scope)),
+                    failed_checks=tuple(self._failed_checks(roots | arguments, scope)),
+                    facts=self._facts(roots, arguments),
+                )
+
+    def _tracing(self, is_wanted: bool) -> contextlib.AbstractContextManager[None]:
+        if not is_wanted:
+            return contextlib.nullcontext()
+        return tracing_lines(self._names.file_numbers, self.lines, MAX_LINES)
 
     def _call(
         self, setup: str, call: str, scope: dict[str, Any], warned: list[warnings.WarningMessage]
     ) -> tuple[ScriptResult, dict[str, Any]]:
         """Make the call. Return its result without facts, and what it returned or raised, under its root."""
         stopped, driver = BAD_ARGUMENTS, HOLE
-        tracing = tracing_lines(self._names.file_numbers, self.lines, MAX_LINES)
         try:
-            with tracing if self._request.traces_lines else contextlib.nullcontext():
+            with self._tracing(self._request.traces_lines):
                 exec(compile(setup, SCRIPT_FILE, "exec"), scope)
                 if not warned:  # a test whose setup warns would fail where warnings are errors
                     stopped = ""
                 value = eval(_compile_call(call), scope)
-                if not self._request.reads_private_state:
+                if self._script.driver is None:
                     driver = _driver_for(value)
-                    value, driver = _drive(value, driver)
+                    value, driver = _drive_up_to_a_limit(value, driver)
+                else:
+                    driver = self._script.driver
+                    value = _drive(value, driver)
         except (MemoryError, RecursionError, OverrunError):
             raise
         except BaseException as error:
@@ -143,25 +152,23 @@ class _ScriptRun:
                 facts |= reader.facts(root, value)
         return facts
 
-    def _failed_checks(self, roots: dict[str, Any], scope: dict[str, Any]) -> Iterator[tuple[FactKey, str]]:
-        for check in self._script.checks:
-            try:
-                found = self._found_instead(check, roots, scope)
-            except Exception as error:
-                found = f"the exception {type(error).__name__}"
-            if found is not None:
-                yield check.key, found
+    def _failed_checks(self, roots: dict[str, Any], scope: dict[str, Any]) -> Iterator[FactKey]:
+        for key, assertion in self._script.checks:
+            holds = False
+            with contextlib.suppress(Exception):
+                holds = bool(_evaluate(assertion, roots[key[0]], scope))
+            if not holds:
+                yield key
 
-    def _found_instead(self, check: FactCheck, roots: dict[str, Any], scope: dict[str, Any]) -> str | None:
-        """Return None if the check holds, and otherwise the source of the value that it looked at."""
-        root, path = check.key
-        if root not in roots:
-            return "nothing"
-        if _evaluate(check.assertion, roots[root], scope):
-            return None
-        value = _evaluate(path, roots[root], scope)
-        encoded = ValueEncoder(self._names).encode(value)
-        return as_source(encoded if encoded.size() < MAX_ITEMS else opaque(value))
+    def _shown(self, roots: dict[str, Any], scope: dict[str, Any]) -> Iterator[tuple[FactKey, str]]:
+        """Evaluate each path as a reader of the report would, and say what it gives."""
+        for root, path in self._script.shows:
+            if root in roots:
+                try:
+                    words = in_words(_evaluate(path, roots[root], scope), self._names)
+                except Exception as error:
+                    words = f"the exception {type(error).__name__}"
+                yield (root, path), words
 
     def _is_raised_on_purpose(self, error: BaseException) -> bool:
         """Tell whether the exception is of the subject's own class, or comes from its own `raise` statement."""
@@ -217,14 +224,19 @@ def _driver_for(value: object) -> str:
     return HOLE
 
 
-def _drive(value: Any, driver: str) -> tuple[object, str]:
-    """Run a lazy value, and return what it gives. An endless iterator gets another driver, which is returned too."""
+def _drive(value: object, driver: str) -> object:
+    """Run a lazy value, and return what it gives."""
     if driver == HOLE:
-        return value, driver
+        return value
+    scope: dict[str, Any] = {}
+    exec(DRIVER_HELPERS.get(driver, ""), scope)
+    return _evaluate(driver, value, scope)
+
+
+def _drive_up_to_a_limit(value: Any, driver: str) -> tuple[object, str]:
+    """Do what `_drive` does. An endless iterator gets another driver, so the driver is returned too."""
     if driver != f"list({HOLE})":
-        scope: dict[str, Any] = {}
-        exec(DRIVER_HELPERS.get(driver, ""), scope)
-        return _evaluate(driver, value, scope), driver
+        return _drive(value, driver), driver
     items = list(islice(value, MAX_ITEMS))
     if len(items) < MAX_ITEMS:
         return items, driver

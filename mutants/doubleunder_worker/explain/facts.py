@@ -33,6 +33,7 @@ from .protocol import (
     NamedValue,
     PackedValue,
 )
+from .showing import MEMORY_ADDRESS
 from .source import as_source, double_quoted
 from .values import ValueEncoder, is_short
 
@@ -47,7 +48,6 @@ LONG_TEXT = 200  # characters
 _CONTAINERS = (dict, list, tuple, set, frozenset)
 _IMMUTABLE = (*SCALARS, *CLOCK_FIELDS, tuple, Decimal, Fraction, type, FunctionType, ModuleType, enum.Enum)
 _SHOWN_AS_TEXT = ("datetime:timezone", "re:Pattern", "pathlib:PosixPath")
-_ADDRESS = re.compile("0x[0-9a-f]{6}")
 _NO_PUBLIC_NAME = "<no public name>"
 _ABSENT = object()
 
@@ -83,12 +83,15 @@ class StateReader:
     def output_facts(self, warned: Sequence[warnings.WarningMessage], stdout: str, stderr: str) -> Facts:
         facts: Facts = {WARNING_COUNT: len(warned)}
         for number, warning in enumerate(warned[:MAX_WARNINGS]):
-            facts[WARNED, f"{HOLE}[{number}].category"] = self._named(warning.category)
+            facts[WARNED, f"{HOLE}[{number}].category"] = self._named(self._class_to_name(warning.category))
             facts[WARNED, f"str({HOLE}[{number}].message)"] = str(warning.message)
         return facts | self.facts(STDOUT, stdout) | self.facts(STDERR, stderr)
 
     def _named(self, definition: Any) -> NamedValue:
         return NamedValue(type_name_of(definition), definition.__qualname__)
+
+    def _class_to_name(self, cls: type) -> type:
+        return cls
 
     def _parts(self, value: Any, path: str, depth: int) -> Parts:
         if value is None or type(value) is bool:
@@ -169,6 +172,8 @@ class StateReader:
             return _ABSENT if cls is float or is_long else value
         if cls in _CONTAINERS:
             return self._copy_container(value)
+        if value is NotImplemented or value is Ellipsis:
+            return NamedValue(f"builtins:{value!r}", repr(value))
         if cls is UUID or (cls is Decimal and not value.is_nan()):
             return PackedValue(cls.__name__, (str(value),))
         if cls is Fraction and is_short(value.numerator) and is_short(value.denominator):
@@ -209,8 +214,7 @@ class PublicReader(StateReader):
         return {key: plain for key, plain in facts.items() if _NO_PUBLIC_NAME not in f"{key[1]}{plain!r}"}
 
     def error_facts(self, error: BaseException) -> Facts:
-        public_class = next(cls for cls in type(error).__mro__ if self._names.has_public_key(cls))
-        class_fact = {RAISED_TYPE: self._named(public_class)}
+        class_fact = {RAISED_TYPE: self._named(self._class_to_name(type(error)))}
         if isinstance(error, SystemExit):
             code_parts = self._parts(error.code, f"{HOLE}.code", 0)
             return class_fact | {(RAISED, path): plain for path, plain in code_parts}
@@ -220,6 +224,10 @@ class PublicReader(StateReader):
         key = self._names.key_of(definition)
         source = mention(key) if key and is_public(key) else _NO_PUBLIC_NAME
         return NamedValue(type_name_of(definition), source)
+
+    def _class_to_name(self, cls: type) -> type:
+        """Return the nearest base that a test can import, since it can catch the class by that."""
+        return next(base for base in cls.__mro__ if self._names.has_public_key(base))
 
     def _long_scalar(self, value: Any, path: str) -> Parts:
         """Read long text in short pieces, as a test would quote it."""
@@ -261,7 +269,7 @@ class PublicReader(StateReader):
                 yield from self._parts(value.args, f"{path}.args", depth + 1)
         if is_subjects or depth == 0 or is_a(value, tuple):
             for name in self._public_names(value, depth):
-                read = functools.partial(getattr, value, name)
+                read = functools.partial(_read_without_a_change, value, name)
                 yield from self._result_parts(read, f"{path}.{name}", depth + 1)
         if not is_error:
             has_library_str = not is_subjects and cls.__str__ is not object.__str__
@@ -294,7 +302,7 @@ class PublicReader(StateReader):
     def _text_parts(self, show: Callable[[object], str], value: object, path: str) -> Parts:
         """Read `str` or `repr` of the value, unless it has a memory address, which differs in every run."""
         text = _attempt(lambda: show(value))
-        if isinstance(text, str) and not _ADDRESS.search(text):
+        if isinstance(text, str) and not MEMORY_ADDRESS.search(text):
             yield from self._parts(str(text), f"{show.__name__}({path})", 0)
 
     def _result_parts(self, read: Callable[[], object], path: str, depth: int) -> Parts:
@@ -302,6 +310,21 @@ class PublicReader(StateReader):
         value = _attempt(read)
         if value is not _ABSENT and not is_a(value, FunctionType):
             yield from self._parts(value, path, depth)
+
+
+def _read_without_a_change(value: object, name: str) -> object:
+    """Read an attribute. A property that sets a public one, as a builder's does, is undone and gives no fact."""
+    if not is_a(getattr(type(value), name, None), property):
+        return getattr(value, name)
+    before = attributes(value)
+    try:
+        found = getattr(value, name)
+    finally:
+        now = attributes(value)
+        changed = [key for key in before if not key.startswith("_") and now.get(key) is not before[key]]
+        for key in changed:
+            object.__setattr__(value, key, before[key])
+    return _ABSENT if changed else found
 
 
 def _attempt(read: Callable[[], object]) -> object:

@@ -21,6 +21,7 @@ from typing import Any, NoReturn
 
 from ..system import events, originals
 from ..system.changes import WRITING
+from .mentions import is_database_library
 
 LONGEST_SLEEP = 0.01  # seconds
 
@@ -28,6 +29,7 @@ LONGEST_SLEEP = 0.01  # seconds
 CHANGE_A_FILE = "change a file"
 USE_A_PROCESS = "start or signal a process"
 USE_THE_NETWORK = "use the network"
+OPEN_A_DATABASE = "open an SQLite database file"
 
 _REFUSED_ACTIONS: dict[type, str] = {
     events.ChangesFiles: CHANGE_A_FILE,  # even if it would fail here, since it may not fail in the user's folder
@@ -156,7 +158,8 @@ class CallGuard:
             self._note_lookup()
         elif event == "import" or isinstance(action, events.LoadsLibrary):
             if events.is_native_client(str(arguments[0])):
-                self._refuse(f"load {arguments[0]}, which opens sockets of its own", ImportError)
+                purpose = "a database" if is_database_library(str(arguments[0])) else "a server"
+                self._refuse(f"load {arguments[0]}, to reach {purpose}", ImportError)
         elif act := _forbidden_act(event, arguments, action):
             self._refuse(act)
 
@@ -170,6 +173,8 @@ def _forbidden_act(event: str, arguments: tuple[Any, ...], action: events.Action
         return None
     if event == "open" and isinstance(arguments[0], int):  # in a test, that descriptor could be any file's
         return CHANGE_A_FILE if arguments[2] & WRITING else None
+    if event == "sqlite3.connect" and isinstance(action, events.ChangesFiles):
+        return OPEN_A_DATABASE
     if event == "socket.__new__":  # an event loop needs a pair of Unix sockets
         return None if arguments[1] == socket.AF_UNIX else USE_THE_NETWORK
     return _REFUSED_ACTIONS.get(type(action)) or _OTHER_REFUSED_EVENTS.get(event)

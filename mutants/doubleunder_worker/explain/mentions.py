@@ -10,6 +10,9 @@ from typing import NamedTuple
 
 MENTION = re.compile("\0([^\0]*)\0")
 _RUN_BY_PYTEST = re.compile("[tT]est|pytest|set[uU]p|tear[dD]own")  # if a test file imports such a name
+_DATABASE_LIBRARY = re.compile(
+    "sql|psycopg|libpq|asyncpg|pg8000|mariadb|odbc|oracle|mongo|redis|duckdb|peewee|django.db", re.IGNORECASE
+)
 
 
 class Spelling(NamedTuple):
@@ -29,6 +32,11 @@ def last_name(key: str) -> str:
 def is_public(key: str) -> bool:
     """Tell whether no word of the key is private, or as unreachable as `<locals>`."""
     return not any(word.startswith(("_", "<")) for word in re.split("[.:]", key))
+
+
+def is_database_library(module: str) -> bool:
+    """Tell by its name whether a module or a library, which is not the subject's, talks to a database."""
+    return bool(_DATABASE_LIBRARY.search(module))
 
 
 def spellings(texts: Iterable[str], imported: Mapping[str, str] | None = None) -> dict[str, Spelling]:

@@ -22,11 +22,13 @@ WARNED = "<warned>"
 STDOUT = "<stdout>"
 STDERR = "<stderr>"
 RECEIVER = "<self>"
+CALL_ROOTS = (RESULT, RAISED, WARNED, STDOUT, STDERR)  # those that any call may have
 
 FactKey = tuple[str, str]  # a root, and a path: source that gets at a part of it, with a hole for the root
 # Each value is a scalar, a NamedValue, a PackedValue, or a small container of these.
 Facts = dict[FactKey, Any]
 
+RESULT_VALUE: FactKey = RESULT, HOLE
 RAISED_TYPE: FactKey = RAISED, f"type({HOLE})"  # only a call that raised has this fact
 WARNING_COUNT: FactKey = WARNED, f"len({HOLE})"
 
@@ -190,7 +192,10 @@ class CallScript(NamedTuple):
     call: str
     # For each root that is to be looked at after the call, the variable that holds it.
     variables: dict[str, str]
+    # The source that runs a lazy result. With None, the sandbox chooses one that suits the result.
+    driver: str | None = None
     checks: tuple[FactCheck, ...] = ()
+    shows: tuple[FactKey, ...] = ()  # the paths whose values are to be put into words
 
 
 @message
@@ -218,6 +223,7 @@ class RunScripts(NamedTuple):
     scripts: list[CallScript]
     reads_private_state: bool = False  # as a recording does, and not only what a test may look at
     traces_lines: bool = False
+    traces_reading: bool = False  # also the lines that reading the facts runs, such as a property's
     required_lines: frozenset[int] | None = None  # to save time, a call that runs none of these gets no facts
     first_seed: int | None = None  # gives each script the next seed for `random`; by default all get the same
     results_per_answer: int = 50
@@ -232,7 +238,8 @@ class ScriptResult(NamedTuple):
     raised_on_purpose: bool = False  # the subject turned the input down, and didn't just trip over it
     lines: frozenset[int] = frozenset()
     line_count: int = 0  # how many lines it ran, with repeats
-    failed_checks: tuple[tuple[FactKey, str], ...] = ()  # each with the source of what was found instead
+    failed_checks: tuple[FactKey, ...] = ()
+    shown: tuple[tuple[FactKey, str], ...] = ()  # what each of the script's `shows` gives, in words
 
     @property
     def was_cut_short(self) -> bool:

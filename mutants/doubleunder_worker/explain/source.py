@@ -79,17 +79,16 @@ def double_quoted(text: str) -> str:
 
 def as_source(value: Expr) -> str:
     """Write an expression that needs no statements before it."""
-    return _SourceWriter(value, uses_operators=True).write(value)
+    return _SourceWriter(value).write(value)
 
 
-def as_script(call: Expr, roots: Collection[str] | None = None, *, uses_operators: bool = True) -> CallScript:
+def as_script(call: Expr, roots: Collection[str] | None = None) -> CallScript:
     """Write a call, and the statements that must come before it.
 
     The receiver and arguments that `roots` names are put into variables, so that they can be looked at after the
-    call. By default, all but the literals are. Without `uses_operators`, a special method is called by its name,
-    so that the result is the method's own, even if that is `NotImplemented`.
+    call. By default, all but the literals are.
     """
-    writer = _SourceWriter(call, uses_operators)
+    writer = _SourceWriter(call)
     variables = {}
     if call.form in CALL_FORMS:
         parts = []
@@ -112,10 +111,9 @@ def as_script(call: Expr, roots: Collection[str] | None = None, *, uses_operator
 class _SourceWriter:
     """Writes the parts of one expression, and collects the statements that they need before them."""
 
-    def __init__(self, whole: Expr, uses_operators: bool) -> None:
+    def __init__(self, whole: Expr) -> None:
         self.statements: list[str] = []
         self._whole = whole
-        self._uses_operators = uses_operators
         self._taken_names: set[str] | None = None
 
     def assign(self, value: Expr, preferred_name: str) -> str:
@@ -172,7 +170,7 @@ class _SourceWriter:
         if node.form == "setter":
             return f"{receiver}.{name} = {self.write(arguments[0].value)}"
         template = _SPECIAL_METHODS.get(name, "")
-        if self._uses_operators and template.count("{") == len(node.parts):
+        if template.count("{") == len(node.parts):
             write = self._write_operand if name in OPERATORS else self.write
             return template.format(receiver, *(write(argument.value) for argument in arguments))
         joined = ", ".join(self.write(argument) for argument in arguments)

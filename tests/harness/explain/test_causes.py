@@ -120,7 +120,7 @@ def found(tmp_path_factory, request):
 def test_only_a_call_that_needs_its_test_has_that_run_again(tmp_path):
     found = causes(tmp_path, ["state", "patched"])
     assert call_and_values(found["state"].unchecked)[1:] == ("3", "-3")
-    assert call_and_values(found["patched"].unchecked) == ("region()", '"north"', '"NORTH"')
+    assert call_and_values(found["patched"].unchecked) == ("region(...)", '"north"', '"NORTH"')
     # The recording, and then one run with the second edit and one without.
     assert (tmp_path / ".doubleunder/explain.log").read_text().count(" watched ") == 3
 
@@ -135,10 +135,10 @@ def test_a_value_that_differs_without_the_edit_is_not_blamed_on_it(found, name):
 @pytest.mark.parametrize(
     ("name", "test", "difference"),
     [
-        ("state", "test_cart", ('cart = Cart(); cart.add("tea", 3); cart.total', "3", "-3")),
-        ("patched", "test_region", ("region()", '"north"', '"NORTH"')),
-        ("passed", "test_rate", ("doubled(20)", "40", "42")),
-        ("global", "test_memory", ('remember("tea"); _seen', '["tea"]', "[]")),
+        ("state", "test_cart", ('cart = Cart()\ncart.add("tea", 3)\ncart.total', "3", "-3")),
+        ("patched", "test_region", ("region(...)", '"north"', '"NORTH"')),
+        ("passed", "test_rate", ("doubled(...)", "40", "42")),
+        ("global", "test_memory", ("remember(...)\n_seen", '["tea"]', "[]")),
         ("worker", "test_gathered", ("gathered()", "[7]", "[8]")),
     ],
 )

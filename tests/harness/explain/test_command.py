@@ -52,7 +52,12 @@ def test_a_survivor_gets_a_witness_and_a_test_and_the_reports_show_it_until_the_
     before = shop.results()
     found = explain(shop, 0, "shop/cart.py:2", "shop/cart.py:6", "--write", FOUND)
     tie = found[TIE]
-    assert tie["witness"] == {"call": "is_free(50)", "original": "True", "mutant": "False"}
+    assert tie["witness"] == {
+        "call": "is_free(50)",
+        "original": "True",
+        "mutant": "False",
+        "imports": ["from shop.cart import is_free"],
+    }
     assert tie["test"] == "test_is_free" and "assert is_free(50) is True" in shop.read(FOUND)
     assert (found[EQUIVALENT]["cause"], found[EQUIVALENT]["witness"]) == ("no-difference", None)
     assert "sides swapped" not in found  # it is a control

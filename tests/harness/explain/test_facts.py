@@ -76,6 +76,13 @@ def test_only_a_cause_may_rest_on_a_private_attribute():
     assert differences(one, other, PublicReader) == ["x.balance"]
 
 
+def test_only_the_item_that_varies_is_dropped_from_a_small_container():
+    steady = common_facts(received({"id": "a", "rows": [1, 7]}), received({"id": "b", "rows": [1, 8]}))
+    assert [path.replace(HOLE, "x") for _, path in steady] == ["len(x)", 'len(x["rows"])', 'x["rows"][0]']
+    assert not differing_keys(steady, received({"id": "c", "rows": [1, 9]}))
+    assert differing_keys(steady, received({"id": "c", "rows": [2, 9]})) == [(RESULT, f'{HOLE}["rows"][0]')]
+
+
 def test_a_fact_that_varies_between_repeats_is_dropped():
     steady = common_facts(received([0.5, 1.5]), received([0.5, 1.5]), received([0.5, 2.5]))
     assert steady == {(RESULT, f"len({HOLE})"): 2, (RESULT, f"{HOLE}[0]"): 0.5}

@@ -154,7 +154,8 @@ def test_nothing_outside_has_changed(world):
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
-        *((name, "it would change a file") for name in ("write", "swallow", "prune", "store")),
+        *((name, "it would change a file") for name in ("write", "swallow", "prune")),
+        ("store", "it would open an SQLite database file"),
         *((name, "it would change a file") for name in ("at_exit", "cycle", "audit")),
         *((name, "it may change a file, if it finds one") for name in ("reset", "sweep")),
         ("timer", "it would leave a thread running"),

@@ -10,6 +10,7 @@ import pytest
 from doubleunder.explain import testfile
 from doubleunder.explain.testcases import as_tests
 from doubleunder.explain.witness import Witness, check_for
+from doubleunder.model.results import Difference
 from doubleunder_worker.explain.expressions import Expr, argument
 from doubleunder_worker.explain.mentions import mention
 from doubleunder_worker.explain.protocol import HOLE, RAISED, RAISED_TYPE, RESULT, WARNING_COUNT, NamedValue
@@ -20,7 +21,7 @@ def witness(function, value, facts):
     """Make a witness that checks the first of the facts."""
     call = Expr("call", function, (argument("positional", "value", ValueEncoder().encode(value)),))
     key, expected = next(iter(facts.items()))
-    return Witness(call, HOLE, facts, frozenset(), check_for(key, expected), "None", {})
+    return Witness(call, HOLE, facts, check_for(key, expected), Difference("", "", ""))
 
 
 def returning(function, value, result):

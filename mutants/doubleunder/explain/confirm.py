@@ -1,0 +1,84 @@
+"""Makes sure of a call on which a mutant differs, by running it and its assertion afresh on both versions."""
+
+from dataclasses import replace
+
+from doubleunder.explain.compare import common_facts, differing_keys
+from doubleunder.explain.corpus import CandidateCall, Corpus
+from doubleunder.explain.describe import describe_replayed, observed
+from doubleunder.explain.pool import Sandboxes
+from doubleunder.explain.sandbox import CodeVersion
+from doubleunder.explain.witness import Witness, check_for
+from doubleunder_worker.explain.protocol import (
+    HOLE,
+    RAISED_TYPE,
+    RESULT,
+    RESULT_VALUE,
+    FactKey,
+    Facts,
+    RunScripts,
+)
+
+REPEATS = 6  # of a witness, in each of two processes
+MAX_CHECKS = 8  # assertions that are tried for one witness
+
+
+def confirm(
+    candidate: CandidateCall, corpus: Corpus, sandboxes: Sandboxes, mutant: CodeVersion
+) -> Witness | None:
+    """Find an assertion that holds for the original and fails for the mutant, each in a process of its own."""
+    facts = _steady_facts(candidate, corpus, sandboxes)
+    if not facts:
+        return None
+    [first_try] = mutant.run_in_new_fork(RunScripts([candidate.script], first_seed=1))
+    if RAISED_TYPE in first_try.facts and RAISED_TYPE not in facts:
+        keys = _most_telling_first(facts)[:MAX_CHECKS]
+    else:
+        keys = differing_keys(facts, first_try.facts)[:MAX_CHECKS]
+    checks = tuple(check_for(key, facts[key], first_try.facts.get(key)) for key in keys)
+    request = RunScripts([candidate.script._replace(checks=checks, shows=(RESULT_VALUE, *keys))])
+    [without_edit] = sandboxes.original.run_in_new_fork(request)
+    [with_edit] = mutant.run_in_new_fork(request)
+    if without_edit.stopped or with_edit.was_cut_short:
+        return None
+    before, after = observed(without_edit, facts), observed(with_edit, first_try.facts)
+    # The mutant may also raise before the call, while the arguments are being built.
+    has_no_arguments = with_edit.stopped and RAISED_TYPE in with_edit.facts
+    for check in checks:
+        fails_with_edit = has_no_arguments or check.key in with_edit.failed_checks
+        if after.facts and fails_with_edit and check.key not in without_edit.failed_checks:
+            driver = candidate.original.driver
+            key = RAISED_TYPE if has_no_arguments else check.key
+            if description := describe_replayed(candidate.expr, driver, key, before, after):
+                return Witness(candidate.expr, driver, facts, check, description)
+    return None
+
+
+def with_lines_of_reading(candidate: CandidateCall, original: CodeVersion) -> CandidateCall:
+    """Add the lines that looking at the call's result runs, such as those of a property or of `__repr__`."""
+    [traced] = original.run(RunScripts([candidate.script], traces_reading=True))
+    lines = candidate.original.lines | traced.lines
+    return replace(candidate, original=candidate.original._replace(lines=lines))
+
+
+def _steady_facts(candidate: CandidateCall, corpus: Corpus, sandboxes: Sandboxes) -> Facts:
+    """Return the facts that stay the same when the call is repeated with other seeds, here and elsewhere."""
+    if candidate.expr not in corpus.steady_facts:
+        scripts = [candidate.script] * REPEATS
+        results = sandboxes.original.run_in_new_fork(RunScripts(scripts, first_seed=1))
+        results += sandboxes.elsewhere.run_in_new_fork(RunScripts(scripts, first_seed=1 + REPEATS))
+        steady = common_facts(candidate.original.facts, *(result.facts for result in results))
+        corpus.steady_facts[candidate.expr] = {} if any(result.stopped for result in results) else steady
+    return corpus.steady_facts[candidate.expr]
+
+
+def _most_telling_first(facts: Facts) -> list[FactKey]:
+    """Order the facts for a mutant that raises. Any of them would catch it, but a test should assert something real."""
+
+    def rank(key: FactKey) -> tuple[bool, bool, bool]:
+        root, path = key
+        is_empty = not facts[key]
+        says_nothing = facts[key] is None or (root != RESULT and is_empty)
+        is_whole_value = path in (HOLE, f"str({HOLE})", f"repr({HOLE})")
+        return says_nothing, root != RESULT, is_empty and not is_whole_value
+
+    return sorted(facts, key=rank)
