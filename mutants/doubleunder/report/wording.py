@@ -283,7 +283,8 @@ def findings_of_explain(explanation: Explanation | None) -> list[str]:
     elif explanation.unexplored:
         sentences.append(f"Not explored: {explanation.unexplored.removesuffix('.')}.")
     else:
-        sentences.append(f"{plural(explanation.inputs, 'input')} gave no difference.")
+        exception = ", apart from what varies from run to run" if explanation.varies else ""
+        sentences.append(f"{plural(explanation.inputs, 'input')} gave no difference{exception}.")
     return [*map(one_line, sentences)]
 
 
