@@ -15,19 +15,25 @@ from doubleunder.model.results import MutantResult, UnreachedFunction
 from doubleunder.report import tally
 from doubleunder.report.tally import ReportedProblem
 
-# The operators, by how much a survivor of theirs tells. One that is not here ranks with the second group.
+# The operators, by how much a survivor of theirs tells. One that is not here ranks with those that change a decision.
 OPERATORS_BY_RANK = (
-    # These take a whole piece of behaviour away, so no test depends on it at all.
-    ("statement.deletion", "return.none", "assignment", "condition.false", "match", "lambda"),
+    # These take a whole statement or safeguard away, so no test depends on it at all.
+    "statement.deletion decorator.removal with.removal condition.false",
+    # These throw its result away.
+    "return.none assignment lambda match yield.none yield.empty",
+    # These take away one part of what it does.
+    "condition.true operand.removal if_expression except.removal copy.removal cleaning.removal regex.anchor",
     # These change a decision or a calculation.
-    ("condition.true", "operand.removal", "if_expression", "operator", "operator.unary", "keyword", "name"),
+    "operator operator.unary keyword name slice.start slice.stop regex.quantifier",
     # These change one value.
-    ("number", "argument.removal", "argument.keyword", "string.wrap"),
+    "number argument.removal argument.keyword string.wrap format.spec format.conversion",
     # These often change nothing that matters.
-    ("string.lower", "string.upper"),
+    "string.lower string.upper",
 )
-_RANKS = {operator: rank for rank, operators in enumerate(OPERATORS_BY_RANK) for operator in operators}
-_USUAL_RANK = 1
+_RANKS = {
+    operator: rank for rank, operators in enumerate(OPERATORS_BY_RANK) for operator in operators.split()
+}
+_USUAL_RANK = _RANKS["operator"]
 _BETWEEN_STATEMENTS = {tokenize.NL, tokenize.COMMENT, tokenize.INDENT, tokenize.DEDENT}
 
 

@@ -65,6 +65,8 @@ def test_a_function_that_no_test_runs_is_one_entry():
         ({"explanation": Explanation("unchecked", unchecked=DIFFERENCE)}, {"operator": "statement.deletion"}),
         ({"operator": "number"}, {"operator": "operator", **UNREACHED}),
         ({"operator": "statement.deletion"}, {"operator": "operator"}),
+        ({"operator": "decorator.removal"}, {"operator": "argument.removal"}),
+        ({"operator": "regex.anchor"}, {"operator": "string.wrap"}),
         ({"operator": "operator"}, {"operator": "number"}),
         ({"operator": "of a later release"}, {"operator": "string.upper"}),
     ],
