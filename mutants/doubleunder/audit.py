@@ -53,6 +53,7 @@ def _audit(
             scope,
             jobs=jobs,
             recalled=Recalled(change_in(config, scope, jobs), files, files),
+            workspace=workspace,
         )
         mutants = {mutant.id: mutant for mutant in inventory.mutants}
 

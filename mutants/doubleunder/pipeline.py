@@ -10,7 +10,7 @@ from functools import partial
 from typing import TypeVar
 
 from doubleunder import assemble, engine
-from doubleunder.cache import history, standings
+from doubleunder.cache import captured_logs, history, standings
 from doubleunder.cache.generation import generated
 from doubleunder.cache.journal import Journals
 from doubleunder.cache.run_log import open_log
@@ -106,6 +106,7 @@ def _select(workspace: Workspace, options: Options, progress: Progress) -> Inven
         fresh=options.fresh,
         jobs=options.jobs,
         recalled=options.recalled,
+        workspace=workspace,
     )
     workspace.log.info("generated %d mutants", len(inventory.mutants))
     progress.say(f"{wording.plural(len(inventory.mutants), 'mutant')}, for the {options.engine} engine.")
@@ -177,10 +178,17 @@ def take_inventory(
     fresh: bool = False,
     jobs: int = 1,
     recalled: Recalled | None = None,
+    workspace: Workspace | None = None,
 ) -> Inventory:
-    """Gather the mutants that are in scope. Generated ones come from the cache if their file hasn't changed."""
-    generate = partial(generated, config, project, fresh=fresh, jobs=jobs)
-    return gather(config, project, scope, generate, recalled)
+    """Gather the mutants that are in scope. Generated ones come from the cache if their file hasn't changed.
+
+    With a `workspace`, the tests that capture logs may be run, to see which logging calls are to have mutants.
+    """
+    generate = partial(generated, config, project, jobs=jobs)
+    inventory = gather(config, project, scope, partial(generate, fresh=fresh), recalled)
+    if captured := captured_logs.reached(config, project, inventory, workspace, fresh=fresh):
+        return gather(config, project, scope, generate, replace(recalled or Recalled(), captured=captured))
+    return inventory
 
 
 @contextlib.contextmanager

@@ -96,7 +96,7 @@ def defer(config: Config, targets: Sequence[str], jobs: int, progress: Progress)
     survivors = [
         mutant
         for mutant in mutants
-        if verdicts[mutant.id] in explanations.OPEN
+        if verdicts.get(mutant.id) in explanations.OPEN  # a run may find that no test captures a logging call
         and not mutant.control
         and mutant.id not in inventory.exemptions
     ]
@@ -185,7 +185,7 @@ def _current_verdicts(
         history.keep_run(config.root, results.scope, folder.encode(results))
         verdicts |= {result.id: result.verdict for result in results.mutants}
     for mutant in mutants:
-        if verdicts[mutant.id] == "error":
+        if verdicts.get(mutant.id) == "error":
             raise IncompleteError(
                 f"{mutant.id} has no verdict, so nothing was recorded. `doubleunder show {mutant.id}` says why."
             )

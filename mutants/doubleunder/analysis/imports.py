@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from doubleunder.analysis.fields import is_in_a_field
 from doubleunder.analysis.names import MAX_ALIASES, Names
 from doubleunder.analysis.parsing import beyond_our_python, read_source
 from doubleunder.errors import InputError
@@ -14,6 +15,8 @@ from doubleunder.model.ids import digest
 from doubleunder.project.interpreter import Interpreter
 from doubleunder_worker.source.syntax import FILENAME, UNCOMPILABLE, compile_error
 from doubleunder_worker.source.text import Source
+
+IN_A_FIELD = "field:"  # marks a name, among those of the modules that a file's mutants depend on
 
 
 class Definition(NamedTuple):
@@ -45,9 +48,20 @@ class Modules:
         return self._sources.get(module)
 
     def digest(self, module: str) -> str:
-        """Return a digest of a module's path and text, which is empty if there is no such module."""
+        """Return a digest of a module's path and text, which is empty if there is no such module.
+
+        For a name that is marked with IN_A_FIELD, it is empty unless some class's field uses that name.
+        """
+        if module.startswith(IN_A_FIELD):
+            return "used" if self._is_in_a_field(module.removeprefix(IN_A_FIELD)) else ""
         source = self.source(module)
         return digest(source.file, source.text) if source else ""
+
+    def _is_in_a_field(self, alias: str) -> bool:
+        sources = list(
+            filter(None, map(self.source, {file: name for name, file in self._files.items()}.values()))
+        )
+        return is_in_a_field(alias, sources)
 
 
 class Imports:
@@ -66,6 +80,13 @@ class Imports:
             if not isinstance(bindings[0], ast.alias):
                 return Definition(names, tuple(bindings))
         return self._exported(names.qualified(node, at), 0)
+
+    def is_in_a_field(self, alias: str) -> bool:
+        """Say whether a field of any class in the project is annotated with this name, or with an alias of it."""
+        key = IN_A_FIELD + alias
+        if key not in self.consulted:
+            self.consulted[key] = self.modules.digest(key)
+        return bool(self.consulted[key])
 
     def _exported(self, qualified: str, depth: int) -> Definition | None:
         """Return the definition behind a name such as `shop.cart.Cart`. `depth` counts the imports followed."""

@@ -30,6 +30,9 @@ class Mutant:
     operator_set: OperatorSet | None = None
     function: str | None = None  # the qualified name of the function around the first edit
     skipped: Rule | None = None  # the rule that keeps it from running
+    runs_if_captured: bool = (
+        False  # it edits a logging call, and runs if a test that captures logs reaches that
+    )
 
     @property
     def file(self) -> str:

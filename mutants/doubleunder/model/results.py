@@ -8,7 +8,7 @@ from typing import Literal
 
 Origin = Literal["catalog", "generated"]
 OperatorSet = Literal["mutmut", "structure", "idioms", "siblings"]
-Rule = Literal["typing", "metadata", "generated", "platform", "logging", "wording"]
+Rule = Literal["typing", "metadata", "generated", "platform", "logging", "wording", "tables"]
 How = Literal["assertion", "exception", "import", "crash"]
 Cause = Literal["unreached", "no-difference", "unchecked"]
 Result = Literal["caught", "timeout", "missed", "unreached", "not-run", "error"]

@@ -54,7 +54,9 @@ class Generated:
 
     mutants: tuple[Mutant, ...]  # the skipped ones too
     hidden_lines: int  # how many lines pragmas hide
-    consulted: dict[str, str]  # the other modules that the mutants depend on, each with a digest of its text
+    consulted: dict[
+        str, str
+    ]  # what else in the project the mutants depend on, each with its `Modules.digest`
 
 
 class _Identified(NamedTuple):
@@ -91,7 +93,7 @@ def _generate(subject: Subject, outline: Outline, context: GenerationContext) ->
     identified, hidden = _mutations(subject, Editor(outline, names, strings), classes)
     node_edits = [NodeEdit(found.mutation.edit, found.mutation.may_clash) for found in identified]
     sites = context.python.call(generated_sites, source, node_edits)
-    rules = SkipRules(outline, names, classes, context.python, context.skip, context.skip_calls)
+    rules = SkipRules(strings, classes, context.python, context.skip, context.skip_calls)
     constants = cache(Constants(imports).digest)
 
     mutants = []
@@ -99,6 +101,7 @@ def _generate(subject: Subject, outline: Outline, context: GenerationContext) ->
         claim = Claim(
             mutant_id, source.file, mutation.before, mutation.after, fingerprint, constants(enclosing)
         )
+        rule = rules.rule_for(mutation)
         mutant = Mutant(
             id=mutant_id,
             name=naming.name(mutation.before, mutation.after),
@@ -113,7 +116,8 @@ def _generate(subject: Subject, outline: Outline, context: GenerationContext) ->
             has_twin=has_twin,
             operator_set=mutation.operator_set,
             function=outline.function_at(mutation.edit.start),
-            skipped=rules.rule_for(mutation),
+            skipped=rule,
+            runs_if_captured=rule == "logging" and rules.runs_if_captured(mutation),
         )
         mutants.append(mutant)
     return Generated(tuple(mutants), len(hidden), imports.consulted)

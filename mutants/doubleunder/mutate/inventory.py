@@ -1,7 +1,7 @@
 """Gathers everything that a run is about: the subjects, mutants and records of survivors within its scope."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from doubleunder.analysis.parsing import parse, read_source
@@ -32,11 +32,12 @@ class ChangeSinceRef:
 
 @dataclass(frozen=True)
 class Recalled:
-    """Holds the parts of a scope that only git or an earlier run can tell."""
+    """Holds the parts of a scope that only git or a run of the tests can tell."""
 
     change: ChangeSinceRef | None = None  # for --since
     to_retest: FilesById = field(default_factory=dict)  # for --since: those that a changed test used to check
     open: FilesById = field(default_factory=dict)  # for --survivors
+    captured: frozenset[str] = frozenset()  # the ids of the logging mutants that a log-capturing test reaches
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,8 @@ class _Gatherer:
         generated = {} if scope.only == "catalog" else self._generated(written)
         in_file_order = (generated[file] for file in self.owners if file in generated)
         by_id = self._by_id([*written, *(mutant for batch in in_file_order for mutant in batch.mutants)])
+
+        by_id |= {key: replace(by_id[key], skipped=None) for key in self.recalled.captured & by_id.keys()}
 
         claims = {mutant.id: mutant.claim for mutant in by_id.values() if mutant.claim}
         exemptions = equivalents.exemptions(self.accepted.entries, claims)
@@ -249,6 +252,8 @@ class _Gatherer:
         ]
         stale = {entry.id: entry.file for entry in self.deferred if entry.id not in known_ids}
         for mutant_id, file in stale.items():
+            if mutant_id in by_id and by_id[mutant_id].skipped:
+                continue
             # With --only, an entry that isn't found may be that of a mutant of the other kind.
             if was_searched(file) and (self.scope.only is None or mutant_id in by_id):
                 problems.append(Problem("known-unmatched", mutant_id, file))

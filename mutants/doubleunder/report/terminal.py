@@ -42,11 +42,13 @@ def summary(results: Results, invocation: Invocation = AS_INSTALLED) -> str:
         for result in results.mutants
         if result.verdict == "timeout"
     ]
+    generated = sorted({mutant.file for mutant in results.skipped if mutant.rule == "generated"})
     above = _paragraphs(
         _first_few("Timeouts, which count as catches:", timeouts),
         _first_few("Flaky tests, which both pass and fail on the same code:", flaky),
         _first_few("Tests that fail on any edit, and so catch nothing:", fail_on_any_edit),
         _first_few("Out of scope:", wording.unmutated(results)),
+        _first_few("Skipped as generated:", generated),
         _where_survivors_are(results.mutants, results.sources),
     )
     below = _paragraphs(

@@ -30,10 +30,11 @@ ORIGINS: dict[Origin, str] = {"catalog": "hand-written", "generated": "generated
 RULES: dict[Rule, str] = {
     "typing": "Code that only a type checker reads.",
     "metadata": "Names such as __version__ and __all__.",
-    "generated": "Files marked as generated, and Django migrations.",
-    "platform": "A test of the platform or Python version, and the branch that cannot be taken here.",
-    "logging": "A logging call, with its logger's name and its arguments.",
-    "wording": "The case and padding of an exception's, a warning's or a help's text.",
+    "generated": "Files that a generator has marked as its own, and Django migrations.",
+    "platform": "Edits that change nothing on this platform and version of Python.",
+    "logging": "A logging call that no log-capturing test reaches.",
+    "wording": "The text of an exception, a warning or a help page.",
+    "tables": "The entries of a long table of data, other than its first, middle and last.",
 }
 OPERATOR_SETS = {
     "hand-written": "are the project's own, each of which breaks one of its rules",

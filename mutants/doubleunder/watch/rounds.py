@@ -137,7 +137,12 @@ class Rounds:
 
     def _gather(self, workspace: Workspace, scope: Scope, recalled: Recalled | None = None) -> Inventory:
         return pipeline.take_inventory(
-            workspace.config, workspace.pristine, scope, jobs=self._options.jobs, recalled=recalled
+            workspace.config,
+            workspace.pristine,
+            scope,
+            jobs=self._options.jobs,
+            recalled=recalled,
+            workspace=workspace,
         )
 
     def _test_files(

@@ -23,7 +23,7 @@ from doubleunder.errors import InputError
 from doubleunder.model.edits import narrowest
 from doubleunder.mutate.mutation import Mutation
 from doubleunder_worker.source.edits import LINE_END, Edit
-from doubleunder_worker.source.text import Source
+from doubleunder_worker.source.text import Source, Span
 
 # mutmut reads a global configuration, and would load the project's own or fail to guess one.
 configuration._config = SimpleNamespace(do_not_mutate_patterns=[])  # type: ignore[assignment, unused-ignore]
@@ -84,6 +84,7 @@ class _PlacingRenderer(CodegenState):
         super().__init__(module.default_indent, module.default_newline)
         self.places: dict[cst.CSTNode, _NodePlace] = {}  # in source order
         self.item_ends: dict[cst.CSTNode, int] = {}  # the token after each argument and case
+        self.value_tokens: dict[cst.CSTNode, list[int]] = {}  # where each argument's value starts and ends
         # The node being rendered, if nothing in it is to be mutated.
         self._left_alone: cst.CSTNode | None = None
         self._enters_annotations = enters_annotations
@@ -96,6 +97,10 @@ class _PlacingRenderer(CodegenState):
         if self._left_alone:
             return
         kind = type(node)
+        if node in self.value_tokens:
+            self.value_tokens[node].append(len(self.tokens))
+        elif isinstance(node, cst.Arg):
+            self.value_tokens[node.value] = []
         _, region = self._regions[-1]
         if kind is cst.Annotation and self._enters_annotations:
             self._regions.append((node, "annotation"))
@@ -121,6 +126,8 @@ class _PlacingRenderer(CodegenState):
 
     def after_codegen(self, node: cst.CSTNode) -> None:
         kind = type(node)
+        if node in self.value_tokens:
+            self.value_tokens[node].append(len(self.tokens))
         if self._left_alone:
             if self._left_alone is node:
                 self._left_alone = None
@@ -153,6 +160,7 @@ class _Mutator:
         self.positions: Mapping[cst.CSTNode, CodeRange] = wrapper.resolve(PositionProvider) if hidden else {}
         renderer = _PlacingRenderer(self.module, enters_annotations="Annotated" in source.text)
         self.places, self.item_ends = renderer.places, renderer.item_ends
+        self.value_tokens = renderer.value_tokens
         self.token_offsets = [0, *accumulate(map(len, renderer.tokens))]
         self.rendered = Source(source.file, "".join(renderer.tokens), source.encoding)
 
@@ -181,11 +189,25 @@ class _Mutator:
                 edit,
                 before,
                 new_text.strip(),
-                target=(edit.start, edit.end),
+                target=self._argument(node, mutated)
+                if operator == "argument.removal"
+                else (edit.start, edit.end),
                 # `deepcopy` becomes `copy`, and the keyword `a` becomes `aXX`.
                 may_clash=before == "deepcopy" or (operator == "argument.keyword" and "XX" in before),
                 is_interpolated=place.is_interpolated,
             )
+
+    def _argument(self, call: cst.CSTNode, mutated: cst.CSTNode) -> Span:
+        """Return the span of the value that a mutation drops from a call or replaces, with any brackets."""
+        arguments = cst.ensure_type(call, cst.Call).args
+        argument = arguments[_shared_items(arguments, cst.ensure_type(mutated, cst.Call).args)[0]]
+        start, end = map(self._offset, self.value_tokens[argument.value])
+        return start, end
+
+    def _offset(self, token: int) -> int:
+        """Return the offset in the source of a token of the rendered module."""
+        line, column = self.rendered.position(self.token_offsets[token])
+        return self.source.line_starts[line - 1] + column - 1
 
     def _render(self, node: cst.CSTNode, place: _NodePlace) -> str:
         """Render a node with the indentation of the blocks around it, which libcst's `code_for_node` leaves out."""
@@ -239,8 +261,7 @@ class _Mutator:
 
     def _edit(self, node: cst.CSTNode, mutated: cst.CSTNode, old_text: str, new_text: str) -> Edit:
         place, file, text = self.places[node], self.source.file, self.source.text
-        line, column = self.rendered.position(self.token_offsets[place.first_token])
-        start = self.source.line_starts[line - 1] + column - 1
+        start = self._offset(place.first_token)
         if not text.startswith(old_text, start):  # the node renders differently on its own
             edited_module = cst.ensure_type(self.module.deep_replace(node, mutated), cst.Module)
             return narrowest(file, 0, text, edited_module.code)

@@ -1,4 +1,4 @@
-"""Finds the code that is there for type checkers and packaging tools, and the files that a program wrote."""
+"""Finds the code that is there for type checkers and packaging tools."""
 
 import ast
 import re
@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from doubleunder.analysis.classes import unsubscripted
 from doubleunder.analysis.idioms import is_stub, is_type_checking
+from doubleunder.analysis.imports import Imports
 from doubleunder.analysis.names import Names, is_none
-from doubleunder_worker.source.syntax import Function, Outline, matched
+from doubleunder_worker.source.syntax import Function, Outline
 from doubleunder_worker.source.text import Span
 
 TYPE_MAKERS = frozenset(
@@ -32,31 +33,6 @@ METADATA = re.compile(
     r"__(all|version(_info|_tuple)?|authors?|(author_|maintainer_)?email|maintainers?|contact|credits|copyright"
     r"|licen[cs]e|status|title|summary|description|url|uri|homepage|date|revision|build|commit_id|docformat)__"
 )
-DO_NOT_EDIT = (  # it must be about the file: "do not change the order" doesn't count
-    r"\bdo(n't| not) (edit|modify|change)\b"
-    r"(?! +(the|them|these|those|its|their|an?|any)\b(?! +(file|code|module|class|contents?)\b))"
-)
-GENERATED = re.compile(
-    rf"@generated\b|\bgenerated\b(?s:.*){DO_NOT_EDIT}|{DO_NOT_EDIT}(?s:.*)\bgenerated\b", re.IGNORECASE
-)
-GENERATED_BY = re.compile(
-    r"^#\s*(this )?(file |code |module )?(is |was )?((auto-?|automatically )generated\b|generated (by|with)\b)",
-    re.IGNORECASE | re.MULTILINE,
-)
-OPENING_COMMENTS = re.compile(r"(?:\s|#[^\r\n]*)*+")
-
-
-def generated(outline: Outline, names: Names) -> Iterator[Span]:
-    """Yield the span of the whole file if a program wrote it.
-
-    A mark counts only in the comments above the code, or in the first paragraph of the docstring.
-    """
-    comments = matched(OPENING_COMMENTS, outline.source.text, 0)[0]
-    summary = (ast.get_docstring(outline.tree) or "").partition("\n\n")[0]
-    is_marked = GENERATED.search(comments) or GENERATED_BY.search(comments) or GENERATED.search(summary)
-    bases = (base for node in outline.tree.body if isinstance(node, ast.ClassDef) for base in node.bases)
-    if is_marked or "django.db.migrations.Migration" in map(names.qualified, bases):
-        yield 0, len(outline.source.text)
 
 
 def metadata(outline: Outline, names: Names) -> Iterator[Span]:
@@ -76,7 +52,7 @@ def metadata(outline: Outline, names: Names) -> Iterator[Span]:
             yield outline.span(node)
 
 
-def for_type_checkers(outline: Outline, names: Names) -> Iterator[Span]:
+def for_type_checkers(outline: Outline, names: Names, imports: Imports) -> Iterator[Span]:
     """Yield the spans of the code that only a type checker acts on."""
     for node in names.nodes:
         yield from map(outline.span, getattr(node, "type_params", ()))
@@ -93,7 +69,7 @@ def for_type_checkers(outline: Outline, names: Names) -> Iterator[Span]:
             case ast.ClassDef(bases=bases):
                 generic = (base for base in bases if isinstance(base, ast.Subscript))
                 yield from (outline.span(base.slice) for base in generic if not _has_call(base))
-            case ast.stmt() if _is_alias(names, node) or _is_only_a_signature(names, node):
+            case ast.stmt() if _is_alias(names, imports, node) or _is_only_a_signature(names, node):
                 yield outline.block_span([node])
 
 
@@ -116,7 +92,7 @@ def _is_only_a_signature(names: Names, statement: ast.stmt) -> bool:
     return "typing.Protocol" in map(names.qualified, bases) and is_stub(names, statement)
 
 
-def _is_alias(names: Names, statement: ast.stmt) -> bool:
+def _is_alias(names: Names, imports: Imports, statement: ast.stmt) -> bool:
     """Say whether the statement defines a type alias, a type variable or the `TYPE_CHECKING` flag."""
     match statement:
         case ast.Assign([ast.Name()], ast.Call(function)):
@@ -124,12 +100,14 @@ def _is_alias(names: Names, statement: ast.stmt) -> bool:
         case ast.Assign([ast.Name() as name], value):
             if is_type_checking(names, name):
                 return True
-            return _is_type(names, value) and not _acts_at_run_time(names, name, value)
+            return _is_type(names, value) and not _acts_at_run_time(names, imports, name, value)
         case ast.AnnAssign(ast.Name() as name, annotation, ast.expr() as value):
             return names.qualified(annotation) == "typing.TypeAlias" and not _acts_at_run_time(
-                names, name, value
+                names, imports, name, value
             )
-    return type(statement).__name__ == "TypeAlias"
+    if type(statement).__name__ == "TypeAlias":  # Python 3.11 has no such class
+        return not _acts_at_run_time(names, imports, vars(statement)["name"], vars(statement)["value"])
+    return False
 
 
 def _is_type(names: Names, node: ast.expr, *, is_in_union: bool = False) -> bool:
@@ -155,10 +133,12 @@ def _is_generic_alias(names: Names, node: ast.expr) -> bool:
     )
 
 
-def _acts_at_run_time(names: Names, alias: ast.Name, value: ast.expr) -> bool:
-    """Say whether an alias holds a validator, or is given to the likes of `isinstance` and `get_args`."""
+def _acts_at_run_time(names: Names, imports: Imports, alias: ast.Name, value: ast.expr) -> bool:
+    """Say whether an alias holds a validator, is used by a field, or is given to the likes of `isinstance`."""
     uses = names.read_in(*names.variable(alias.id, alias))
-    return _has_call(value) or any(_is_inspected(names, use) for use in uses)
+    return (
+        _has_call(value) or any(_is_inspected(names, use) for use in uses) or imports.is_in_a_field(alias.id)
+    )
 
 
 def _is_inspected(names: Names, use: ast.Name) -> bool:

@@ -9,7 +9,8 @@ from functools import cached_property
 from doubleunder.analysis.classes import Classes, ProjectClass
 from doubleunder.analysis.imports import Definition
 from doubleunder.analysis.names import Names
-from doubleunder_worker.source.syntax import Comprehension, Outline
+from doubleunder.analysis.strings import Strings
+from doubleunder_worker.source.syntax import Comprehension
 from doubleunder_worker.source.text import Span
 
 LEVELS = frozenset(
@@ -33,8 +34,13 @@ DECIDES_WHAT_RUNS = ast.BoolOp | ast.IfExp | ast.Compare | ast.Lambda | Comprehe
 class LoggingCalls:
     """Applies the `logging` rule to one file."""
 
-    def __init__(self, outline: Outline, names: Names, classes: Classes, skip_calls: tuple[str, ...]) -> None:
-        self.outline, self.names, self.classes = outline, names, classes
+    def __init__(self, strings: Strings, classes: Classes, skip_calls: tuple[str, ...]) -> None:
+        self.outline, self.names, self.strings, self.classes = (
+            strings.outline,
+            strings.names,
+            strings,
+            classes,
+        )
         self.skip_calls = skip_calls  # globs for more calls to treat as logging
 
     def spans(self) -> Iterator[Span]:
@@ -49,6 +55,16 @@ class LoggingCalls:
         """Yield the spans within the logging code that may have a side effect, or decide whether one happens."""
         for node in self._logging_nodes:
             yield from map(self.outline.span, self._work_in(node))
+
+    def conditions(self) -> Iterator[Span]:
+        """Yield the spans of the conditions in the logging code. One may decide whether a secret is shown."""
+        for call in (node for node in self._logging_nodes if isinstance(node, ast.Call)):
+            for node in ast.walk(call):
+                match node:
+                    case ast.IfExp(test):
+                        yield self.strings.span(test)
+                    case ast.Compare() | ast.BoolOp() | ast.UnaryOp(ast.Not()):
+                        yield self.strings.span(node)
 
     def is_logging(self, call: ast.Call) -> bool:
         """Say whether a call logs, makes a logger, or matches `skip-calls`."""

@@ -6,9 +6,10 @@ anywhere else, it counts as data.
 
 import ast
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from functools import cache, cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 from doubleunder.analysis.classes import Classes, is_self
 from doubleunder.analysis.names import Names, Variable, is_none
@@ -22,15 +23,25 @@ from doubleunder.mutate.skip.message_calls import (
     destination_of_argument,
     exception_lineage,
 )
-from doubleunder_worker.source.syntax import Function, Outline
+from doubleunder_worker.source.syntax import BLANK, CLOSING_BRACKETS, Function, Outline
+from doubleunder_worker.source.text import Span
 
 MESSAGE_TABLES = ("error_messages", "default_error_messages")  # as Django and marshmallow read them
 METHODS_THAT_KEEP_TEXT = ("format", "format_map", "strip", "lstrip", "rstrip", "capitalize", "join", "get")
 PLACEHOLDER = re.compile(r"\{[^{}]*\}|%(?:\(\w+\))?[-+#0-9.]*[A-Za-z]|\$\w+")
 REST_OF_A_SEPARATOR = re.compile(r"""[^"']*["']\.join\(""")
+OPENING_BRACKETS = re.compile(rf"(?:\({BLANK})*")
+EXITS = ("sys.exit", "builtins.SystemExit")  # without their text, these report success
+ESCAPING = re.compile(r"[\w.]*(escape|quote)")  # this keeps a text from doing harm where it is shown
+CHANGE_THEIR_OBJECT = ("pop", "popleft", "popitem", "read", "readline")
 
 # Where a string goes next: into a larger expression, into a local variable, or to its destination.
 Hop = ast.AST | Variable | Destination
+
+
+class _Message(NamedTuple):
+    span: Span
+    rule: Rule
 
 
 class MessageTexts:
@@ -39,6 +50,7 @@ class MessageTexts:
     def __init__(self, outline: Outline, names: Names, classes: Classes, logging_calls: LoggingCalls) -> None:
         self.outline, self.names, self.classes, self.logging_calls = outline, names, classes, logging_calls
         self._destinations = cache(self._follow)
+        self._ends: dict[ast.AST, Hop] = {}
         self._values = cache(lambda table: set(table.values))
 
     def rule_for(self, mutation: Mutation) -> Rule | None:
@@ -46,10 +58,7 @@ class MessageTexts:
         literal = self._string_at(mutation)
         if literal is None:
             return None
-        hop: Hop = literal
-        while isinstance(hop, ast.AST):
-            hop = self._next(hop)
-        destinations = self._destinations(hop)
+        destinations = self._destinations(self._end_of_expression(literal))
 
         # An f-string gets a blank as its text, so that it counts as prose.
         text = str(literal.value) if isinstance(literal, ast.Constant) else " "
@@ -57,11 +66,73 @@ class MessageTexts:
             return None
         if destinations - {Destination.TESTED} == {Destination.LOGGED}:
             return "logging"
-        if PLACEHOLDER.findall(mutation.before) != PLACEHOLDER.findall(mutation.after):
+        edits_a_field = mutation.operator.startswith("format.")
+        if not edits_a_field and PLACEHOLDER.findall(mutation.before) != PLACEHOLDER.findall(mutation.after):
             return None  # formatting the edited text would raise
         if Destination.MESSAGE_IF_PROSE in destinations:
             return "wording" if " " in text else None
         return "wording" if Destination.MESSAGE in destinations else None
+
+    def rule_for_dropping(self, mutation: Mutation) -> Rule | None:
+        """Return the rule that skips an edit which takes away a message or a part of it, if the edit is one."""
+        start, end = mutation.target
+        text = self.outline.source.text
+        last_begun = bisect_left(self._messages, end, key=lambda message: message.span[0]) - 1
+        if last_begun < 0 or ESCAPING.match(mutation.before):
+            return None
+        (first, last), rule = self._messages[last_begun]
+        begins_with_it = first <= start or OPENING_BRACKETS.fullmatch(text, start, first)
+        ends_with_it = end <= last or CLOSING_BRACKETS.fullmatch(text, last, end)
+        return rule if begins_with_it and ends_with_it and start < last else None
+
+    @cached_property
+    def _messages(self) -> list[_Message]:
+        """List, in source order, the outermost expressions and statements that only make a message's text."""
+        texts = [node for node in self.names.nodes if _is_text(self.names, node)]
+        from_prose = self._passed_through([node for node in texts if _is_prose(node)])
+        found = []
+        for node in self._passed_through(texts):
+            if isinstance(node, ast.Dict | ast.List | ast.Tuple) or self.names.is_interpolated(node):
+                continue
+            if self.names.qualified(getattr(self.names.parent[node], "func", node)) in EXITS:
+                continue
+            destinations = self._destinations(self._end_of_expression(node))
+            allowed = {Destination.MESSAGE, Destination.MESSAGE_IF_PROSE if node in from_prose else None}
+            is_logged = destinations == {Destination.LOGGED}
+            if destinations and (is_logged or destinations <= allowed) and not _does_work(node):
+                parent = self.names.parent[node]
+                whole = parent if isinstance(parent, ast.Assign | ast.AugAssign) else node
+                found.append(_Message(self.outline.span(whole), "logging" if is_logged else "wording"))
+        outermost: list[_Message] = []
+        for message in sorted(found, key=lambda message: (message.span[0], -message.span[1])):
+            if not outermost or message.span[0] >= outermost[-1].span[1]:
+                outermost.append(message)
+        return outermost
+
+    def _passed_through(self, texts: list[ast.AST]) -> set[ast.AST]:
+        """Return these expressions, and every other that their text becomes part of."""
+        pending: list[Hop] = [*texts]
+        seen = set(pending)
+        for hop in pending:
+            onward = self._onward(hop) - seen
+            pending += onward
+            seen |= onward
+        return {hop for hop in seen if isinstance(hop, ast.AST)}
+
+    def _end_of_expression(self, node: ast.AST) -> Hop:
+        """Return the variable or the destination that the expression around a text leads to."""
+        passed = []
+        hop: Hop = node
+        while isinstance(hop, ast.AST):
+            passed.append(hop)
+            hop = self._ends.get(hop) or self._next(hop)
+        self._ends |= dict.fromkeys(passed, hop)
+        return hop
+
+    def _onward(self, hop: Hop) -> set[Hop]:
+        if isinstance(hop, Destination):
+            return set()
+        return {self._next(hop)} if isinstance(hop, ast.AST) else {*self.names.read_in(*hop)}
 
     def _string_at(self, mutation: Mutation) -> ast.AST | None:
         """Return the string or f-string whose text the mutation edits."""
@@ -92,9 +163,7 @@ class MessageTexts:
         for hop in pending:
             if hop is Destination.DATA:
                 return {Destination.DATA}
-            if isinstance(hop, Destination):
-                continue
-            onward: set[Hop] = {self._next(hop)} if isinstance(hop, ast.AST) else {*self.names.read_in(*hop)}
+            onward = self._onward(hop)
             pending += onward - seen
             seen |= onward
         return {hop for hop in seen if isinstance(hop, Destination)}
@@ -185,6 +254,31 @@ class MessageTexts:
 
     def _is_exception(self, scope: ast.AST) -> bool:
         return bool(exception_lineage(self.classes, self.names, scope))
+
+
+def _is_text(names: Names, node: ast.AST) -> bool:
+    """Say whether the node is a string, a call of `str`, or a variable that is named as a message."""
+    match node:
+        case ast.Constant(str()) | ast.JoinedStr():
+            return True
+        case ast.Name(name, ast.Load()):
+            return bool(IS_MESSAGE.fullmatch(name.lower()))
+        case ast.Call(function):
+            return names.qualified(function) == "builtins.str"
+    return False
+
+
+def _is_prose(text: ast.AST) -> bool:
+    return isinstance(text, ast.JoinedStr) or " " in str(getattr(text, "value", ""))
+
+
+def _does_work(expression: ast.AST) -> bool:
+    """Say whether making a text plainly does something else too, which would be lost with it."""
+    return any(
+        isinstance(node, ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr)
+        or getattr(node, "attr", None) in CHANGE_THEIR_OBJECT
+        for node in ast.walk(expression)
+    )
 
 
 def _is_read_back(names: Names, call: ast.Call) -> bool:
