@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import gc
 import subprocess
 import sys
 import threading
@@ -79,6 +80,7 @@ def run(context: SessionContext, job_plugin: JobPlugin | None) -> None:
     recorder.finish(status)
     if job_plugin:
         _wind_down()
+        gc.disable()  # reporting on a long session would otherwise walk all its objects many times
         job_plugin.finish()
         os._exit(0)  # freeing memory takes time, and can't change the status
 

@@ -21,8 +21,8 @@ PLACES = {
         "tests/test_utils.py",
     ),
     "itsdangerous": (
-        "src/itsdangerous/signer.py::verify_signature",
-        ("            sig = base64_decode(sig)", "            sig = base64_decode(sig)  # edited"),
+        "src/itsdangerous/signer.py::Signer.get_signature",
+        ("key = self.derive_key()", "key = self.derive_key()  # edited"),
         "tests/test_itsdangerous/test_signer.py",
     ),
 }
