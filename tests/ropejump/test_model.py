@@ -4,17 +4,19 @@ from fractions import Fraction
 from itertools import product
 from typing import ClassVar
 
+import pygame
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
 
 from games import ropejump
-from games.play.ropejump import drawing
+from games.play.ropejump import app, drawing
 from games.play.ropejump.game import Game, new_game
 from oracle import ropejump as oracle
 from oracle.ropejump_play import RopeJump
 from tests.machines import CHANCE, Machine, at_each_effort, explore
+from tests.play.driver import launch
 from tests.play.driver import sdl as sdl
 from tests.play.player import Player, tap_cell
 from tests.play.sitting import Notepad, write_scores
@@ -265,17 +267,6 @@ class RopeJumpCaller(Machine):
 
 
 @at_each_effort
-def test_a_player_meets_what_the_model_says(effort, tmp_path, words):
-    must_reach = [
-        *RopeJumpPlayer.pairs(PHASES),
-        *product(("perfect", "cleared", "trip"), ["rope"], (0, 1), ("muted", "heard")),
-        *product(("perfect", "cleared", "trip"), ["level"], (1, 2, 3)),
-        *product(["trip"], ("the best", "not the best")),
-    ]
-    explore(RopeJumpPlayer, tmp_path, words, examples=80 * effort, steps=12, must_reach=must_reach)
-
-
-@at_each_effort
 def test_a_caller_gets_what_the_model_says(effort):
     must_reach = [*product(EDGES, ["level"], (1, 2, 3)), *product(["exact tie"], LEADS)]
     explore(RopeJumpCaller, examples=60 * effort, steps=8, must_reach=must_reach)
@@ -297,3 +288,24 @@ def test_a_replay_ends_as_the_model_says(ticks, hz, chance):
     run, model = ropejump.replay(map(float, times), hz), oracle.replay(times, Fraction(hz))
     compare_runs(run, model)
     compare_passes(run, model)
+
+
+def test_the_command_opens_a_new_game(monkeypatch, tmp_path, words):
+    titles = []
+    monkeypatch.setattr(pygame.display, "flip", lambda: titles.append(pygame.display.get_caption()[0]))
+    monkeypatch.setenv("SDL_AUDIODRIVER", "missing")
+    launch(app.main, monkeypatch, tmp_path, 0.1)
+    assert titles == ["Rope Jump"]
+    assert words > RopeJump().words(best=0)
+
+
+# This comes last because saving a score asks for the process id, after which the gate can take no snapshot.
+@at_each_effort
+def test_a_player_meets_what_the_model_says(effort, tmp_path, words):
+    must_reach = [
+        *RopeJumpPlayer.pairs(PHASES),
+        *product(("perfect", "cleared", "trip"), ["rope"], (0, 1), ("muted", "heard")),
+        *product(("perfect", "cleared", "trip"), ["level"], (1, 2, 3)),
+        *product(["trip"], ("the best", "not the best")),
+    ]
+    explore(RopeJumpPlayer, tmp_path, words, examples=80 * effort, steps=12, must_reach=must_reach)
