@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.internal.conjecture.engine import ConjectureRunner
 from hypothesis.internal.conjecture.providers import HypothesisProvider
+from hypothesis.internal.entropy import deterministic_PRNG
 from hypothesis.stateful import RuleBasedStateMachine, run_state_machine_as_test
 
 # A step of Hypothesis's costs as much as several moves, so a rule draws a seeded generator and plays a burst from it.
@@ -16,6 +17,10 @@ CHANCE = st.randoms(use_true_random=True)
 
 # The gate and `make test` run a test at effort 1, and `make test-all` at 10 as well.
 at_each_effort = pytest.mark.parametrize("effort", [1, pytest.param(10, marks=pytest.mark.long)])
+
+# Hypothesis collects garbage the first time it does this. Here that happens once, and not in each mutant's trial.
+with deterministic_PRNG():
+    pass
 
 
 class Machine(RuleBasedStateMachine):

@@ -16,6 +16,7 @@ from games.play.jumprope import drawing as jumprope
 from games.play.jumprope.camera import Camera
 from games.play.jumprope.game import new_game as new_heat
 from games.play.ropejump import drawing as ropejump
+from games.play.ropejump.captions import praise
 from games.play.ropejump.drawing.scene import JUMPER, ROPE_COLOURS
 from games.play.ropejump.game import Game, new_game
 from games.play.window import SIZE
@@ -109,6 +110,23 @@ def test_the_figure_is_drawn_off_the_ground_just_while_the_rules_have_it_in_the_
     standing = soles(0.1)
     assert soles(SPACE, SPACE, 0.22) < soles(SPACE, 0.14) < soles(SPACE, 0.26) < standing
     assert soles(SPACE, 0.3) == standing
+
+
+@pytest.mark.parametrize("size", [SIZE, (320, 640), (900, 300)], ids=str)
+def test_no_words_cover_a_rope(size, monkeypatch):
+    game = drive(
+        Game(Run(0.14, cleared=74), True), SPACE
+    ).game  # announced, with the hint, and about to be perfect
+    for _ in range(9):
+        game = drive(game, 0.054, *[SPACE] * (0.3 < game.run.time < 0.35)).game
+        whole = picture(ropejump, game, size)
+        with monkeypatch.context() as patch:
+            patch.setattr(ropejump, "draw_words", lambda *_: None)
+            bare = picture(ropejump, game, size)
+        ropes = (bare == ROPE_COLOURS[0][0]).all(axis=2) | (bare == ROPE_COLOURS[1][0]).all(axis=2)
+        assert ropes.any()
+        assert (whole[ropes] == bare[ropes]).all()
+    assert praise(game.run)
 
 
 def test_the_second_rope_appears_in_level_two():

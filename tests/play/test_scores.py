@@ -2,9 +2,9 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 
-import platformdirs
 import pytest
 
 from games.play.scores import BestScores, default_path
@@ -21,8 +21,10 @@ def files(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-def test_scores_live_in_the_users_data_folder():
-    assert default_path() == Path(platformdirs.user_data_dir("doubleunder"), "best-scores.json")
+@pytest.mark.skipif(sys.platform != "linux", reason="the folder is Linux's")
+def test_scores_live_in_the_users_data_folder(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    assert default_path() == tmp_path / "doubleunder" / "best-scores.json"
 
 
 def test_format_1_opens(path):

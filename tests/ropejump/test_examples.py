@@ -6,7 +6,6 @@ import pytest
 from pytest import approx
 
 from games.ropejump import Pass, advance, crouch, feet_height, press, replay, start
-from games.ropejump.clock import before
 from games.ropejump.schedule import gap_after
 from tests.ropejump.players import AIR, HIGH_AIR, outcome, play, recorded, standing
 
@@ -38,8 +37,9 @@ def test_the_passes_come_at_the_stated_times():
 
 
 def test_moments_up_to_a_nanosecond_apart_are_one_moment():
-    assert not before(0, 1e-9)
-    assert before(0, 1.1e-9)
+    # A step that ends at the moment of a pass leaves it to the next step.
+    assert not advance(standing(due=0), 1e-9).over
+    assert advance(standing(due=0), 1.1e-9).over
 
 
 def test_replay_sees_a_press_at_the_first_tick_at_or_after_it():

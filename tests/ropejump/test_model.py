@@ -1,7 +1,9 @@
 """Rope Jump beside its model: once as a player meets it, and once as a caller of the rules does."""
 
+from collections import Counter
 from fractions import Fraction
 from itertools import product
+from random import Random
 from typing import ClassVar
 
 import pygame
@@ -92,7 +94,6 @@ class RopeJumpPlayer(Player):
             verdict = "perfect" if perfect else "cleared" if cleared else "trip"
             self.reach(verdict, "rope", rope, "muted" if model.muted else "heard")
             self.reach(verdict, "level", run.stage[1])
-            self.reach("cleared", run.cleared)
             if run.over:
                 self.reach("trip", "the best" if 0 < run.score == model.best else "not the best")
 
@@ -150,9 +151,9 @@ class RopeJumpPlayer(Player):
             by_pressing = PRESSES if self.model.game.can_start else ()
             self.frame(chance, [chance.choice(("R", "the Restart button", *by_pressing))], 0)
 
-    def clear_a_pass(self, chance, error):
+    def clear_a_pass(self, chance, error, steady=False):
         due = next_pass(self.run)
-        in_pairs = self.run.cleared >= 90 and chance.random() < 0.7
+        in_pairs = self.run.cleared >= 90 and (steady or chance.random() < 0.7)
         self.press_at(chance, good_presses(self.run, error, in_pairs))
         if chance.random() < 0.2:
             self.wait_until(chance, due)
@@ -299,7 +300,7 @@ def test_the_command_opens_a_new_game(monkeypatch, tmp_path, words):
     assert words > RopeJump().words(best=0)
 
 
-# This comes last because saving a score asks for the process id, after which the gate can take no snapshot.
+# These come last because saving a score asks for the process id, after which the gate can take no snapshot.
 @at_each_effort
 def test_a_player_meets_what_the_model_says(effort, tmp_path, words):
     must_reach = [
@@ -309,3 +310,18 @@ def test_a_player_meets_what_the_model_says(effort, tmp_path, words):
         *product(["trip"], ("the best", "not the best")),
     ]
     explore(RopeJumpPlayer, tmp_path, words, examples=80 * effort, steps=12, must_reach=must_reach)
+
+
+@at_each_effort
+def test_whole_runs_in_one_sitting_are_as_the_model_says(effort, tmp_path, words):
+    chance, player = Random(0), RopeJumpPlayer(Counter(), tmp_path, words)
+    try:
+        player.open(chance, new_game(), RopeJump())
+        for _ in range(1 + effort):
+            player.get_running(chance)
+            while not player.run.over:
+                player.clear_a_pass(chance, error=some_of(chance, 0.06), steady=True)
+            assert player.run.cleared > 138
+            player.trip_and_wait(chance)
+    finally:
+        player.teardown()

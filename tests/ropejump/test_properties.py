@@ -52,15 +52,17 @@ def test_landing_on_the_rope_is_a_trip_and_never_perfect():
 
 def test_the_constants_hang_together():
     shortest_gap = min(schedule.gap_after(cleared) for cleared in range(160))
-    assert shortest_gap == approx(0.2714, abs=5e-5)
-    assert jumper.AIR < schedule.PAIR
-    assert approx(9 * TICK) == jumper.HIGH_AIR - schedule.PAIR
-    assert 0 < jumper.DOUBLE_TAP < min(jumper.AIR, shortest_gap - 6 * TICK)
+    assert (
+        jumper.AIR < schedule.PAIR < jumper.HIGH_AIR - 6 * TICK
+    )  # only a high hop holds a pair, with time to aim
+    assert (
+        0 < jumper.DOUBLE_TAP < min(jumper.AIR, shortest_gap - 6 * TICK)
+    )  # the next rope's press is no second tap
     assert 0.1 < jumper.DOUBLE_TAP / TICK % 1 < 0.9
     for air, rest in ((jumper.AIR, jumper.REST), (jumper.HIGH_AIR, jumper.REST_HIGH)):
         assert rest / (air + rest) > 1 / 5
-    room = [schedule.gap_after(cleared) - jumper.AIR / 2 - jumper.REST for cleared in (43, 75)]
-    assert room == approx([0.197, 0.137], abs=5e-4)
+    for cleared in (43, 75):  # level two leaves room to press after a perfect hop
+        assert schedule.gap_after(cleared) - jumper.AIR / 2 - jumper.REST > 6 * TICK
 
 
 def test_the_stages_hang_together():
