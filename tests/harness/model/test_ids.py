@@ -4,6 +4,8 @@ Each pin follows from the recipe alone: `printf '%s\\0' PART... | sha256sum | cu
 """
 
 import ast
+import hashlib
+from unittest import mock
 
 from doubleunder.model.ids import catalog_id, digest, generated_id, heading, shape
 
@@ -83,3 +85,9 @@ def test_a_heading_holds_a_statements_own_code_and_none_of_its_blocks():
 
 def test_a_long_elif_chain_has_a_shape():
     assert shape(statement("if a: pass" + "\nelif a: pass" * 1199)).count("If") == 1200
+
+
+def test_a_long_statement_is_hashed_once_for_all_its_mutants():
+    with mock.patch("hashlib.sha256", wraps=hashlib.sha256) as sha256:
+        found = {generated_id("table.py", "", "row," * 1000, str(row), "None", 0) for row in range(50)}
+    assert len(found) == 50 and sha256.call_count <= 1
