@@ -26,7 +26,7 @@ class Commentary(contextlib.ExitStack):
         self._inventory, self._progress = inventory, progress
         self._suites: dict[str, list[Suite]] = defaultdict(list)  # by subject
         self._cells: dict[Suite, dict[str, Cell]] = {}  # by suite, then by mutant id
-        self._shown: set[tuple[str, int]] = set()  # statements, by file and line
+        self._shown: set[tuple[str, range]] = set()  # statements, by file and lines
         self._show_count: Show = lambda *_: None
         self._began, self._survey_seconds = time.monotonic(), 0.0
         self._show_wait = self.enter_context(progress.waiting("Running the unmutated tests"))
@@ -100,7 +100,7 @@ class Commentary(contextlib.ExitStack):
         if result.control or result.known or mutant.id in self._inventory.unchanged:
             return
         source = self._inventory.sources[result.file].text
-        statement = result.file, entries.statement_line(source, result.line)
+        statement = result.file, entries.statement_lines(source, result.line)
         if statement in self._shown:
             return
         self._shown.add(statement)

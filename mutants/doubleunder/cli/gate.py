@@ -38,7 +38,8 @@ def publish(results: Results, out: Path) -> Exit:
     click.echo(f"\n{terminal.summary(results, console.invocation)}\n")
     if os.environ.get("GITHUB_ACTIONS") == "true":
         _tell_github(results)
-    console.say(f"Reports: {os.path.relpath(out) if out.is_relative_to(Path.cwd()) else out}")
+    page = out / folder.PAGE
+    console.say(f"The report: {os.path.relpath(page) if out.is_relative_to(Path.cwd()) else page}")
 
     status = gate.status(results.problems)
     headline = terminal.printable(wording.headline(results))

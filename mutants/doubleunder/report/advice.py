@@ -4,7 +4,7 @@ import shlex
 
 from doubleunder.model.results import MutantResult
 from doubleunder.report import tally
-from doubleunder.report.problem_kinds import KINDS
+from doubleunder.report.problem_kinds import DELETE_THE_EQUIVALENT, KINDS
 from doubleunder.report.tally import ReportedProblem
 from doubleunder.report.text import one_line
 
@@ -16,8 +16,12 @@ CHECK_THE_RESULT = "Add an assertion to the test that already gets a different r
 RUN_THE_CODE = "Where no test runs the code, add one that does, or delete the code."
 LOOK_FOR_A_WITNESS = "`doubleunder explain {id}` looks for a witness: a call whose result the edit changes."
 ACCEPT = "If the edit can't change any result, record why: `doubleunder accept {id} --reason TEXT`."
-TAKE_OFF_THE_LIST = "Once a test catches it, `doubleunder defer {id}` takes it off the known survivors."
-DELETE_THE_ENTRY = "Delete the entry {id} from the equivalents file."
+TAKE_OFF_THE_LIST = (
+    "Once a test catches it, `doubleunder defer {id}` updates the known survivors, and so drops it."
+)
+DEFER_THEM_ALL = (
+    "To pass the gate now and catch them later, `doubleunder defer` records them all as known survivors."
+)
 
 
 def for_problem(reported: ReportedProblem, placeholder: str | None = None) -> str:
@@ -28,24 +32,24 @@ def for_problem(reported: ReportedProblem, placeholder: str | None = None) -> st
     return _with_id(KINDS[problem.kind].advice, placeholder or problem.id or "ID")
 
 
-def for_survivor(mutant: MutantResult) -> str:
+def for_survivor(mutant: MutantResult, placeholder: str | None = None) -> str:
     """Say how to catch a survivor, whether or not it fails the gate. For any other mutant, return nothing.
 
     An equivalent that a witness refutes counts as a survivor.
     """
-    return _with_id(_step(mutant), mutant.id)
+    return _with_id(_step(mutant), placeholder or mutant.id)
 
 
-def line_by_line(words: str) -> str:
-    """Put each sentence on a line of its own, so that a command stays whole in a narrow terminal."""
-    return words.replace(". ", ".\n")
+def sentences(words: str) -> list[str]:
+    """Split advice into sentences. With one on a line, a command stays whole in a narrow terminal."""
+    return words.replace(". ", ".\n").splitlines()
 
 
 def _step(mutant: MutantResult) -> str:
     if mutant.control or mutant.verdict not in ("survived", "equivalent"):
         return ""
     if mutant.exemption:
-        return f"{DELETE_THE_ENTRY} {USE_THE_WITNESS}" if tally.witness(mutant) else ""
+        return f"{DELETE_THE_EQUIVALENT} {USE_THE_WITNESS}" if tally.witness(mutant) else ""
     return f"{_how_to_catch(mutant)} {TAKE_OFF_THE_LIST}" if mutant.known else _how_to_catch(mutant)
 
 

@@ -41,6 +41,7 @@ class Entry(NamedTuple):
     """Holds the survivors of one statement, or of one function that no test runs. The most telling is first."""
 
     survivors: tuple[MutantResult, ...]
+    lines: range  # all of a statement's, or the first of a function
 
     @property
     def lead(self) -> MutantResult:
@@ -63,8 +64,10 @@ def entries(survivors: Iterable[MutantResult], sources: Mapping[str, str]) -> li
     Within those, functions take turns, the worst first, so that the first few entries differ the most.
     """
     survivors = list(survivors)
-    groups = tally.grouped(survivors, lambda survivor: _place(survivor, sources))
-    found = [Entry(tuple(sorted(group, key=_how_telling))) for group in groups.values()]
+    groups = tally.grouped(
+        survivors, lambda survivor: (survivor.subject, survivor.file, _lines(survivor, sources))
+    )
+    found = [Entry(tuple(sorted(group, key=_how_telling)), lines) for (_, _, lines), group in groups.items()]
     in_function = Counter(map(_function, survivors))
     found.sort(key=lambda entry: (-in_function[_function(entry.lead)], -len(entry.survivors)))
     return sorted(tally.in_turns(found, lambda entry: _function(entry.lead)), key=_how_urgent)
@@ -79,34 +82,36 @@ def of_problems(
     return tally.in_turns(others, lambda item: item.problem.kind), entries(survivors, sources)
 
 
-def statement_line(source: str, line: int) -> int:
-    """Return the first line of the statement that a line is part of.
+def statement_lines(source: str, line: int) -> range:
+    """Return the lines of the statement that a line is part of.
 
     A decorator and a clause's heading, such as `elif ready:`, each count as a statement.
     """
-    return _statement_lines(source).get(line, line)
+    return _statements_by_line(source).get(line, range(line, line + 1))
 
 
 @lru_cache(maxsize=64)
-def _statement_lines(source: str) -> dict[int, int]:
-    first_lines: dict[int, int] = {}
+def _statements_by_line(source: str) -> dict[int, range]:
+    statements: dict[int, range] = {}
     first = None
     # Results may come from a newer Python, whose source this one can't read. Each line then stands alone.
     with contextlib.suppress(tokenize.TokenError, SyntaxError, ValueError):
         for token in tokenize.generate_tokens(io.StringIO(source, newline=None).readline):
             line, _ = token.start
             if token.type == tokenize.NEWLINE and first:
-                first_lines |= dict.fromkeys(range(first, line + 1), first)
+                lines = range(first, line + 1)
+                statements |= dict.fromkeys(lines, lines)
                 first = None
             elif token.type not in _BETWEEN_STATEMENTS:
                 first = first or line
-    return first_lines
+    return statements
 
 
-def _place(survivor: MutantResult, sources: Mapping[str, str]) -> tuple[object, ...]:
-    """Return what the survivors of one entry have in common."""
-    where = survivor.unreached_function or statement_line(sources.get(survivor.file, ""), survivor.line)
-    return survivor.subject, survivor.file, where
+def _lines(survivor: MutantResult, sources: Mapping[str, str]) -> range:
+    """Return the lines at which a survivor's entry stands."""
+    if function := survivor.unreached_function:
+        return range(function.line, function.line + 1)
+    return statement_lines(sources.get(survivor.file, ""), survivor.line)
 
 
 def _function(survivor: MutantResult) -> tuple[str, str | None]:

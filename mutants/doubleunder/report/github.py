@@ -94,7 +94,7 @@ def _of_entry(entry: Entry, noun: str, prefix: str) -> str:
     else:
         properties = _span(lead, prefix)
         title = f"{noun.capitalize()} {lead.id}"
-        title += f" and {len(entry.folded):,} more in this statement" if entry.folded else ""
+        title += f" and {len(entry.folded):,} more in {wording.statement(entry)}" if entry.folded else ""
         parts = []
     parts += _in_full(lead)
     parts += [f"Also {one_line(other.id)}: {one_line(other.name)}" for other in entry.folded[:_MOST_NAMED]]

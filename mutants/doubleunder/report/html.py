@@ -119,7 +119,8 @@ def _choices(
         choices["unreached"] = f"{names[featured]}, in code that no test runs"
     if any(map(tally.witness, results.mutants)):
         choices["witness"] = "has a witness"
-    choices["counted"] = "all that the result counts"
+    if uncounted := [label for label in ("control", "invalid") if labels[label]]:
+        choices["counted"] = f"all but {' and '.join(uncounted)}"
     if results.skipped:
         choices["skipped"] = "skipped, not run"
     return choices
@@ -145,21 +146,26 @@ def _unindented(diff_lines: list[str]) -> list[str]:
 
 def _by_subject(results: Results) -> _LinkedTable:
     filters = [{"subject": subject.name} for subject in results.subjects] if len(results.subjects) > 1 else []
-    return _linked(tables.verdicts(results), [*filters, {}])  # the last row counts them all
+    return _linked(results, tables.verdicts(results), [*filters, {}])  # the last row counts them all
 
 
 def _by_operator_set(results: Results) -> _LinkedTable:
     table = tables.operator_sets(results.mutants)
     filters = [{"origin" if name == wording.ORIGINS["catalog"] else "set": name} for name, *_ in table.rows]
-    return _linked(table, filters)
+    return _linked(results, table, filters)
 
 
-def _linked(table: tables.FigureTable, row_filters: list[dict[str, str]]) -> _LinkedTable:
+def _linked(results: Results, table: tables.FigureTable, row_filters: list[dict[str, str]]) -> _LinkedTable:
     """Pair each count with the address of the mutants that it counts. Filters beyond the last row are ignored."""
-    labels = [table.labels.get(header) for header in table.headers[1:]]
+    views: dict[str, dict[str, object]] = {
+        header: {"verdict": label} for header, label in table.labels.items()
+    }
+    if len(tally.counted(results.mutants)) == len(results.mutants):
+        views["Mutants"] = {"page": 1}  # no verdict to choose, but the link must still replace the filters
+    columns = [views.get(header) for header in table.headers[1:]]
     rows = []
     for (name, *figures), filters in zip(table.rows, row_filters, strict=False):
-        addresses = [label and _address(**filters, verdict=label) for label in labels]
+        addresses = [_address(**filters, **view) if view else None for view in columns]
         rows.append((name, list(zip(figures, addresses, strict=True))))
     return table.headers, rows
 
@@ -183,8 +189,9 @@ def _template() -> Template:
         changed_lines=changed_lines,
         evidence=page_data.evidence,
         hows=_hows,
+        rules=page_data.RULES,
+        tables=tables,
         tally=tally,
-        unreached_column=tables.UNREACHED_COLUMN,
         wording=wording,
     )
     return environment.get_template("page.html")

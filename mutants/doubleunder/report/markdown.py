@@ -36,7 +36,8 @@ def overview(results: Results) -> str:
         gfm.section(
             "What each suite catches",
             gfm.blocks(*suites),
-            f"Every suite is green on the unmutated code. {_suites_key(results.subjects, results.mutants)}",
+            "Every suite is green on the unmutated code.",
+            " ".join(tables.suites_key(results.subjects, results.mutants)),
         ),
         gfm.section(
             "Out of scope",
@@ -62,7 +63,7 @@ def subject_page(results: Results, subject_name: str) -> str:
         gfm.section(
             "What each suite catches",
             figures(tables.suites(subject, mutants, results.scope.first_catch)),
-            _suites_key([subject], mutants),
+            " ".join(tables.suites_key([subject], mutants)),
         ),
         gfm.section(
             "Guarded rules",
@@ -138,10 +139,6 @@ def problem_block(reported: ReportedProblem) -> str:
     mutant = reported.mutant
     evidence = [gfm.diff(mutant.diff), gfm.text(wording.grounds(mutant))] if mutant else []
     return gfm.blocks(problem_line(reported), *evidence)
-
-
-def _suites_key(subjects: Sequence[SubjectResult], mutants: Sequence[MutantResult]) -> str:
-    return f"Lines and branches are what a suite covers. {wording.suites_key(subjects, mutants)}".rstrip()
 
 
 def _hotspots(mutants: Sequence[MutantResult], most: int | None) -> str:

@@ -4,11 +4,20 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from doubleunder.model.results import Cell, Difference, MutantResult, Results
+from doubleunder.model.results import Cell, Difference, MutantResult, Results, Rule
 from doubleunder.report import advice, highlight, tally, wording
 from doubleunder.report.entries import Entry
 from doubleunder.report.text import hunks, one_line, prose, visible
 
+RULES: dict[Rule, str] = {
+    "typing": "Code that only a type checker reads.",
+    "metadata": "Names such as __version__ and __all__.",
+    "generated": "Files that a generator has marked as its own, and Django migrations.",
+    "platform": "Edits that change nothing on this platform and version of Python.",
+    "logging": "A logging call that no log-capturing test reaches.",
+    "wording": "The text of an exception, a warning or a help page.",
+    "tables": "The entries of a long table of data, other than its first, middle and last.",
+}
 # `explain` gives a value as source, after words such as "the exception", or as words alone, such as "no warning".
 _VALUE = re.compile(r"(nothing$|[a-z]+ (?:[a-z]+(?: |$))+|)(?:`(.*)`( is ))?(.*)", re.DOTALL)
 
@@ -41,7 +50,8 @@ def data(results: Results, entries: Mapping[str, Sequence[Entry]]) -> dict[str, 
             [entry for of_label in entries.values() for entry in of_label],
             survivors=lambda entry: [indexes[survivor.id] for survivor in entry.survivors],
             function=lambda entry: entry.function and one_line(entry.function.name),
-            line=lambda entry: entry.function and entry.function.line,
+            line=lambda entry: entry.lines[0],
+            statement=wording.statement,
         ),
         "skipped": _records(
             results.skipped,
@@ -63,7 +73,7 @@ def data(results: Results, entries: Mapping[str, Sequence[Entry]]) -> dict[str, 
         "featured": next(iter(entries), None),
         "labels": {label: wording.label_name(label, has_old_survivors) for label in sorted(labels)},
         "noun": wording.survivor_noun(results.mutants),
-        "rules": {rule: wording.RULES[rule] for rule in tally.skipped_by_rule(results.skipped)},
+        "rules": {rule: RULES[rule] for rule in tally.skipped_by_rule(results.skipped)},
         "suites": [(one_line(subject), [*map(one_line, names)]) for subject, names in suites.items()],
         "sources": [
             (one_line(file), highlight.lines(text)) for file, text in sorted(results.sources.items())
@@ -132,7 +142,9 @@ def _findings(mutant: MutantResult) -> list[Sentence]:
 
 def _difference(found: Difference) -> Sentence:
     call = ["", visible(found.call), " gives "]
-    return _joined(call, _value(found.original), [", but "], _value(found.mutant), [" with this edit."])
+    return _joined(
+        call, _value(found.original), [" in the real code, but "], _value(found.mutant), [" with this edit."]
+    )
 
 
 def _value(text: str) -> Sentence:

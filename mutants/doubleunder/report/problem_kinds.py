@@ -3,6 +3,9 @@
 from typing import NamedTuple
 
 from doubleunder.model.results import ProblemKind
+from doubleunder.records.equivalents_file import FILE as EQUIVALENTS
+
+DELETE_THE_EQUIVALENT = f"Delete the entry {{id}} from `{EQUIVALENTS}`."
 
 
 class KindWords(NamedTuple):
@@ -19,8 +22,8 @@ KINDS: dict[ProblemKind, KindWords] = {
         "Survivor",
         "mutant survived",
         "mutants survived",
-        "Add a test that fails with this edit: `doubleunder watch` tries it as you save. "
-        "`doubleunder show {id}` lists the tests that reach it.",
+        "Add a test that fails with the edit. `doubleunder watch` reruns the survivors each time you save a test. "
+        "`doubleunder show {id}` lists the tests that run the code.",
     ),
     "control-caught": KindWords(
         "Control caught",
@@ -39,20 +42,20 @@ KINDS: dict[ProblemKind, KindWords] = {
         "Equivalent caught",
         "equivalent was caught",
         "equivalents were caught",
-        "A test tells this edit from the real code. Delete the entry {id} from the equivalents file.",
+        f"A test tells this edit from the real code. {DELETE_THE_EQUIVALENT}",
     ),
     "equivalent-lapsed": KindWords(
         "Equivalent lapsed",
         "equivalent has lapsed",
         "equivalents have lapsed",
-        "The code around it has changed. If the reason still holds, renew it with "
-        "`doubleunder accept {id} --reason TEXT`. If not, delete the entry and add a test.",
+        "If that reason still holds, renew it with `doubleunder accept {id} --reason TEXT`. "
+        f"If not, delete its entry from `{EQUIVALENTS}`, and add a test.",
     ),
     "equivalent-unmatched": KindWords(
         "Equivalent matches no mutant",
         "equivalent matches no mutant",
         "equivalents match no mutant",
-        "Its code has changed or gone. Delete the entry {id} from the equivalents file.",
+        f"Its code has changed or gone. {DELETE_THE_EQUIVALENT}",
     ),
     "known-caught": KindWords(
         "Known survivor caught",

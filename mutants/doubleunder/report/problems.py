@@ -1,6 +1,6 @@
 """Writes the gate's problems as plain text, in one screenful however many there are."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from doubleunder.model.results import MutantResult
@@ -17,48 +17,64 @@ LINES_AROUND_THE_COUNT = 3  # "And N more", with a blank line on either side
 
 class _Paragraph(NamedTuple):
     lines: list[str]
-    first: ReportedProblem  # the one that it describes
     problems: int  # how many it stands for
 
 
 def paragraphs(
     problems: Sequence[ReportedProblem],
+    mutants: Sequence[MutantResult],
     sources: Mapping[str, str],
-    survivor_title: str,
     room: int,
     invocation: Invocation,
 ) -> list[str]:
-    """Return the first few problems, the count of the rest, and each piece of advice once.
+    """Return the first few problems of a run of these mutants, the count of the rest, and each piece of advice once.
 
     They keep to `room` lines, but always show one entry of survivors and one other problem, if there are any.
     """
     other_problems, found = entries.of_problems(problems, sources)
-    others = [_Paragraph(_problem_lines(reported), reported, 1) for reported in other_problems]
-    survivors = [
-        _Paragraph(_entry_lines(entry, survivor_title), tally.as_problem(entry.lead), len(entry.survivors))
-        for entry in found[:MOST_LINES_OF_SURVIVORS]
-    ]
-    room -= len(_advice([*others, *survivors])) + LINES_AROUND_THE_COUNT
+    found = found[:MOST_LINES_OF_SURVIVORS]  # no more than this could fit
+    noun = wording.survivor_noun(mutants)
+    may_defer = not tally.has_old_survivors(mutants)  # a project that has debt on record knows how
+    others = list(_with_advice(other_problems, invocation))
+    survivors = [_Paragraph(_entry_lines(entry, noun), len(entry.survivors)) for entry in found]
+
+    room -= len(_advice(found, may_defer)) + LINES_AROUND_THE_COUNT
     kept_for_survivors = min(_height(survivors), room // 2)
-    shown_others = _first_few(others, room - kept_for_survivors)
-    shown = shown_others + _first_few(survivors, min(room - _height(shown_others), MOST_LINES_OF_SURVIVORS))
+    others = _first_few(others, room - kept_for_survivors)
+    survivors = _first_few(survivors, min(room - _height(others), MOST_LINES_OF_SURVIVORS))
+    shown = [*others, *survivors]
     not_shown = len(problems) - sum(paragraph.problems for paragraph in shown)
+    rest = wording.plural(not_shown, f"more {noun if len(others) == len(other_problems) else 'problem'}")
     return [
         *("\n".join(paragraph.lines) for paragraph in shown),
-        f"And {not_shown:,} more. The report index.html has them all." if not_shown else "",
-        invocation.adapt("\n".join(_advice([*shown, *others]))),
+        f"And {rest}, which the report lists." if not_shown else "",
+        invocation.adapt("\n".join(_advice(found[: len(survivors)], may_defer))),
     ]
 
 
-def _advice(described: Iterable[_Paragraph]) -> list[str]:
-    """Return each sentence of advice once, with the id of the first problem that it is for."""
+def _with_advice(problems: Iterable[ReportedProblem], invocation: Invocation) -> Iterator[_Paragraph]:
+    """Describe problems that aren't survivors. The first that a piece of advice is for has it underneath."""
+    given = set()
+    for reported in problems:
+        lines = _problem_lines(reported)
+        general = advice.for_problem(reported, "ID")
+        if general not in given:
+            given.add(general)
+            sentences = advice.sentences(invocation.adapt(advice.for_problem(reported)))
+            lines += [f"    {sentence}" for sentence in sentences]
+        yield _Paragraph(lines, 1)
+
+
+def _advice(found: Sequence[Entry], may_defer: bool) -> list[str]:
+    """Return each sentence of advice on these entries once, with the id of the first survivor that it is for."""
     first_by_sentence: dict[str, str] = {}
-    for paragraph in described:
-        without_id = advice.line_by_line(advice.for_problem(paragraph.first, "ID")).splitlines()
-        with_id = advice.line_by_line(advice.for_problem(paragraph.first)).splitlines()
+    for entry in found:
+        without_id = advice.sentences(advice.for_survivor(entry.lead, "ID"))
+        with_id = advice.sentences(advice.for_survivor(entry.lead))
         for general, particular in zip(without_id, with_id, strict=False):
             first_by_sentence.setdefault(general, particular)
-    return list(first_by_sentence.values())
+    sentences = [*first_by_sentence.values(), *([advice.DEFER_THEM_ALL] if may_defer else [])]
+    return ["What to do about a survivor:", *(f"  {sentence}" for sentence in sentences)] if found else []
 
 
 def _height(described: Iterable[_Paragraph]) -> int:
@@ -85,15 +101,15 @@ def _problem_lines(reported: ReportedProblem) -> list[str]:
     return [wording.place(reported), named] if problem.file else [named]
 
 
-def _entry_lines(entry: Entry, title: str) -> list[str]:
+def _entry_lines(entry: Entry, noun: str) -> list[str]:
     """Describe a statement's most telling survivor and count the others, or describe a function as a whole."""
     if entry.function:
         place = f"{one_line(entry.lead.file)}:{entry.function.line}  in {one_line(entry.function.name)}"
-        count = wording.plural(len(entry.survivors), title.lower())
+        count = wording.plural(len(entry.survivors), noun)
         return [place, f"  No test runs this function. It has {count}: {_ids(entry.survivors)}"]
-    lines = _mutant_lines(entry.lead, title)
+    lines = _mutant_lines(entry.lead, noun.capitalize())
     if entry.folded:
-        lines.append(f"  and {len(entry.folded):,} more in this statement: {_ids(entry.folded)}")
+        lines.append(f"  and {len(entry.folded):,} more in {wording.statement(entry)}: {_ids(entry.folded)}")
     return lines
 
 

@@ -8,6 +8,21 @@ from doubleunder.model.results import How, MutantResult, OperatorSet, Results, S
 from doubleunder.report import tally, wording
 
 UNREACHED_COLUMN = "In code that no test runs"
+# What each set of operators edits.
+_OPERATOR_SETS = {
+    "hand-written": "the project's own rules",
+    "mutmut": "values and operators",
+    "structure": "statements and conditions",
+    "idioms": "Python's safeguards",
+    "siblings": "which field is read",
+}
+_WAYS_TO_FAIL = {
+    "assertion": "on an assertion",
+    "exception": "with another exception",
+    "import": "on import",
+    "crash": "in a crash",
+    "timeout": "out of time",
+}
 
 
 class FigureTable(NamedTuple):
@@ -49,9 +64,9 @@ def operator_sets(mutants: Iterable[MutantResult]) -> FigureTable:
     hand_written = wording.ORIGINS["catalog"]
     by_set = tally.grouped(tally.counted(mutants), wording.operator_set)
     if by_set.keys() <= {hand_written, "mutmut"}:
-        return _by_label("Operators", [])
+        return _by_label("Kind of edit", [])
     names = [name for name in (hand_written, *get_args(OperatorSet)) if name in by_set]
-    return _by_label("Operators", [(name, by_set[name]) for name in names])
+    return _by_label("Kind of edit", [(name, by_set[name]) for name in names])
 
 
 def suites(
@@ -74,6 +89,23 @@ def suites(
             "Alone", ["unknown" if tallied.alone is None else tallied.alone for tallied in tallies]
         )
     return table
+
+
+def suites_key(subjects: Iterable[SubjectResult], mutants: Iterable[MutantResult]) -> list[str]:
+    """Explain the words in a table of these subjects' suites."""
+    cells = [cell for mutant in tally.counted(mutants) for cell in mutant.suites.values()]
+    ways = {cell.how or cell.result for cell in cells}
+    sentences = ["Lines and branches are the share of the code that the tests run."]
+    if explained := [words for way, words in _WAYS_TO_FAIL.items() if way in ways]:
+        sentences.append(f"Catches are split by how a test failed: {', '.join(explained)}.")
+    if any(len(subject.suites) > 1 for subject in subjects):
+        sentences.append("Alone counts the mutants that no other suite catches.")
+    return sentences
+
+
+def operator_sets_key(names: Iterable[str]) -> str:
+    """Explain the rows of a table of these sets of operators."""
+    return f"The edits are to {', '.join(f'{_OPERATOR_SETS[name]} ({name})' for name in names)}."
 
 
 def hotspots(files: Sequence[tally.Hotspot], noun: str, most_files: int, most_functions: int) -> FigureTable:

@@ -183,11 +183,6 @@ def paired(found: Iterable[Problem], mutants: Iterable[MutantResult]) -> list[Re
     ]
 
 
-def as_problem(survivor: MutantResult) -> ReportedProblem:
-    """Return the problem that a new survivor is."""
-    return ReportedProblem(Problem("survivor", survivor.id, survivor.file), survivor)
-
-
 def _hotspot(survivors: list[MutantResult], function: str | None) -> Hotspot:
     first_line = min(survivor.line for survivor in survivors)
     return Hotspot(survivors[0].file, function, first_line, len(survivors), sum(map(unreached, survivors)))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from tabulate import tabulate
 
 from doubleunder.model.results import Cell, MutantResult, Results
+from doubleunder.records import known
 from doubleunder.report import advice, entries, problems, tables, tally, wording
 from doubleunder.report.invocation import AS_INSTALLED, Invocation
 from doubleunder.report.tally import ReportedProblem
@@ -17,7 +18,6 @@ MOST_LINES = 80  # so that a whole run, with its progress, fits in a hundred
 MOST_LISTED = 3
 MOST_FILES = 4
 MOST_FUNCTIONS = 8
-WHAT_A_SURVIVOR_IS = "A mutant is your code with one small edit. It survives if all the tests still pass."
 
 
 def printable(text: str) -> str:
@@ -53,7 +53,7 @@ def summary(results: Results, invocation: Invocation = AS_INSTALLED) -> str:
     )
     below = _paragraphs(
         *_suite_tables(results),
-        _table(tables.operator_sets(results.mutants)),
+        _operator_sets(results.mutants),
         _table(tables.verdicts(results)) if results.mutants else "",
         "\n".join(filter(None, [*wording.notes(results), wording.share_caught(results)])),
     )
@@ -94,7 +94,7 @@ def mutant(
         *(_cell(suite, cell, reaching.get(suite, ())) for suite, cell in result.suites.items()),
         f"Verdict: {result.verdict}. {wording.grounds(result)}",
         "\n".join(wording.findings_of_explain(result.explanation)),
-        invocation.adapt(advice.line_by_line(advice.for_survivor(result))),
+        invocation.adapt("\n".join(advice.sentences(advice.for_survivor(result)))),
     )
 
 
@@ -123,8 +123,7 @@ def _around_problems(
 ) -> str:
     """Put as many problems between two texts as the summary has room for."""
     room = MOST_LINES - len(f"{above}\n\n{below}".splitlines())
-    title = wording.survivor_noun(mutants).capitalize()
-    middle = _paragraphs(*problems.paragraphs(reported, sources, title, room, invocation))
+    middle = _paragraphs(*problems.paragraphs(reported, mutants, sources, room, invocation))
     return "\n\n".join(filter(None, (above, middle, below)))
 
 
@@ -134,20 +133,42 @@ def _suite_tables(results: Results) -> list[str]:
         if mutants:
             table = tables.suites(subject, mutants, results.scope.first_catch, is_narrow=True)
             texts.append(f"{one_line(subject.name)}\n{_table(table)}")
+    if texts:
+        texts[-1] = "\n".join([texts[-1], *tables.suites_key(results.subjects, results.mutants)])
     return texts
 
 
+def _terms(mutants: Sequence[MutantResult]) -> list[str]:
+    """Say what the words mean that the entries of these mutants will use."""
+    sentences = ["A mutant is your code with one small edit. It survives if all the tests still pass."]
+    sentences.append(f"Any {wording.survivor_noun(mutants)} fails the gate, which is the run's result.")
+    if tally.labelled(mutants, "known"):
+        sentences.append(
+            f"A known survivor is on record in {known.FILE}, to be caught later, and fails nothing."
+        )
+    if any(map(tally.witness, tally.labelled(mutants, "survived"))):
+        sentences.append("A witness is a call that gives a different result with the edit.")
+    return sentences
+
+
 def _where_survivors_are(mutants: Sequence[MutantResult], sources: Mapping[str, str]) -> str:
-    """Say what a survivor is and how they are spread. If they are in several functions, add a table of the worst."""
+    """Say what survivors are and how they are spread. If they are in several functions, add a table of the worst."""
     survivors = tally.labelled(mutants, "survived")
     if not survivors:
         return ""
     noun = wording.survivor_noun(mutants)
-    sentences = f"{WHAT_A_SURVIVOR_IS}\n{wording.spread(entries.entries(survivors, sources), noun)}".rstrip()
+    sentences = "\n".join([*_terms(mutants), *wording.spread(entries.entries(survivors, sources), noun)])
     files = tally.hotspots(survivors)
     if sum(len(file.functions) for file in files) < 2:
         return sentences
     return f"{sentences}\n\n{_table(tables.hotspots(files, noun, MOST_FILES, MOST_FUNCTIONS))}"
+
+
+def _operator_sets(mutants: Sequence[MutantResult]) -> str:
+    table = tables.operator_sets(mutants)
+    return (
+        f"{_table(table)}\n{tables.operator_sets_key(name for name, *_ in table.rows)}" if table.rows else ""
+    )
 
 
 def _table(table: tables.FigureTable) -> str:

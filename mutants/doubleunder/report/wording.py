@@ -27,36 +27,26 @@ from doubleunder.report.tally import ReportedProblem
 from doubleunder.report.text import one_line, prose
 
 ORIGINS: dict[Origin, str] = {"catalog": "hand-written", "generated": "generated"}
-RULES: dict[Rule, str] = {
-    "typing": "Code that only a type checker reads.",
-    "metadata": "Names such as __version__ and __all__.",
-    "generated": "Files that a generator has marked as its own, and Django migrations.",
-    "platform": "Edits that change nothing on this platform and version of Python.",
-    "logging": "A logging call that no log-capturing test reaches.",
-    "wording": "The text of an exception, a warning or a help page.",
-    "tables": "The entries of a long table of data, other than its first, middle and last.",
-}
-OPERATOR_SETS = {
-    "hand-written": "are the project's own, each of which breaks one of its rules",
-    "mutmut": "change a value, an operator or an argument",
-    "structure": "delete a statement or force a condition",
-    "idioms": "take away a safeguard, such as a decorator or a copy",
-    "siblings": "read another field of the same class",
+# Where each rule's mutants are, in words that include its name.
+_SKIPPED_PLACES: dict[Rule, str] = {
+    "typing": "in typing code",
+    "metadata": "in package metadata",
+    "generated": "in generated files",
+    "platform": "of no effect on this platform",
+    "logging": "in logging calls",
+    "wording": "in the wording of messages",
+    "tables": "in long tables",
 }
 CAUSES: dict[Cause, str] = {
     "unreached": "No test runs the code.",
     "no-difference": "Tests run the code, but only on inputs that don't expose the edit.",
-    "unchecked": "A test gets another value, state or output with the edit, and doesn't look.",
-}
-_WAYS_TO_FAIL = {
-    "assertion": "on an assertion",
-    "exception": "with some other exception",
-    "import": "while importing the code",
-    "crash": "in a crash",
-    "timeout": "by running out of time",
+    "unchecked": "A test gets a different result with the edit, but doesn't check it.",
 }
 _LABEL_NOUNS = {"known": "known survivor", "inherited": "inherited survivor", "lapsed": "lapsed equivalent"}
 REFUTED = "It is listed as equivalent, but its witness shows that it is not."
+_LAPSED = (
+    "It was listed as equivalent (no test could catch it), but the code has changed since. The reason was"
+)
 FIRST_CATCH = (
     "With --first-catch each mutant stopped at its first catch, "
     "so a suite's catches are a lower bound and what it alone catches is unknown."
@@ -69,7 +59,7 @@ UNDECIDED = {"error", "no-mutants", "withdrawn"}  # the kinds of problem that le
 
 
 def headline(results: Results) -> str:
-    """Give the gate's result in one sentence."""
+    """Give the gate's result on one line."""
     scope = results.scope
     part = ", ".join(_scope_phrases(scope, most_targets=5))
     where = f" for part of the project ({part})" if part else ""
@@ -120,8 +110,8 @@ def assumptions(results: Results, subject: SubjectResult | None = None) -> list[
         sentences.append(f"Every suite was run with these pytest arguments: {arguments}")
     sentences += _declarations(results, subject)
     if skipped := _skipped_of(results, subject):
-        count = plural(len(skipped), "more mutant")
-        sentences.append(f"Skipped as not worth a test: {count} (by rule: {_counts_by_rule(skipped)}).")
+        count = plural(len(skipped), "mutant")
+        sentences.append(f"Skipped by rule, and not counted: {count} ({_counts_by_rule(skipped)}).")
     return sentences
 
 
@@ -142,7 +132,8 @@ def share_caught(results: Results) -> str:
         return ""
     found = tally.labels(results.mutants)
     left_out = [plural(found[label], label) for label in ("equivalent", "error") if found[label]]
-    aside = f", not counting {' and '.join(left_out)}" if left_out else ""
+    aside = f", including {plural(found['timeout'], 'timeout')}" if found["timeout"] else ""
+    aside += f", not counting {' and '.join(left_out)}" if left_out else ""
     return f"The tests catch {percentage(caught, size)} of the mutants: {caught:,} of {size:,}{aside}."
 
 
@@ -169,29 +160,30 @@ def label_name(label: str, has_old_survivors: bool, *, is_plural: bool = False) 
     return f"{noun}{'s' if is_plural else ''}" if noun else label
 
 
-def suites_key(subjects: Iterable[SubjectResult], mutants: Iterable[MutantResult]) -> str:
-    """Explain the words in a table of these subjects' suites."""
-    cells = [cell for mutant in tally.counted(mutants) for cell in mutant.suites.values()]
-    ways = {cell.how or cell.result for cell in cells}
-    sentences = []
-    if explained := [words for way, words in _WAYS_TO_FAIL.items() if way in ways]:
-        sentences.append(f"Catches are also counted by how the tests failed: {', '.join(explained)}.")
-    if any(len(subject.suites) > 1 for subject in subjects):
-        sentences.append("Alone counts the mutants that no other suite catches.")
-    return " ".join(sentences)
-
-
-def spread(found: Sequence[Entry], noun: str) -> str:
-    """Say how many entries the survivors come to, as in "The 9 survivors are in 4 statements.", if that is news."""
-    survivors = sum(len(entry.survivors) for entry in found)
+def spread(found: Sequence[Entry], noun: str) -> list[str]:
+    """Say how many places the survivors come down to, and how many have a witness, as far as either is news."""
+    survivors = [survivor for entry in found for survivor in entry.survivors]
     functions = sum(entry.function is not None for entry in found)
-    if survivors == len(found) and not functions:
-        return ""
-    places = [plural(len(found) - functions, "statement")] if len(found) > functions else []
-    if functions:
-        places.append(f"{plural(functions, 'function')} that no test runs")
-    subject = f"The {noun} is" if survivors == 1 else f"The {plural(survivors, noun)} are"
-    return f"{subject} in {', and in '.join(places)}."
+    statements = plural(len(found) - functions, "statement")
+    whole_functions = f"{plural(functions, 'function')} that no test runs"
+    if not functions:
+        places = statements
+    elif functions == len(found):
+        places = whole_functions
+    else:
+        places = f"{len(found):,} places: {statements}, plus {whole_functions}"
+    sentences = []
+    if len(survivors) > len(found):
+        sentences.append(f"The {plural(len(survivors), noun)} are in {places}.")
+    if exposed := sum(tally.witness(survivor) is not None for survivor in survivors):
+        sentences.append(f"There is a witness for {exposed:,} of {plural(len(survivors), noun)}.")
+    return sentences
+
+
+def statement(entry: Entry) -> str:
+    """Refer to an entry's statement. A diff shows only part of a long one, so that comes with its lines."""
+    lines = entry.lines
+    return f"this statement (lines {lines[0]}–{lines[-1]})" if len(lines) > 1 else "this statement"
 
 
 def counts(mutants: Iterable[MutantResult]) -> str:
@@ -264,7 +256,7 @@ def grounds(mutant: MutantResult) -> str:
         # The entry's reason says that the edit changes nothing, so it isn't repeated.
         sentences.append(REFUTED)
     elif mutant.exemption:
-        state = "Its entry as an equivalent has lapsed" if mutant.exemption.lapsed else "Listed as equivalent"
+        state = _LAPSED if mutant.exemption.lapsed else "Listed as equivalent"
         sentences.append(f"{state}: {prose(mutant.exemption.reason)}")
     if excuse := tally.excuse(mutant):
         why = "It is a known survivor" if excuse == "known" else "It survived before the change too"
@@ -329,7 +321,9 @@ def _skipped_of(results: Results, subject: SubjectResult | None) -> list[Skipped
 
 
 def _counts_by_rule(skipped: Iterable[Skipped]) -> str:
-    return ", ".join(f"{count:,} {rule}" for rule, count in tally.skipped_by_rule(skipped).items())
+    return ", ".join(
+        f"{count:,} {_SKIPPED_PLACES[rule]}" for rule, count in tally.skipped_by_rule(skipped).items()
+    )
 
 
 def _evidence(mutant: MutantResult) -> str:
@@ -372,12 +366,12 @@ def _scope_phrases(scope: Scope, most_targets: int | None = None) -> list[str]:
 def _reasons(kinds: Counter[ProblemKind], mutants: Sequence[MutantResult]) -> str:
     """Count the problems by kind. If there are any, also count the survivors that are no problem."""
     found = tally.labels(mutants)
-    old = " and ".join(f"{found[label]:,} {label}" for label in ("known", "inherited") if found[label])
+    old = [plural(found[label], _LABEL_NOUNS[label]) for label in ("known", "inherited") if found[label]]
     phrases = {kind: _count_of_kind(kind, kinds[kind]) for kind in KINDS if kind in kinds}
     if old and "survivor" in phrases:
         phrases["survivor"] = plural(kinds["survivor"], "new survivor")
     reasons = ", ".join(phrases.values())
-    return f"{reasons}, besides {old}" if reasons and old else reasons
+    return f"{reasons}. Not held against it: {' and '.join(old)}" if reasons and old else reasons
 
 
 def _count_of_kind(kind: ProblemKind, count: int) -> str:
@@ -396,4 +390,6 @@ def _outcome(mutants: tuple[MutantResult, ...]) -> str:
 
 def _breakdown(found: Counter[str]) -> str:
     words = {"timeout": "timed out", "error": "without a verdict", "inherited": "survived before too"}
+    if found["known"] or found["inherited"]:
+        words["survived"] = "new"
     return ", ".join(f"{found[name]:,} {words.get(name, name)}" for name in tally.LABELS if found[name])

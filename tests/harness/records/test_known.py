@@ -44,7 +44,10 @@ def test_the_gate_passes_in_shards_too_and_compare_lists_the_debt(deferred):
 def test_a_target_defers_only_its_own(red):
     red.expect(0, "defer", red.id_of("50 → 51"))
     assert known(red) == {"50 → 51"}
-    assert red.expect(1, "run").headline == "The gate failed: 1 new survivor, besides 1 known."
+    assert (
+        red.expect(1, "run").headline
+        == "The gate failed: 1 new survivor. Not held against it: 1 known survivor."
+    )
 
 
 def test_one_that_is_now_caught_fails_until_it_is_dropped(deferred):

@@ -17,6 +17,7 @@ from tests.harness.report.build import (
     awkward,
     every_problem,
     green,
+    mutant,
     never_run,
     results,
     survivor,
@@ -156,8 +157,8 @@ class TestGithub:
         )
 
     def test_a_failure_comes_with_the_share_caught(self):
-        notice = "::notice title=doubleunder::The tests catch 80%25 of the mutants: 4 of 5, not counting 1 equivalent."
-        assert notice in github.annotations(green(survivor("s1")), "").splitlines()
+        notice, _ = github.annotations(results(mutant("dead"), survivor("s1")), "").splitlines()
+        assert notice == "::notice title=doubleunder::The tests catch 50%25 of the mutants: 1 of 2."
 
     def test_neither_one_function_nor_one_kind_of_problem_takes_them_all(self):
         crowd = [survivor(f"s{n}", line=n + 1, function="big") for n in range(30)]

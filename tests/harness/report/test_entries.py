@@ -3,7 +3,8 @@
 import pytest
 
 from doubleunder.model.results import Difference, Explanation
-from doubleunder.report.entries import entries, statement_line
+from doubleunder.report import wording
+from doubleunder.report.entries import entries, statement_lines
 from tests.harness.report.build import AWKWARD, FILE, never_run, survivor
 
 SOURCE = '''\
@@ -43,7 +44,12 @@ def test_each_statement_and_each_heading_of_a_clause_is_one_entry(source):
 
 @pytest.mark.parametrize("source", [*AWKWARD, "", "f(\n", "if a:\n    b\n  c\n"], ids=ascii)
 def test_a_line_stands_alone_in_source_that_is_missing_or_unreadable(source):
-    assert statement_line(source, 40) == 40
+    assert list(statement_lines(source, 40)) == [40]
+
+
+def test_a_statement_of_several_lines_is_referred_to_by_them():
+    found = entries([survivor("long", line=9), survivor("short", line=16)], {FILE: SOURCE})
+    assert [*map(wording.statement, found)] == ["this statement (lines 8–12)", "this statement"]
 
 
 def test_the_same_line_of_two_files_is_two_entries():

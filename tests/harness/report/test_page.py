@@ -254,7 +254,7 @@ def test_each_set_of_operators_can_be_read_alone(visit):
     page.select_option("#set", "mutmut")
     page.select_option("#subject", "tax")
     assert shown(page) == ["vat-1", "rate", "asserts"]
-    assert "structure operators" in detail(page, "raises")
+    assert "kind of edit: structure" in detail(page, "raises")
 
 
 def test_a_suite_says_how_it_catches_and_what_it_deselects(visit):
@@ -296,7 +296,9 @@ def test_awkward_text_stays_text(visit, text):
     assert page.locator("#matrix a").all_text_contents() == [line]
     follow(".entries a")
     assert page.text_content("dialog[open] h2") == line
-    assert f"In {line}, {visible(text)} gives {line}, but {line}" in page.text_content(".explained")
+    assert f"In {line}, {visible(text)} gives {line} in the real code, but {line}" in page.text_content(
+        ".explained"
+    )
     follow("dialog a")
     assert page.text_content("#no-file") == ""
     assert page.locator(".line > code").all_text_contents() == listing(text).splitlines()

@@ -172,7 +172,7 @@ def test_next_is_also_under_the_list_and_leads_to_its_first_row(visit):
     page = visit(large(120))
     page.click("#lower-pager >> text=Next")
     assert page.inner_text("#showing") == "51–100 of 119 rows, with 120 mutants"
-    assert focused(page) == f"#mutant={shown(page)[0]}"
+    assert focused(page) == f"#mutants&page=2&mutant={shown(page)[0]}"
     assert 0 < page.locator("#matrix a").first.bounding_box()["y"] < 300
 
 

@@ -33,10 +33,11 @@ def test_a_first_run_explains_its_terms_and_shows_no_others(visit):
     assert defined(page) == [*ALWAYS, "known survivor", "witness"]
     options = page.locator("label:visible option").all_text_contents()
     text = " ".join([page.inner_text("body"), *options, detail(page, "lives")]).lower()
-    unused = "inherited|equivalent|control|invalid|timeout|error|alone|subject|origin|hand-written|operators|pragma"
-    assert (
-        re.findall(f"{unused}|suite|missed|unreached|unchecked|baseline|flaky|new survivor|crash", text) == []
+    unused = (
+        "inherited|equivalent|control|invalid|timeout|error|alone|subject|origin|hand-written|operators|kind of edit|"
+        "pragma|suite|missed|unreached|unchecked|baseline|flaky|new survivor|crash"
     )
+    assert re.findall(unused, text) == []
 
 
 def test_a_run_without_survivors_needs_fewer_still(visit):
@@ -47,7 +48,10 @@ def test_a_run_without_survivors_needs_fewer_still(visit):
 
 def test_beside_known_survivors_the_others_are_new_and_each_has_a_next_step(visit):
     page = visit(plain_run(lives(), lives("debt", known=True)))
-    assert page.inner_text("#headline") == "The gate failed: 1 new survivor, besides 1 known."
+    assert (
+        page.inner_text("#headline")
+        == "The gate failed: 1 new survivor. Not held against it: 1 known survivor."
+    )
     assert page.inner_text("#survivors h2") == "New survivors"
     assert [row[1] for row in rows(page, "#matrix tbody tr")] == ["new survivor", "known survivor", "caught"]
     colours = page.eval_on_selector_all(
@@ -56,8 +60,8 @@ def test_beside_known_survivors_the_others_are_new_and_each_has_a_next_step(visi
     assert len(set(colours)) == 3
     assert "doubleunder defer" not in detail(page, "lives")
     text = detail(page, "debt")
-    assert "What to do: Add a test that fails with this edit" in text
-    assert "doubleunder defer debt takes it off" in text
+    assert "What to do: Add a test that fails with the edit" in text
+    assert "doubleunder defer debt updates the known survivors" in text
 
 
 def test_a_gate_that_has_only_known_survivors_is_green_and_shows_where_they_are(visit):
@@ -116,7 +120,7 @@ def test_a_lapsed_equivalent_is_a_problem_with_its_old_reason_and_no_survivor(vi
     assert (counts["Survived"], counts["Lapsed equivalents"]) == ("0", "1")
     page.click(".problems li:has-text('Equivalent lapsed') a")
     text = page.inner_text("dialog[open]")
-    assert "has lapsed: Totals are never 50." in text
+    assert "The reason was: Totals are never 50." in text
     assert "doubleunder accept stale" in text
 
 
@@ -152,7 +156,7 @@ def test_only_the_code_of_a_described_value_is_set_as_code(visit):
     found = [Explanation("no-difference", witness=Difference(call, value, "0")) for value in values]
     page = visit(plain_run(*(lives(f"m{n}", explanation=explanation) for n, explanation in enumerate(found))))
     for n, (value, code) in enumerate(values.items()):
-        assert f"gives {value.replace('`', '')}, but" in detail(page, f"m{n}")
+        assert f"gives {value.replace('`', '')} in the real code, but" in detail(page, f"m{n}")
         assert page.locator("dialog .evidence code").all_inner_texts() == [call, *code, "0"]
 
 

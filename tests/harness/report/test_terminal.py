@@ -25,7 +25,7 @@ def test_the_summary_has_the_tables_and_the_timeouts_but_no_headline():
     assert "shop 5 3 1 1 0 100% 1" in rows
     assert rows[:2] == ["Timeouts, which count as catches:", "shop/price.py:7 loop >= → >"]
     assert wording.headline(green()) not in text
-    assert max(map(len, text.splitlines())) <= 80
+    assert max(len(line) for line in text.splitlines() if not line.endswith(".")) <= 80  # a sentence may wrap
 
 
 def test_a_survivor_has_its_place_its_diff_and_what_to_do():
@@ -61,7 +61,7 @@ def test_a_statement_shows_its_most_telling_survivor_and_the_advice_comes_once()
     assert "The 3 survivors are in 2 statements." in text
     assert re.findall(r"Survivor  (\w+)", text) == ["s2", "s3"]
     assert "\n  and 1 more in this statement: s1\n" in text
-    assert text.count("Add a test that fails with this edit:") == 1
+    assert text.count("Add a test that fails with the edit.") == 1
     assert text.endswith("The tests catch 0% of the mutants: 0 of 3.")
 
 
@@ -88,12 +88,12 @@ def test_survivors_are_called_new_beside_known_ones():
     text = terminal.summary(run)
     assert "  New survivor  s1" in text
     assert re.search("New survivors +Known survivors", text)
-    assert wording.headline(run) == "The gate failed: 1 new survivor, besides 1 known."
+    assert wording.headline(run) == "The gate failed: 1 new survivor. Not held against it: 1 known survivor."
 
 
 def test_show_gives_a_known_survivor_its_next_step():
     text = terminal.mutant(survivor("debt", known=True), {})
-    assert "Add a test that fails with this edit" in text
+    assert "Add a test that fails with the edit" in text
     assert "`doubleunder defer debt`" in text
 
 
@@ -128,7 +128,7 @@ def test_show_gives_each_suites_result_and_the_tests_that_reach_the_mutant():
         (survivor("a"), "All the tests pass"),
         (survivor("a", unit="unreached", edges="unreached"), "No test runs"),
         (survivor("a", control=True), "It is a control"),
-        (survivor("a", exemption=Exemption("Unused.", True)), "has lapsed: Unused."),
+        (survivor("a", exemption=Exemption("Unused.", True)), "has changed since. The reason was: Unused."),
         (
             mutant("a", "equivalent", unit="missed", exemption=Exemption("Unused.", False)),
             "equivalent: Unused.",

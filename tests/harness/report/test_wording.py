@@ -2,10 +2,11 @@ from typing import get_args
 
 import pytest
 
-from doubleunder.model.results import Difference, Problem, ProblemKind, Scope, Shard
-from doubleunder.report import advice, wording
+from doubleunder.model.results import Difference, Problem, ProblemKind, Rule, Scope, Shard
+from doubleunder.report import advice, html, wording
 from doubleunder.report.tally import ReportedProblem
 from tests.harness.report.build import every_problem, green, mutant, results, survivor
+from tests.harness.report.pages import skip
 
 ALL_WELL = "no survivors among 5 mutants (3 caught, 1 timed out, 1 equivalent)."
 
@@ -47,6 +48,13 @@ def test_headline(run, sentence):
     assert wording.headline(run) == sentence
 
 
+@pytest.mark.parametrize("rule", get_args(Rule))
+def test_the_note_on_skipped_mutants_names_each_rule(rule):
+    [note] = wording.notes(green(skipped=(skip("s1", rule),)))
+    assert rule in note
+    assert html.page(green(skipped=(skip("s1", rule),))).count(f'<th scope="row">{rule}</th>') == 1
+
+
 def test_each_kind_of_problem_has_its_own_advice():
     kinds = get_args(ProblemKind)
     assert len({advice.for_problem(ReportedProblem(Problem(kind, "a"), None)) for kind in kinds}) == len(
@@ -57,6 +65,12 @@ def test_each_kind_of_problem_has_its_own_advice():
 def test_a_command_in_the_advice_can_be_pasted():
     assert "`doubleunder show 'no rest'`" in advice.for_problem(
         ReportedProblem(Problem("survivor", "no rest"), None)
+    )
+
+
+def test_the_share_caught_says_how_it_treats_timeouts_and_equivalents():
+    assert wording.share_caught(green(survivor("s1"))) == (
+        "The tests catch 80% of the mutants: 4 of 5, including 1 timeout, not counting 1 equivalent."
     )
 
 

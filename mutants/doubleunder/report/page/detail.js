@@ -38,7 +38,7 @@ function byline(mutant) {
   const facts = [
     suites.size > 1 && mutant.subject,
     mutant.origin !== "generated" && mutant.origin,
-    hasSeveralSets && mutant.set && `${mutant.set} operators`,
+    hasSeveralSets && mutant.set && `kind of edit: ${mutant.set}`,
     "id ",
   ];
   return element(

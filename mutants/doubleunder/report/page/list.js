@@ -71,7 +71,7 @@ function aboutStatement([lead, ...folded]) {
   return [
     mutantLink(lead),
     ...notes.map((note) => element("small", {}, note)),
-    folded.length && fold(`${figure(folded.length)} more in this statement`, folded),
+    folded.length && fold(`${figure(folded.length)} more in ${lead.entry.statement}`, folded),
   ];
 }
 
