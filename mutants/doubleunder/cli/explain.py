@@ -94,6 +94,8 @@ def _explain_and_print(
         return run.results, {}
     caught_by = command.write_tests(config, run, destination, jobs, console)
     console.say(_about_written_tests(destination.file, caught_by, len(run.results)))
+    for sentence in _about_unwritten_witnesses(run.results, caught_by):
+        console.say(sentence)
     return run.results, caught_by
 
 
@@ -133,6 +135,15 @@ def _about_written_tests(file: str, caught_by: Mapping[str, str], total: int) ->
         return f"There is no test to write, so {file} was left alone."
     tests = wording.plural(len(set(caught_by.values())), "test")
     return f"Wrote {tests} in {file}, catching {len(caught_by):,} of {total:,}. Check that what they expect is right."
+
+
+def _about_unwritten_witnesses(results: Sequence[ExplainedResult], caught_by: Mapping[str, str]) -> list[str]:
+    witnesses = [found.explained.search.witness for found in results if found.result.id not in caught_by]
+    flaws = Counter(witness.flaw for witness in witnesses if witness and witness.flaw)
+    return [
+        f"Wrote none for {count:,} more with a witness, since the test would {flaw}."
+        for flaw, count in flaws.items()
+    ]
 
 
 def _as_json(found: ExplainedResult, caught_by: Mapping[str, str]) -> dict[str, object]:

@@ -7,21 +7,21 @@ batches are mostly variations of the parents. Only the unmutated code guides it,
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from random import Random
 from typing import TypeVar
 
-from doubleunder.explain import sweep
+from doubleunder.explain import sweep, texts
 from doubleunder.explain.budget import SearchBudget
 from doubleunder.explain.corpus import CandidateCall, Corpus
 from doubleunder.explain.focus import Focus
 from doubleunder.explain.invent import CallInventor
 from doubleunder.explain.obstacles import obstacle_of
 from doubleunder.explain.sandbox import CodeVersion
-from doubleunder.explain.stock import as_argument, sample
-from doubleunder.explain.trees import untyped
+from doubleunder.explain.stock import ValueStock, as_argument, sample
+from doubleunder.explain.trees import Position, after_call, literal_value, positions, replace_at, untyped
 from doubleunder.explain.vary import CallVarier
-from doubleunder_worker.explain.expressions import Expr
+from doubleunder_worker.explain.expressions import MEMBER_FORMS, STR, Expr, literal
 from doubleunder_worker.explain.mentions import last_name
 from doubleunder_worker.explain.protocol import Facts
 
@@ -32,7 +32,6 @@ BATCH_SIZE = 100
 MAX_CORPUS_CALLS = 300
 MANY_PARENTS = 40  # beyond this, a parent must take a new path through the lines around the edit
 FEW_PARENTS = 10  # below this, a parent need not take a new path at all
-SWEEP_INTERVAL = 3  # every third batch is a sweep
 PARENTS_SWEPT = 10
 
 
@@ -70,7 +69,7 @@ class InputBatches:
         self.reaching_parents: list[CandidateCall] = []  # these are fit, and run the edit
         self._nearby_parents: list[CandidateCall] = []
         self._paths_taken: set[tuple[frozenset[int], tuple[str, ...]]] = set()
-        # These calls run the edit and return an object of the subject's. There is one for each distinct object.
+        # These give objects of the subject's that the edit has helped to build or change, each a different one.
         self._object_builders: dict[str, Expr] = {}
 
         self._made: list[list[CandidateCall]] = []
@@ -104,11 +103,11 @@ class InputBatches:
         # An edit that acts at import can show in a call that runs none of its lines, through a changed constant.
         required_lines = self.focus.lines if self.focus.extent == "statement" else None
         tried = {untyped(seed.expr) for seed in self._seeds}
+        strategies = (self._sweep, self._random_calls, self._calls_with_tokens, self._random_calls)
         line_count = 0
         for number in range(math.ceil(self.budget.calls / BATCH_SIZE)):
-            calls = self._sweep() if number % SWEEP_INTERVAL == 0 else self._random_calls()
-            untried = [call for call in dict.fromkeys(map(untyped, calls)) if call not in tried]
-            chosen = untried[: 2 * BATCH_SIZE]
+            chosen = _first_untried(strategies[number % len(strategies)](), tried)
+            chosen = chosen or _first_untried(self._random_calls(), tried)
             tried.update(chosen)
             candidates = self.corpus.run(chosen, self._original, required_lines)
             reaching = self._learn_from(candidates)
@@ -126,14 +125,45 @@ class InputBatches:
         ]
 
     def _sweep(self) -> Iterator[Expr]:
-        """Put the edit's constants into a few parents, and try every use of the objects that the edit helps build."""
+        """Vary a few parents in every place, and try every use of the objects that the edit helps build."""
+        stock = self.corpus.stock
+        parents = self._some_parents(PARENTS_SWEPT)
+        objects = sample(self._object_builders.values(), PARENTS_SWEPT)
+        receivers = sample(
+            (parent.parts[0] for parent in parents if parent.form in MEMBER_FORMS), PARENTS_SWEPT
+        )
+        kinds = (
+            [sweep.with_constants(parent, self._sweep_values, stock) for parent in parents],
+            [sweep.with_edge_cases(parent, stock) for parent in parents],
+            [self._inventor.uses_of(value) for value in objects],
+            [sweep.with_second_instance(value, self.focus.names, stock) for value in (*receivers, *objects)],
+            [
+                self._inventor.on_every_receiver(method)
+                for method in self._functions
+                if last_name(method.key) == self.focus.function
+            ],
+        )
+        return _round_robin(map(_round_robin, kinds))
+
+    def _some_parents(self, count: int) -> list[Expr]:
         by_function: dict[str, list[Expr]] = defaultdict(list)
         for parent in self.reaching_parents or self._nearby_parents:
             by_function[parent.expr.text].append(parent.expr)
-        parents = itertools.islice(_round_robin(by_function.values()), PARENTS_SWEPT)
-        series = [sweep.with_constants(parent, self._sweep_values, self.corpus.stock) for parent in parents]
-        series += map(self._inventor.uses_of, sample(self._object_builders.values(), PARENTS_SWEPT))
-        return itertools.islice(_round_robin(series), 4 * BATCH_SIZE)
+        return list(itertools.islice(_round_robin(by_function.values()), count))
+
+    def _calls_with_tokens(self) -> Iterator[Expr]:
+        """Give calls that take text short strings of the source's tokens, which find a parser's odd corners."""
+        stock, random = self.corpus.stock, self._random
+        calls = self._some_parents(MANY_PARENTS) or [seed.expr for seed in self._seeds if seed.is_fit]
+        places = [(call, *place) for call in calls[:MANY_PARENTS] for place in _places_of_text(call, stock)]
+        pools = (*self.focus.tokens, stock.common_tokens)
+        for _ in range(BATCH_SIZE * 3 // 2 if places else 0):
+            call, position, node = self._inventor.early_one_of(places)
+            if self._inventor.chance(0.5):
+                text = texts.made_of_tokens(pools, random)
+            else:
+                text = texts.with_tokens_inside(literal_value(node), pools, random)
+            yield replace_at(call, position, literal(text))
 
     def _random_calls(self) -> Iterator[Expr]:
         return filter(None, (self._random_call() for _ in range(BATCH_SIZE)))
@@ -149,7 +179,8 @@ class InputBatches:
         return self._vary_one_of(self._seeds) if self._seeds else None
 
     def _vary_one_of(self, candidates: Sequence[CandidateCall]) -> Expr:
-        return self._varier.vary(self._random.choice(candidates).expr)
+        parent = self._random.choice(candidates)
+        return self._varier.vary(parent.expr, parent.objects_inside)
 
     def _learn_from(self, candidates: Iterable[CandidateCall]) -> list[CandidateCall]:
         """Keep the candidates that are worth varying as parents, and return those that are fit and run the edit."""
@@ -177,9 +208,16 @@ class InputBatches:
         return not candidate.original.lines.isdisjoint(self.focus.nearby_lines)
 
     def _note_object(self, candidate: CandidateCall) -> None:
-        is_subject_object = self.corpus.stock.is_subject_type(candidate.expr.type_name)
-        if is_subject_object and len(self._object_builders) < MANY_PARENTS:
-            self._object_builders.setdefault(repr(candidate.original.facts), candidate.expr)
+        call = candidate.expr
+        objects = [call, *candidate.objects_inside]
+        if call.form in ("method", "setter"):
+            objects.append(after_call(call.parts[0], call))
+        for number, value in enumerate(objects):
+            if (
+                self.corpus.stock.is_subject_type(value.type_name)
+                and len(self._object_builders) < MANY_PARENTS
+            ):
+                self._object_builders.setdefault(f"{number} {candidate.original.facts!r}", value)
 
     def _consider_as_parent(self, candidate: CandidateCall, parents: list[CandidateCall]) -> None:
         keywords = tuple(part.text for part in candidate.expr.parts if part.form == "keyword")
@@ -192,6 +230,19 @@ class InputBatches:
 
     def _nearby_path(self, candidate: CandidateCall) -> frozenset[int]:
         return candidate.original.lines & self.focus.nearby_lines
+
+
+def _first_untried(calls: Iterable[Expr], tried: Collection[Expr]) -> list[Expr]:
+    untried = (call for call in map(untyped, calls) if call not in tried)
+    return list(dict.fromkeys(itertools.islice(untried, 2 * BATCH_SIZE)))
+
+
+def _places_of_text(call: Expr, stock: ValueStock) -> list[tuple[Position, Expr]]:
+    return [
+        (position, node)
+        for position, node in positions(call)
+        if node.form == "literal" and node.type_name == STR and not stock.is_fixed_choice(call, position)
+    ]
 
 
 def diverse_first(candidates: Iterable[CandidateCall]) -> list[CandidateCall]:

@@ -35,7 +35,7 @@ def choose_witnesses(explorer: SubjectExplorer, searches: Mapping[Mutant, Search
     """Try every witness on every mutant that has one, and choose a few that expose them all."""
     found = {mutant: search.witness for mutant, search in searches.items() if search.witness}
     lines = {witness.call: searches[mutant].exposing[0].original.lines for mutant, witness in found.items()}
-    distinct = {(witness.call, witness.check): witness for witness in found.values()}
+    distinct = {(witness.call, witness.check): witness for witness in found.values() if not witness.flaw}
     index_of = {key: index for index, key in enumerate(distinct)}
     witnesses = list(distinct.values())
     scripts = [
@@ -50,7 +50,8 @@ def choose_witnesses(explorer: SubjectExplorer, searches: Mapping[Mutant, Search
 
     exposed_by: list[set[str]] = [set() for _ in witnesses]
     for mutant, own in found.items():
-        for index in exposures[mutant].exposing | {index_of[own.call, own.check]}:
+        own_index = set() if own.flaw else {index_of[own.call, own.check]}
+        for index in exposures[mutant].exposing | own_index:
             exposed_by[index].add(mutant.id)
     chosen = greedy_cover(exposed_by)
     safe_mutants = [mutant for mutant in mutants if exposures[mutant].cut_short.isdisjoint(chosen)]

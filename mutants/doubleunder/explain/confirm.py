@@ -5,9 +5,11 @@ from dataclasses import replace
 from doubleunder.explain.compare import common_facts, differing_keys
 from doubleunder.explain.corpus import CandidateCall, Corpus
 from doubleunder.explain.describe import describe_replayed, observed
+from doubleunder.explain.flaws import VACUOUS, is_vacuous
 from doubleunder.explain.pool import Sandboxes
 from doubleunder.explain.sandbox import CodeVersion
 from doubleunder.explain.witness import Witness, check_for
+from doubleunder_worker.explain.expressions import Expr
 from doubleunder_worker.explain.protocol import (
     HOLE,
     RAISED_TYPE,
@@ -31,9 +33,11 @@ def confirm(
         return None
     [first_try] = mutant.run_in_new_fork(RunScripts([candidate.script], first_seed=1))
     if RAISED_TYPE in first_try.facts and RAISED_TYPE not in facts:
-        keys = _most_telling_first(facts)[:MAX_CHECKS]
-    else:
+        keys = _most_telling_first(candidate.expr, facts)[:MAX_CHECKS]
+        vacuous = {key for key in keys if is_vacuous(candidate.expr, key, facts)}
+    else:  # that it prints nothing is worth asserting if the mutant does print
         keys = differing_keys(facts, first_try.facts)[:MAX_CHECKS]
+        vacuous = {key for key in keys if key[0] == RESULT and is_vacuous(candidate.expr, key, facts)}
     checks = tuple(check_for(key, facts[key], first_try.facts.get(key)) for key in keys)
     request = RunScripts([candidate.script._replace(checks=checks, shows=(RESULT_VALUE, *keys))])
     [without_edit] = sandboxes.original.run_in_new_fork(request)
@@ -49,13 +53,18 @@ def confirm(
             driver = candidate.original.driver
             key = RAISED_TYPE if has_no_arguments else check.key
             if description := describe_replayed(candidate.expr, driver, key, before, after):
-                return Witness(candidate.expr, driver, facts, check, description)
+                flaw = (
+                    VACUOUS
+                    if check.key in vacuous
+                    else corpus.flaw_of(replace(candidate, original=without_edit))
+                )
+                return Witness(candidate.expr, driver, facts, check, description, flaw)
     return None
 
 
 def with_lines_of_reading(candidate: CandidateCall, original: CodeVersion) -> CandidateCall:
-    """Add the lines that looking at the call's result runs, such as those of a property or of `__repr__`."""
-    [traced] = original.run(RunScripts([candidate.script], traces_reading=True))
+    """Find the lines that the call runs, and those that looking at its result does, as in a property or `__repr__`."""
+    [traced] = original.run(RunScripts([candidate.script], traces_lines=True, traces_reading=True))
     lines = candidate.original.lines | traced.lines
     return replace(candidate, original=candidate.original._replace(lines=lines))
 
@@ -71,14 +80,21 @@ def _steady_facts(candidate: CandidateCall, corpus: Corpus, sandboxes: Sandboxes
     return corpus.steady_facts[candidate.expr]
 
 
-def _most_telling_first(facts: Facts) -> list[FactKey]:
+def _most_telling_first(call: Expr, facts: Facts) -> list[FactKey]:
     """Order the facts for a mutant that raises. Any of them would catch it, but a test should assert something real."""
 
-    def rank(key: FactKey) -> tuple[bool, bool, bool]:
+    def rank(key: FactKey) -> tuple[bool, ...]:
         root, path = key
-        is_empty = not facts[key]
-        says_nothing = facts[key] is None or (root != RESULT and is_empty)
-        is_whole_value = path in (HOLE, f"str({HOLE})", f"repr({HOLE})")
-        return says_nothing, root != RESULT, is_empty and not is_whole_value
+        is_whole_value = path == HOLE or path.startswith(("str(", "repr("))
+        is_shape = path.startswith(("type(", "len("))
+        is_empty = not facts[key] and not is_whole_value
+        return (
+            is_vacuous(call, key, facts),
+            facts[key] is None,
+            root != RESULT,
+            is_shape,
+            is_empty,
+            not is_whole_value,
+        )
 
     return sorted(facts, key=rank)

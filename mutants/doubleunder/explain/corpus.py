@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from random import Random
 
+from doubleunder.explain.flaws import LEAVES_STATE, VACUOUS, built_on_first_use, is_vacuous
 from doubleunder.explain.invent import CallInventor
 from doubleunder.explain.recording import Recording
 from doubleunder.explain.sandbox import CodeVersion
@@ -13,12 +14,16 @@ from doubleunder.explain.shrink import reading_cost
 from doubleunder.explain.stock import ValueStock, sample
 from doubleunder.explain.trees import is_usable, untyped
 from doubleunder_worker.explain.expressions import CALL_FORMS, Expr
+from doubleunder_worker.explain.inside import following
 from doubleunder_worker.explain.mentions import last_name
 from doubleunder_worker.explain.protocol import (
+    HOLE,
+    NOT_RUN,
     RAISED,
     RAISED_TYPE,
     CallScript,
     Facts,
+    Leftover,
     PublicInterface,
     RunScripts,
     ScriptResult,
@@ -43,6 +48,13 @@ class CandidateCall:
     def is_fit(self) -> bool:
         """Say whether the call gives anything that a test could assert."""
         return bool(self.original.facts)
+
+    @property
+    def objects_inside(self) -> list[Expr]:
+        """Return the expressions for some of the subject's objects that its result holds."""
+        if self.original.driver != HOLE:
+            return []
+        return [following(self.expr, steps, type_name) for steps, type_name in self.original.inside]
 
     @property
     def reads_a_constant(self) -> bool:
@@ -71,16 +83,26 @@ class Corpus:
         self.candidates = self._run_by_function([*_usable_sample(exprs, inventor), *constants], original)
         for _ in range(INVENTION_ROUNDS):
             self.candidates += self._run_by_function(self._invent_calls(inventor), original)
+        self._harmless: set[Leftover] = built_on_first_use(
+            call.original.leftovers for call in self.candidates
+        )
         self.candidates.sort(key=self.rank)
 
     def run(
-        self, calls: Iterable[Expr], original: CodeVersion, required_lines: frozenset[int] | None = None
+        self,
+        calls: Iterable[Expr],
+        original: CodeVersion,
+        required_lines: frozenset[int] | None = None,
+        *,
+        traces_lines: bool = True,
     ) -> list[CandidateCall]:
         """Run the calls on the unmutated code. One that runs none of the `required_lines` comes back unfit."""
         scripts = {call: as_script(call) for call in calls if self.stock.passes_constants_sensibly(call)}
-        request = RunScripts(list(scripts.values()), traces_lines=True, required_lines=required_lines)
+        request = RunScripts(list(scripts.values()), traces_lines=traces_lines, required_lines=required_lines)
         candidates = []
         for (call, script), result in zip(scripts.items(), original.run(request), strict=True):
+            if result.stopped == NOT_RUN:
+                continue
             facts = self._assertable_facts(call, result)
             candidate = CandidateCall(
                 call._replace(type_name=result.type_name),
@@ -91,14 +113,28 @@ class Corpus:
             candidates.append(candidate)
         return candidates
 
-    def rank(self, candidate: CandidateCall) -> tuple[bool, float]:
+    def rank(self, candidate: CandidateCall) -> tuple[bool, bool, float]:
         """Return a sort key that puts the better witness first. Reading a constant is the last resort."""
-        return candidate.reads_a_constant, reading_cost(candidate.expr, self.stock)
+        return (
+            candidate.reads_a_constant,
+            bool(self.flaw_of(candidate)),
+            reading_cost(candidate.expr, self.stock),
+        )
+
+    def flaw_of(self, candidate: CandidateCall) -> str:
+        """Say why the call would make a bad test, or return nothing."""
+        if not self._harmless.issuperset(candidate.original.leftovers):
+            return LEAVES_STATE
+        facts = candidate.original.facts
+        return VACUOUS if all(is_vacuous(candidate.expr, key, facts) for key in facts) else ""
 
     def _invent_calls(self, inventor: CallInventor) -> list[Expr]:
         """Add the objects that the candidates return to the stock, and make up new calls of every function."""
-        fit_calls = [candidate.expr for candidate in self.candidates if candidate.is_fit]
-        self.stock.add(call for call in fit_calls if self.stock.is_subject_type(call.type_name))
+        fit = [candidate for candidate in self.candidates if candidate.is_fit]
+        objects = [call.expr for call in fit if self.stock.is_subject_type(call.expr.type_name)]
+        for call in objects:
+            self.stock.note_result_type(call)
+        self.stock.add([*objects, *(inner for call in fit for inner in call.objects_inside)])
         known = {untyped(candidate.expr) for candidate in self.candidates}
         invented = [
             inventor.invent(function)
@@ -115,7 +151,7 @@ class Corpus:
     def _assertable_facts(self, call: Expr, result: ScriptResult) -> Facts:
         """Return the facts that a test could fairly assert. There are none if the code isn't meant for this input."""
         name = last_name(call.text)
-        if not result.facts or result.stopped or name == "__hash__":
+        if not result.facts or result.stopped or (name == "__hash__" and not call.arguments()):
             return {}
         error = result.facts.get(RAISED_TYPE)
         is_mistyped = any(node.form == "mistyped" for node in call.walk())

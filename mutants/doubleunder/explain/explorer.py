@@ -179,7 +179,9 @@ class SubjectExplorer:
         budget: SearchBudget,
     ) -> dict[Mutant, ExplainedMutant]:
         """Search for the witnesses that are still missing, starting from the calls that other searches found."""
-        groups = self._by_focus(mutant for mutant, found in explained.items() if not found.search.witness)
+        groups = self._by_focus(
+            mutant for mutant, found in explained.items() if not found.search.has_witness_for_a_test
+        )
 
         def search_group(focus: Focus) -> list[ExplainedMutant]:
             others = [call for owner, calls in parents.items() if owner is not focus for call in calls]

@@ -4,24 +4,23 @@ That steers the search, and says which of the tests' calls need to be compared.
 """
 
 import ast
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
 from doubleunder.analysis.mentions import names_in
+from doubleunder.explain import texts
+from doubleunder.explain.trees import literal_value
 from doubleunder.explain.variables import VariableIndex, assigned_by
 from doubleunder.model.mutant import Mutant
-from doubleunder_worker.explain.expressions import Expr, literal
+from doubleunder_worker.explain.expressions import STR, Expr, literal
 from doubleunder_worker.explain.protocol import PublicConstant, PublicInterface, line_id
 from doubleunder_worker.source.syntax import Function, Outline, first_line, last_line
 
 LONGEST_STATEMENT = 8  # lines; a longer one is taken for a table, and each of its rows gets its own focus
 LONGEST_USEFUL_TEXT = 30  # characters; longer text is a message or a pattern, and seldom an input
 LARGEST_USEFUL_INTEGER = 2**128
-# This finds what a regular expression matches literally: lone capitals, escaped signs, and separators.
-LITERAL_IN_PATTERN = re.compile(r"(?<![\\?<\w])[A-Z](?![\w<])|(?<=\\)[.+*]|[-:,/@]")
 
 # Which calls an edit can change:
 #   statement   those that run the edited statement;
@@ -29,6 +28,7 @@ LITERAL_IN_PATTERN = re.compile(r"(?<![\\?<\w])[A-Z](?![\w<])|(?<=\\)[.+*]|[-:,/
 #   anywhere    any call.
 Extent = Literal["statement", "readers", "anywhere"]
 EditedNode = ast.stmt | ast.Lambda
+_inputs_like = cache(texts.inputs_like)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,9 @@ class Focus:
     affected_variables: frozenset[str]  # those of modules and classes whose values the edit may change
     own_literals: tuple[Expr, ...]  # on the edit's own lines
     nearby_literals: tuple[Expr, ...]  # the nearer one is, the more often it is listed
+    tokens: tuple[
+        tuple[str, ...], ...
+    ]  # of the text on the edit's own lines, in the code around it, and in its file
     constants: tuple[PublicConstant, ...]  # that the edit changes, or that the code around it reads
     names: frozenset[str]  # of the functions, parameters and attributes in the edited statement
 
@@ -62,6 +65,7 @@ class FocusFinder:
         self._file_numbers = {file: number for number, file in enumerate(outlines)}
         self._variables = VariableIndex(outlines)
         self._nodes_in = cache(lambda node: list(ast.walk(node)))
+        self._tokens_of_file = cache(lambda file: _tokens(_literals(ast.walk(outlines[file].tree))))
         self._shared_focus = cache(self._make_focus)
 
     def focus_of(self, mutant: Mutant) -> Focus:
@@ -138,6 +142,7 @@ class FocusFinder:
             affected_variables=frozenset(affected - unit_name),
             own_literals=tuple(own_literals),
             nearby_literals=tuple(nearby_literals),
+            tokens=(_tokens(own_literals), _tokens(nearby_literals), self._tokens_of_file(file)),
             constants=tuple(
                 constant for constant in self._interface.constants if constant.name in relevant_names
             ),
@@ -166,6 +171,11 @@ def _parameter_names(edited: EditedNode) -> set[str]:
     return {node.arg for node in ast.walk(edited) if isinstance(node, ast.arg | ast.keyword) and node.arg}
 
 
+def _tokens(literals: Iterable[Expr]) -> tuple[str, ...]:
+    strings = [literal_value(node) for node in literals if node.form == "literal" and node.type_name == STR]
+    return tuple(texts.tokens_in(strings))
+
+
 def _literals(nodes: Iterable[ast.AST]) -> list[Expr]:
     """Return the constants among the nodes that could serve as inputs. An integer also gives a float."""
     values: list[object] = []
@@ -175,6 +185,6 @@ def _literals(nodes: Iterable[ast.AST]) -> list[Expr]:
             values += [value, float(value)]
         elif type(value) is float or (isinstance(value, str | bytes) and len(value) <= LONGEST_USEFUL_TEXT):
             values.append(value)
-        elif isinstance(value, str) and "\\" in value:
-            values += LITERAL_IN_PATTERN.findall(value)
+        if isinstance(value, str):
+            values += _inputs_like(value)
     return list(dict.fromkeys(map(literal, values)))

@@ -10,7 +10,14 @@ from typing import TypeVar
 
 from doubleunder.explain.stock import PLAIN_VALUES, ValueStock
 from doubleunder.explain.trees import literal_value, replace_at
-from doubleunder_worker.explain.expressions import ARGUMENT_FORMS, STR, Expr, argument, placeholder
+from doubleunder_worker.explain.expressions import (
+    ARGUMENT_FORMS,
+    CALL_FORMS,
+    STR,
+    Expr,
+    argument,
+    placeholder,
+)
 from doubleunder_worker.explain.mentions import last_name
 from doubleunder_worker.explain.protocol import PublicFunction, PublicParameter
 from doubleunder_worker.explain.source import OPERATORS
@@ -56,9 +63,22 @@ class CallInventor:
         with contextlib.suppress(NoValueError):
             for index, part in enumerate(call.parts):
                 if not part.is_writable():
-                    call = replace_at(call, (index,), self.substitute_for(call, part))
+                    call = replace_at(
+                        call, (index,), self._repaired_inside(part) or self.substitute_for(call, part)
+                    )
             return call
         return None
+
+    def _repaired_inside(self, part: Expr) -> Expr | None:
+        """Repair the calls that build a receiver or an argument, to keep the rest of what the test did to it."""
+        if part.is_writable():
+            return part
+        if part.form in CALL_FORMS:
+            return self.repair(part)
+        if part.form not in ("history", *ARGUMENT_FORMS):
+            return None
+        repaired = tuple(filter(None, map(self._repaired_inside, part.parts)))
+        return part._replace(parts=repaired) if len(repaired) == len(part.parts) else None
 
     def uses_of(self, value: Expr) -> Iterator[Expr]:
         """Yield a call of each function that takes such a value, and then a call of each of its methods."""
@@ -69,6 +89,15 @@ class CallInventor:
         for method in self.stock.methods.get(value.type_name, ()):
             with contextlib.suppress(NoValueError):
                 yield self.call_of(method, value, depth=1)
+
+    def on_every_receiver(self, method: PublicFunction) -> Iterator[Expr]:
+        """Yield a call of the method on each known object that has it."""
+        receivers = (
+            value for type_name in method.receiver_types for value in self.stock.by_type.get(type_name, ())
+        )
+        for receiver in dict.fromkeys(receivers):
+            with contextlib.suppress(NoValueError):
+                yield self.call_of(method, receiver, depth=1)
 
     # The methods below raise NoValueError when they find nothing.
 

@@ -8,7 +8,7 @@ from doubleunder.explain.describe import exception_in
 from doubleunder.explain.focus import Focus
 from doubleunder.explain.stock import ValueStock
 from doubleunder.explain.trees import untyped
-from doubleunder_worker.explain.expressions import ARGUMENT_FORMS, Expr
+from doubleunder_worker.explain.expressions import ARGUMENT_FORMS, STR, Expr
 from doubleunder_worker.explain.mentions import is_database_library, last_name, spell_out
 from doubleunder_worker.explain.protocol import RAISED_TYPE, PublicFunction
 
@@ -43,8 +43,8 @@ def why_unreached(corpus: Corpus, focus: Focus, met_by_the_search: Counter[str])
         ),
         (ON_THE_WAY + reason for reason in met_by_the_search.elements()),
     )
-    for reason in filter(None, map(_commonest, reasons)):
-        return reason
+    if found := list(filter(None, map(_commonest, reasons))):
+        return _about_a_database(found)[0]
     if focus.extent == "statement":
         return "no call of the public interface was found that reaches it"
     return "it acts at import, and no call of the public interface was found that uses it"
@@ -67,6 +67,11 @@ def _in_the_tests_calls(corpus: Corpus, lines: frozenset[int]) -> list[str]:
         if replay and (obstacle := obstacle_of(replay, corpus.stock)):
             reasons.append(ON_THE_WAY + obstacle)
         reasons += [_needs(type_name, corpus.stock) for type_name in _unwritable_types(call.expr)]
+    return _about_a_database(reasons)
+
+
+def _about_a_database(reasons: list[str]) -> list[str]:
+    """Keep the reasons that name a database, if any does, since the others are then mostly its symptoms."""
     return [reason for reason in reasons if "database" in reason] or reasons
 
 
@@ -127,6 +132,8 @@ def _unwritable_types(call: Expr) -> list[str]:
 
 def _needs(type_name: str, stock: ValueStock) -> str:
     name = type_name.removeprefix("builtins:").replace(":", ".")
+    if type_name == STR:
+        return "it needs a file or a long text that only its test has"
     if _is_of_a_database(type_name, stock):
         return f"it needs a database, through a {name} that only a test can supply"
     return f"it needs a {name}, and no way was found to make a suitable one"

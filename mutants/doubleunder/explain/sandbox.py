@@ -9,6 +9,8 @@ from typing import Any
 
 from doubleunder.errors import IncompleteError
 from doubleunder_worker.explain.protocol import (
+    LEAVES_A_THREAD,
+    NOT_RUN,
     TOO_LONG,
     DescribeInterface,
     ForkSandbox,
@@ -73,7 +75,7 @@ class SandboxProcess:
 class CodeVersion:
     """Runs calls on the original or on a mutant, which is imported in a process that runs no calls itself.
 
-    Calls run in a fork of that process. To save time they share one fork, and so see what earlier calls have left.
+    Calls run in a fork of that process. To save time they share one, which tries to undo what each leaves.
     """
 
     def __init__(self, importer: SandboxProcess) -> None:
@@ -95,15 +97,17 @@ class CodeVersion:
             try:
                 while len(results) < len(request.scripts):
                     results += self._fork.receive(ANSWER_SECONDS)
+                    if results[-1].stopped == LEAVES_A_THREAD:  # it would disturb the calls after it
+                        self.discard_fork()
+                        break
             except SandboxLostError as error:
                 self.discard_fork()
                 # The script to blame is known only if the results were coming one at a time.
                 if request.results_per_answer == 1 or len(remaining) == 1:
                     lost_processes += 1
-                    given_up = (
-                        1 if lost_processes < MAX_LOST_PROCESSES else len(request.scripts) - len(results)
-                    )
-                    results += [ScriptResult({}, stopped=str(error))] * given_up
+                    results.append(ScriptResult({}, stopped=str(error)))
+                if lost_processes == MAX_LOST_PROCESSES:
+                    results += [ScriptResult({}, stopped=NOT_RUN)] * (len(request.scripts) - len(results))
                 request = request._replace(results_per_answer=1)
         return results
 

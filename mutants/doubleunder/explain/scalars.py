@@ -11,7 +11,8 @@ MAX_MAGNITUDE = 10**15
 FLOAT_STEPS = (1, 0.5, 0.1, 0.01, 0.001)
 CHARACTERS = "-+.,:_/= 0159aZé\n"  # these tend to matter to parsers
 FRACTION_DIGITS = ("5", "25", "1234567", "9999999")
-TOKEN = re.compile(r"\d+|[a-z]+|[A-Z]|\s+|.", re.DOTALL)
+TOKEN = re.compile(r"\d+|[A-Z]?[a-z]+|[A-Z]{3,}|\s+|.", re.DOTALL)
+FEW_TOKENS = 30  # text with no more is shrunk in finer steps
 
 
 def near(value: Any, landmarks: Sequence[Any], random: Random) -> Any:
@@ -40,14 +41,29 @@ def simpler(value: Any) -> Iterator[Any]:
         exponent = math.floor(math.log10(abs(value))) if value else 0
         rounded = [round(value, decimals - exponent) for decimals in range(4)]
         yield from map(type(value), (1, 2, 0, abs(value), *rounded, value // 10, value // 2))
+        if isinstance(value, int):  # these close in on the boundary at which the difference begins
+            yield from (value - (value >> shift) for shift in range(1, min(value.bit_length(), 12)))
     elif isinstance(value, bytes):
         yield from (text.encode("latin-1") for text in simpler(_as_text(value)))
     else:
         tokens = TOKEN.findall(value)
-        lengths = [length for length in (len(tokens) // 2, 2, 1) if length]
+        lengths = [
+            length for length in (len(tokens) // 2, len(tokens) // 4, len(tokens) // 8, 3, 2, 1) if length
+        ]
         for length in dict.fromkeys(lengths):
-            for start in range(0, len(tokens), length):
+            for start in range(0, len(tokens), length if length > 3 or len(tokens) > FEW_TOKENS else 1):
                 yield "".join(tokens[:start] + tokens[start + length :])
+        for index, token in enumerate(tokens[:FEW_TOKENS]):
+            for plainer in _plainer_tokens(token):
+                yield "".join([*tokens[:index], plainer, *tokens[index + 1 :]])
+
+
+def _plainer_tokens(token: str) -> tuple[str, ...]:
+    if token.isdecimal():
+        return "1", token[:-1] or "1"
+    if token.isspace():
+        return (" ",)
+    return ("a",) if token.isalpha() else ()
 
 
 def _as_text(value: object) -> str:

@@ -10,17 +10,20 @@ from doubleunder.explain.batches import InputBatches
 from doubleunder.explain.compare import common_facts, differing_keys
 from doubleunder.explain.confirm import confirm, with_lines_of_reading
 from doubleunder.explain.corpus import CandidateCall
+from doubleunder.explain.flaws import NOT_SHRUNK
 from doubleunder.explain.obstacles import why_unreached
 from doubleunder.explain.pool import Sandboxes
 from doubleunder.explain.sandbox import CodeVersion
 from doubleunder.explain.shrink import simpler_calls
+from doubleunder.explain.trees import untyped
 from doubleunder.explain.witness import Witness
-from doubleunder_worker.explain.protocol import RAISED, RESULT, Facts, RunScripts
+from doubleunder_worker.explain.protocol import NOT_RUN, RAISED, RESULT, Facts, RunScripts
 
 CLOSE_LOOKS_AT_ONCE = 12  # differences that are tried again on another day and machine
 CONFIRMATIONS_IN_A_BATCH = 2
 MAX_FALSE_ALARMS = 6  # after so many differences that don't hold up, the mutant is given up
-MAX_SHRINK_STEPS = 12
+MAX_FLAWED_WITNESSES = 3  # after so many that would make bad tests, the first is kept
+MAX_SHRINK_STEPS = 40
 CALLS_PER_SHRINK_STEP = 30
 UNSTEADY = "its results vary, by chance or with the day or the machine"
 
@@ -33,9 +36,13 @@ class SearchResult:
     varies: bool = False  # some part of the results varies from run to run, and was not compared
     exposing: tuple[CandidateCall, ...] = ()  # the witness's call, and then the one that it was shrunk from
 
+    @property
+    def has_witness_for_a_test(self) -> bool:
+        return self.witness is not None and not self.witness.flaw
+
     def followed_by(self, later: "SearchResult") -> "SearchResult":
         """Add what a later round of the search has found."""
-        best = later if later.witness else self
+        best = later if later.has_witness_for_a_test or not self.witness else self
         inputs = self.inputs + later.inputs
         unexplored = None if best.witness or inputs else later.unexplored
         return SearchResult(best.witness, inputs, unexplored, self.varies or later.varies, best.exposing)
@@ -60,18 +67,27 @@ class WitnessSearch:
         self._mutant = mutant
 
     def run(self) -> SearchResult:
+        """Return the first witness that would make a good test, or else the first of any kind."""
         deadline = time.monotonic() + self._batches.budget.clock_seconds
         tally, inputs, false_alarms = _Tally(), 0, 0
+        flawed: list[SearchResult] = []
         for batch in self._batches:
-            inputs += len(batch)
-            for candidate in islice(self._differing(batch, tally), CONFIRMATIONS_IN_A_BATCH):
-                if found := self._witness_from(candidate):
+            candidates = [call for call in batch if not (flawed and self._corpus.flaw_of(call))]
+            inputs += len(candidates)
+            for candidate in islice(self._differing(candidates, tally), CONFIRMATIONS_IN_A_BATCH):
+                found = self._witness_from(candidate)
+                if found is None:
+                    false_alarms += 1
+                    tally.obstacles[UNSTEADY] += 1
+                elif found.has_witness_for_a_test:
                     return replace(found, inputs=inputs)
-                false_alarms += 1
-                tally.obstacles[UNSTEADY] += 1
-            if false_alarms >= MAX_FALSE_ALARMS or time.monotonic() > deadline:
+                else:
+                    flawed.append(found)
+                    break
+            has_had_enough = false_alarms >= MAX_FALSE_ALARMS or len(flawed) >= MAX_FLAWED_WITNESSES
+            if has_had_enough or time.monotonic() > deadline:
                 break
-        return self._without_witness(tally)
+        return replace(flawed[0], inputs=inputs) if flawed else self._without_witness(tally)
 
     def _without_witness(self, tally: _Tally) -> SearchResult:
         if tally.agreements > tally.obstacles.total():
@@ -85,9 +101,11 @@ class WitnessSearch:
         return SearchResult(unexplored=f"on {inputs} that reach it, {commonest}")
 
     def _witness_from(self, candidate: CandidateCall) -> SearchResult | None:
-        shrunk = self._shrink(candidate)
+        shrunk, is_smallest = self._shrink(candidate)
         for call in [shrunk] if shrunk is candidate else [shrunk, candidate]:
             if witness := confirm(call, self._corpus, self._sandboxes, self._mutant):
+                if call is not shrunk or not is_smallest:
+                    witness = replace(witness, flaw=witness.flaw or NOT_SHRUNK)
                 traced = with_lines_of_reading(call, self._sandboxes.original)
                 return SearchResult(witness, exposing=(traced, candidate))
         return None
@@ -97,6 +115,8 @@ class WitnessSearch:
         results = self._mutant.run(RunScripts([candidate.script for candidate in candidates]))
         suspects = []
         for candidate, result in zip(candidates, results, strict=True):
+            if result.stopped == NOT_RUN:
+                continue
             if result.was_cut_short:
                 tally.obstacles[result.stopped] += 1
             elif differing_keys(candidate.original.facts, result.facts):
@@ -127,16 +147,20 @@ class WitnessSearch:
         known.update((candidate.expr, result.facts) for candidate, result in zip(new, results, strict=True))
         return [known[candidate.expr] for candidate in candidates]
 
-    def _shrink(self, candidate: CandidateCall) -> CandidateCall:
-        tried = {candidate.expr}
+    def _shrink(self, candidate: CandidateCall) -> tuple[CandidateCall, bool]:
+        """Return a simpler call that differs too, and whether every call one step simpler than that was tried."""
+        tried = {untyped(candidate.expr)}
+        simpler = simpler_calls(candidate.expr, self._corpus.stock)
         for _ in range(MAX_SHRINK_STEPS):
-            untried = [
-                call for call in simpler_calls(candidate.expr, self._corpus.stock) if call not in tried
-            ]
-            calls = untried[:CALLS_PER_SHRINK_STEP]
+            calls = [call for call in simpler if untyped(call) not in tried][:CALLS_PER_SHRINK_STEP]
             if not calls:
-                break
-            tried.update(calls)
-            fit = [simpler for simpler in self._corpus.run(calls, self._sandboxes.original) if simpler.is_fit]
-            candidate = next(self._differing(fit, _Tally()), candidate)
-        return candidate
+                return candidate, True
+            tried.update(map(untyped, calls))
+            better = [
+                call
+                for call in self._corpus.run(calls, self._sandboxes.original, traces_lines=False)
+                if call.is_fit and self._corpus.rank(call) < self._corpus.rank(candidate)
+            ]
+            if found := next(self._differing(better, _Tally()), None):
+                candidate, simpler = found, simpler_calls(found.expr, self._corpus.stock)
+        return candidate, False

@@ -1,5 +1,7 @@
 """Measures how hard a call is to read, and finds the calls that are one step easier. It is pure."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from doubleunder.explain import scalars
@@ -8,8 +10,10 @@ from doubleunder.explain.trees import DATE_CLASSES, Position, literal_value, nod
 from doubleunder_worker.explain.expressions import (
     ARGUMENT_FORMS,
     CALL_FORMS,
+    CALL_METHOD,
     CONTAINER_FORMS,
     FLOAT,
+    INT,
     SELF,
     Expr,
     literal,
@@ -32,6 +36,8 @@ def reading_cost(node: Expr, stock: ValueStock) -> float:
             own_cost = 3.0
         case "definition":
             own_cost = 3 + 2 * node.text.count("\n")
+        case "method" if node.text == CALL_METHOD:  # it adds only a pair of brackets
+            own_cost = 0.5
         case "call" | "method" | "property" | "setter" | "history":
             own_cost = 2 + sum(
                 _surprise(passed.value, stock.by_parameter.get((node.text, passed.text), ()))
@@ -56,6 +62,7 @@ def simpler_calls(call: Expr, stock: ValueStock) -> list[Expr]:
             if _can_be_dropped(call, position):
                 candidates.append(replace_at(call, position))
             candidates += _with_simpler_value(call, position, stock)
+    candidates += _with_twins_changed_together(call)
     candidates += [_round_floats(call, decimals) for decimals in (1, 2, 3)]
     costs = {candidate: reading_cost(candidate, stock) for candidate in candidates}
     present_cost = reading_cost(call, stock)
@@ -68,7 +75,9 @@ def _literal_cost(node: Expr, stock: ValueStock) -> float:
     is_edge_case = node.text in EMPTY_LITERALS or node.text.startswith("-")
     cost = (1.5 if is_edge_case else 1) + len(node.text) / 20
     if node not in stock.familiar:
-        cost += 0.5 + len(node.text) / 8
+        cost += 0.5 + len(node.text) / 8 + sum(not character.isascii() for character in node.text) / 2
+        if node.type_name == INT:
+            cost += math.log1p(abs(literal_value(node))) / 100
     return cost
 
 
@@ -114,6 +123,20 @@ def _with_simpler_value(call: Expr, position: Position, stock: ValueStock) -> li
         values += [inner for inner in contents if inner.type_name == node.type_name]
         values += stock.by_type.get(node.type_name, [])[:STOCK_VALUES_TRIED]
     return [replace_at(call, position, value) for value in values]
+
+
+def _with_twins_changed_together(call: Expr) -> Iterator[Expr]:
+    """Simplify all the copies of a literal at once, since the difference may need them to stay equal."""
+    places: dict[Expr, list[Position]] = defaultdict(list)
+    for position, node in positions(call):
+        if node.form == "literal" and node_at(call, position[:-2]).text not in DATE_CLASSES:
+            places[node].append(position)
+    for node, copies in places.items():
+        for value in scalars.simpler(literal_value(node)) if len(copies) > 1 else ():
+            changed = call
+            for position in copies:
+                changed = replace_at(changed, position, literal(value))
+            yield changed
 
 
 def _round_floats(node: Expr, decimals: int) -> Expr:

@@ -2,14 +2,15 @@
 
 import datetime
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 from uuid import UUID
 
-from doubleunder.explain.trees import Position, is_usable, node_at
+from doubleunder.explain.texts import WORD_OR_SIGN
+from doubleunder.explain.trees import Position, is_usable, literal_value, node_at
 from doubleunder_worker.explain.expressions import CALL_FORMS, FLOAT, FUNCTION, STR, Expr
 from doubleunder_worker.explain.mentions import last_name
 from doubleunder_worker.explain.protocol import PublicConstant, PublicFunction, PublicInterface
@@ -17,6 +18,7 @@ from doubleunder_worker.explain.values import ValueEncoder
 
 VALUES_KEPT = 60  # for each parameter, each parameter name and each type
 TEXTS_SAMPLED = 6
+LONGEST_FAMILIAR_TEXT = 24  # characters; a longer value is worth shrinking, though a test uses it
 LONGEST_CHOSEN_FLOAT = 7  # characters; a longer one was computed, and means nothing to a reader
 
 _MOMENT = datetime.datetime(2024, 3, 15, 10, 30)
@@ -62,6 +64,9 @@ class ValueStock:
         self.add(constant.value for constant in interface.constants if is_usable(constant.value))
         # A reader of the tests has met these literals, so a witness that uses them is easy to follow.
         self.familiar = frozenset(filter(_is_chosen_literal, (*nodes, *PLAIN_VALUES)))
+        strings = [literal_value(node) for node in nodes if node.form == "literal" and node.type_name == STR]
+        counts = Counter(token for text in strings for token in WORD_OR_SIGN.findall(text))
+        self.common_tokens = [token for token, _ in counts.most_common(VALUES_KEPT)]  # in the tests' strings
 
         data = [constant for constant in interface.constants if constant.value != constant.reference]
         texts = {constant.value for constant in data if constant.value.type_name == STR}
@@ -72,6 +77,9 @@ class ValueStock:
 
         self.methods: dict[str, list[PublicFunction]] = defaultdict(list)  # by the receiver's type
         self.constructors: dict[str, list[PublicFunction]] = defaultdict(list)  # of a type and its subclasses
+        self.fluent: dict[str, list[PublicFunction]] = defaultdict(
+            list
+        )  # methods that return their receiver's type
         self.consumers: dict[str, list[tuple[PublicFunction, str]]] = defaultdict(list)  # with the parameter
         for function in interface.functions:
             self._index(function)
@@ -84,6 +92,13 @@ class ValueStock:
                 new[type_name].append(value)
         for type_name, more in new.items():
             self.by_type[type_name] = sample([*self.by_type.get(type_name, ()), *more], VALUES_KEPT)
+
+    def note_result_type(self, call: Expr) -> None:
+        """Learn from a call that has been run whether its method can be a link in a chain."""
+        method = self.function_of(call)
+        is_fluent = method and method.receiver_types and call.parts[0].type_name == call.type_name
+        if method and is_fluent and method not in self.fluent[call.type_name]:
+            self.fluent[call.type_name].append(method)
 
     def function_of(self, call: Expr) -> PublicFunction | None:
         return self._functions.get((call.form, call.text))
@@ -170,4 +185,5 @@ def _arguments_of(
 
 
 def _is_chosen_literal(node: Expr) -> bool:
-    return node.form == "literal" and (node.type_name != FLOAT or len(node.text) <= LONGEST_CHOSEN_FLOAT)
+    longest = LONGEST_CHOSEN_FLOAT if node.type_name == FLOAT else LONGEST_FAMILIAR_TEXT
+    return node.form == "literal" and len(node.text) <= longest

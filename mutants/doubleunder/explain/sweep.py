@@ -1,11 +1,18 @@
-"""Puts the edit's own constants into a call, in every place in turn, since chance would be slow to try them all."""
+"""Varies a call in every place in turn, since chance would be slow to try them all."""
 
+import itertools
+import re
 from collections.abc import Iterator, Sequence
 
+from doubleunder.explain import texts
 from doubleunder.explain.stock import ValueStock
 from doubleunder.explain.trees import DATE_CLASSES, literal_value, node_at, positions, replace_at
-from doubleunder_worker.explain.expressions import CALL_FORMS, INT, Expr, argument, literal
+from doubleunder_worker.explain.expressions import CALL_FORMS, INT, STR, Expr, argument, literal
+from doubleunder_worker.explain.mentions import last_name
+from doubleunder_worker.explain.protocol import PublicFunction
+from doubleunder_worker.explain.source import COMPARISONS, OPERATORS
 
+STOCK_INSTANCES_COMPARED = 3
 ORDINARY_VALUES = tuple(map(literal, (1, -1, True, False)))
 VALUES_FOR_AN_OPTIONAL_PARAMETER = 3
 
@@ -28,6 +35,68 @@ def with_constants(call: Expr, constants: Sequence[Expr], stock: ValueStock) -> 
             replacements = [value for value in values if value.type_name == node.type_name]
         for replacement in replacements:
             yield replace_at(call, position, replacement)
+
+
+def with_edge_cases(call: Expr, stock: ValueStock) -> Iterator[Expr]:
+    """Yield the call with a small change to one of its strings, or with one of its lists in reverse order."""
+    for position, node in positions(call):
+        if node.form == "literal" and node.type_name == STR and not stock.is_fixed_choice(call, position):
+            yield from (
+                replace_at(call, position, literal(text)) for text in texts.edge_cases(literal_value(node))
+            )
+        elif node.form in ("list", "tuple", "dict") and len(node.parts) > 1:
+            yield replace_at(call, position, node._replace(parts=node.parts[::-1]))
+
+
+def with_second_instance(value: Expr, favoured_names: frozenset[str], stock: ValueStock) -> Iterator[Expr]:
+    """Yield the calls that compare or combine the object with its twin, or with one that differs in one place.
+
+    If some of those methods have favoured names, the others are left out.
+    """
+    methods = [
+        method
+        for method in stock.methods.get(value.type_name, ())
+        if _takes_a_second_instance(method, value, stock)
+    ]
+    methods = [method for method in methods if last_name(method.key) in favoured_names] or methods
+    known = stock.by_type.get(value.type_name, [])[:STOCK_INSTANCES_COMPARED]
+    for other in itertools.chain([value], _neighbours(value, stock), known) if methods else ():
+        for method in methods:
+            name = method.parameters[0].name if method.parameters else "other"
+            for left, right in ((value, other), (other, value)):
+                yield Expr("method", method.key, (left, argument("positional", name, right)))
+
+
+def _takes_a_second_instance(method: PublicFunction, value: Expr, stock: ValueStock) -> bool:
+    name = last_name(method.key)
+    if name == "__hash__" or name in COMPARISONS:
+        return True
+    required = [parameter for parameter in method.parameters if parameter.is_required]
+    if method.form != "method" or len(required) != 1 or required[0].form != "positional":
+        return False
+    is_known_to = (method, required[0].name) in stock.consumers.get(value.type_name, ())
+    return is_known_to or (required[0].name == "other" and (name in OPERATORS or not name.startswith("_")))
+
+
+def _neighbours(value: Expr, stock: ValueStock) -> Iterator[Expr]:
+    """Yield the expression with one literal changed a little, or with one more optional argument."""
+    for position, node in positions(value):
+        if node.form == "literal" and not stock.is_fixed_choice(value, position):
+            yield from (replace_at(value, position, literal(near)) for near in _next_to(literal_value(node)))
+        elif node.form == "call":
+            longer = _with_one_more_argument(node, [literal("a")], stock)
+            yield from (replace_at(value, position, call) for call in longer)
+
+
+def _next_to(scalar: object) -> Iterator[object]:
+    if isinstance(scalar, bool):
+        yield not scalar
+    elif isinstance(scalar, int | float):
+        yield scalar + 1
+    elif isinstance(scalar, str):
+        for number in re.finditer(r"\d{1,9}", scalar):
+            yield f"{scalar[: number.start()]}{int(number[0]) + 1}{scalar[number.end() :]}"
+        yield from (f"{scalar}a", scalar.swapcase())
 
 
 def _with_one_more_argument(call: Expr, values: Sequence[Expr], stock: ValueStock) -> Iterator[Expr]:

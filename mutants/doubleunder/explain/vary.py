@@ -2,7 +2,7 @@
 
 import contextlib
 import datetime
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from doubleunder.explain import scalars
 from doubleunder.explain.invent import CallInventor, NoValueError, can_be_added
@@ -48,8 +48,14 @@ class CallVarier:
         self._any_of = inventor.any_of
         self._constants = [literal_value(hint) for hint in inventor.hints if hint.form == "literal"]
 
-    def vary(self, call: Expr) -> Expr:
-        """Return the call with up to three changes. It comes back as it was if none could be made."""
+    def vary(self, call: Expr, objects_inside: Sequence[Expr] = ()) -> Expr:
+        """Return the call with up to three changes, or a call of one of the objects inside its result.
+
+        It comes back as it was if no change could be made.
+        """
+        if objects_inside and self._chance(0.1):
+            with contextlib.suppress(NoValueError):
+                return self._any_method_call(self._any_of(objects_inside))
         for _ in range(self._random.choice(CHANGES_AT_ONCE)):
             with contextlib.suppress(NoValueError):
                 changed = self._add_a_call(call) if self._chance(0.15) else self._change_a_part(call)
@@ -59,7 +65,11 @@ class CallVarier:
 
     def _add_a_call(self, call: Expr) -> Expr:
         """Make one more call, on the same object or with the result, since an edit may show only later."""
-        ways = self._calls_on_the_same_object(call) + self._calls_with_the_result(call)
+        ways = (
+            self._calls_on_the_same_object(call)
+            + self._calls_with_the_result(call)
+            + self._longer_chains(call)
+        )
         if not ways:
             return self._change_a_part(call)
         build = self._any_of(ways)
@@ -96,8 +106,25 @@ class CallVarier:
             ways.append(lambda: Expr("method", CALL_METHOD, (call, passed)))
         return ways
 
+    def _longer_chains(self, call: Expr) -> list[Callable[[], Expr]]:
+        """Offer to put one more link into a chain, as `a().c()` becomes `a().b().c()`."""
+        links = [
+            (position, node)
+            for position, node in positions(call)
+            if position and self._stock.fluent.get(node.type_name)
+        ]
+
+        def with_one_more_link() -> Expr:
+            position, node = self._any_of(links)
+            method = self._inventor.any_function(self._stock.fluent[node.type_name])
+            return replace_at(
+                call, position, self._inventor.call_of(method, node)._replace(type_name=node.type_name)
+            )
+
+        return [with_one_more_link, with_one_more_link] if links else []
+
     def _any_method_call(self, receiver: Expr) -> Expr:
-        method = self._inventor.any_function(self._stock.methods[receiver.type_name])
+        method = self._inventor.any_function(self._stock.methods.get(receiver.type_name, ()))
         return self._inventor.call_of(method, receiver)
 
     def _change_a_part(self, call: Expr) -> Expr:

@@ -35,6 +35,7 @@ class Witness:
     facts: Facts  # those of the original that are the same wherever and whenever it runs
     check: FactCheck
     description: Difference
+    flaw: str = ""  # why no test is to be written for it
 
     @property
     def checks(self) -> tuple[FactCheck, ...]:

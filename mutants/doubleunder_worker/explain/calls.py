@@ -11,6 +11,7 @@ from .expressions import (
     CALL_METHOD,
     CONTAINER_FORMS,
     FUNCTION,
+    MEMBER_FORMS,
     SELF,
     ArgumentForm,
     Expr,
@@ -19,6 +20,7 @@ from .expressions import (
     opaque,
     with_receiver,
 )
+from .inside import following, objects_inside
 from .introspect import SCALARS, is_a
 from .members import CallableMember
 from .names import SubjectNames
@@ -55,6 +57,7 @@ class CallReader:
         self._encode = ValueEncoder(names, self._origins).encode
         self._index: MemberIndex | None = None
         self._closures: dict[CodeType, list[FunctionType]] = defaultdict(list)
+        self._built_by_inner_calls: set[int] = set()  # the ids of the objects, during the present outer call
         self._signatures: dict[FunctionType, inspect.Signature] = {}
 
     def note_import(self) -> None:
@@ -63,6 +66,8 @@ class CallReader:
 
     def read(self, frame: FrameType, *, is_outermost: bool, needs_expr: bool) -> ObservedCall:
         """Return the call that has just entered the frame. Whatever can't be written as source is opaque."""
+        if is_outermost:
+            self._built_by_inner_calls.clear()
         positional, keywords = _passed_values(frame)
         unwritable = Expr("opaque", f"{function_name(frame.f_code)}(...)")
         member = self._member_running_in(frame, is_outermost)
@@ -82,12 +87,19 @@ class CallReader:
         if new_object is not None:
             expr = expr._replace(type_name=self._names.type_name(new_object))
             self._origins.put(new_object, expr)
+            if not is_outermost:
+                self._built_by_inner_calls.add(id(new_object))
         return ObservedCall(expr, values, new_object)
 
-    def note_change_of_receiver(self, call: ObservedCall) -> None:
+    def note_change_of_receiver(self, call: ObservedCall, result: object) -> None:
         """Add a call that has changed its receiver to that object's history."""
         receiver = call.values.get(RECEIVER)
         origin = self._origins.get(receiver)
+        if (
+            origin is not None and result is receiver and call.expr.form in MEMBER_FORMS
+        ):  # as in a chain of calls
+            self._origins.put(receiver, call.expr._replace(type_name=origin.type_name))
+            return
         if origin is None or call.expr.form not in ("method", "setter"):
             return
         history = (*history_of(origin), with_receiver(call.expr, SELF))
@@ -98,6 +110,8 @@ class CallReader:
 
     def note_result(self, call: ObservedCall, result: object) -> None:
         """Remember the call as the origin of its result, unless there is a better way to write that."""
+        if call.expr.is_writable():
+            self._note_objects_inside(call, result)
         is_plain = type(result) in SCALARS or type(result) in CONTAINER_FORMS
         if is_plain or any(result is value for value in call.values.values()):
             return
@@ -111,6 +125,12 @@ class CallReader:
             self._origins.put(result, as_call)
         if self._names.is_subject_function(result):
             self._note_closure(result, as_call)
+
+    def _note_objects_inside(self, call: ObservedCall, result: object) -> None:
+        """Remember the way from the call to each new object in its result, as a test may go on with any of them."""
+        for steps, value in objects_inside(result, self._names):
+            if id(value) in self._built_by_inner_calls or self._origins.get(value) is None:
+                self._origins.put(value, following(call.expr, steps, self._names.type_name(value)))
 
     def _note_closure(self, closure: Any, origin: Expr) -> None:
         """Remember a function that a call returned, and those that are set on it, as a test may call them next."""

@@ -18,6 +18,7 @@ from typing import Any
 
 from .facts import MAX_ITEMS, PublicReader, StateReader, is_immutable
 from .guard import CallGuard
+from .inside import objects_inside
 from .limits import OverrunError, time_limit, tracing_lines
 from .mentions import MENTION, mention
 from .names import SCRIPT_MODULE, SubjectNames
@@ -35,9 +36,11 @@ from .protocol import (
     Facts,
     RunScripts,
     ScriptResult,
+    Steps,
 )
 from .showing import in_words
 from .source import ASYNC_GENERATOR_DRIVER, CONTEXT_MANAGER_DRIVER, DRIVER_HELPERS
+from .state import StateKeeper
 
 MAX_LINES = 50_000  # that a traced call may run
 # This limit on processor time stops the calls that aren't traced, or that loop outside the subject.
@@ -47,16 +50,21 @@ ITEMS_OF_AN_ENDLESS_ITERATOR = 5
 
 
 def run_script(
-    script: CallScript, request: RunScripts, seed: int, names: SubjectNames, guard: CallGuard
+    script: CallScript,
+    request: RunScripts,
+    seed: int,
+    names: SubjectNames,
+    guard: CallGuard,
+    state: StateKeeper,
 ) -> ScriptResult:
-    """Run the script with its own standard streams, and then whatever it has put off until later."""
+    """Run the script with its own standard streams, then whatever it has put off until later, and clear up after it."""
     run = _ScriptRun(script, request, names, guard)
     real_streams = sys.stdin, sys.stdout, sys.stderr
     sys.stdin, sys.stdout, sys.stderr = io.StringIO(), run.stdout, run.stderr
     try:
         earlier_threads = threading.enumerate()
         atexit._clear()
-        result = run.execute(seed)
+        result = run.execute(seed, state)
         with time_limit(MAX_SECONDS):
             guard.run_deferred_work(earlier_threads, is_thorough=bool(script.checks))
     except OverrunError:
@@ -66,7 +74,9 @@ def run_script(
     finally:
         sys.stdin, sys.stdout, sys.stderr = real_streams
     stopped = guard.take_refusal() or result.stopped
-    return result._replace(stopped=stopped, lines=frozenset(run.lines), line_count=len(run.lines))
+    return result._replace(
+        stopped=stopped, lines=frozenset(run.lines), line_count=len(run.lines), leftovers=state.restore()
+    )
 
 
 class _ScriptRun:
@@ -84,7 +94,7 @@ class _ScriptRun:
         self._guard = guard
         self._reader = StateReader(names) if request.reads_private_state else PublicReader(names)
 
-    def execute(self, seed: int) -> ScriptResult:
+    def execute(self, seed: int, state: StateKeeper) -> ScriptResult:
         scope: dict[str, Any] = {"__name__": SCRIPT_MODULE, "__file__": SCRIPT_FILE}
         try:
             setup = _import_mentions(self._script.setup, scope)
@@ -92,6 +102,7 @@ class _ScriptRun:
         except Exception as error:
             return ScriptResult(self._reader.error_facts(error), stopped=BAD_ARGUMENTS)
         self._guard.take_refusal()  # forget any refusal during the imports, since they succeeded anyway
+        state.remember()
         random.seed(seed)
         with time_limit(MAX_SECONDS), warnings.catch_warnings(record=True) as warned:
             warnings.simplefilter("always")
@@ -106,10 +117,20 @@ class _ScriptRun:
             arguments = {root: scope[name] for root, name in self._script.variables.items() if name in scope}
             with self._tracing(self._request.traces_reading):
                 return result._replace(
+                    inside=self._objects_inside(roots.get(RESULT)),
                     shown=tuple(self._shown(roots | arguments, scope)),
                     failed_checks=tuple(self._failed_checks(roots | arguments, scope)),
                     facts=self._facts(roots, arguments),
                 )
+
+    def _objects_inside(self, result: object) -> tuple[tuple[Steps, str], ...]:
+        """Return the way to one object of each of the subject's classes in the result, for the search to go on from."""
+        if not self._request.traces_lines:
+            return ()
+        first_of_class: dict[str, Steps] = {}
+        for steps, value in objects_inside(result, self._names):
+            first_of_class.setdefault(self._names.type_name(value), steps)
+        return tuple((steps, type_name) for type_name, steps in first_of_class.items())
 
     def _tracing(self, is_wanted: bool) -> contextlib.AbstractContextManager[None]:
         if not is_wanted:

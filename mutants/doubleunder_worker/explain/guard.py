@@ -22,6 +22,7 @@ from typing import Any, NoReturn
 from ..system import events, originals
 from ..system.changes import WRITING
 from .mentions import is_database_library
+from .protocol import LEAVES_A_THREAD
 
 LONGEST_SLEEP = 0.01  # seconds
 
@@ -108,7 +109,7 @@ class CallGuard:
             if thread.is_alive() and not self._refusal:
                 thread.join(LONGEST_SLEEP)
                 if thread.is_alive():
-                    self._refusal = "it would leave a thread running"
+                    self._refusal = LEAVES_A_THREAD
 
     def _replace_unaudited_functions(self) -> None:
         for module_name, acts in _UNAUDITED_FUNCTIONS.items():

@@ -3,6 +3,7 @@
 import enum
 import inspect
 from collections.abc import Iterator
+from types import FunctionType
 from typing import Any
 
 from . import members
@@ -13,7 +14,7 @@ from .members import CallableMember
 from .mentions import is_public, mention
 from .names import SubjectNames, exports
 from .protocol import PublicConstant, PublicFunction, PublicInterface, PublicParameter
-from .source import is_public_member
+from .source import COMPARISONS, is_public_member
 from .values import CONSTRUCTOR_ARGUMENTS, ValueEncoder
 
 _STARS: dict[object, str] = {inspect.Parameter.VAR_POSITIONAL: "*", inspect.Parameter.VAR_KEYWORD: "**"}
@@ -61,6 +62,10 @@ def _members_with_inherited(cls: type, names: SubjectNames) -> Iterator[Callable
     for base in cls.__mro__:
         yield from (member for member in members.defined_by(base, names) if member.name not in overridden)
         overridden.update(vars(base))
+    for name in COMPARISONS:  # `dataclass` or `total_ordering` may have written them
+        function = getattr(cls, name)
+        if type(function) is FunctionType and not names.is_subject_function(function):
+            yield CallableMember("method", name, function, cls)
 
 
 def _function(

@@ -25,8 +25,9 @@ def exports(module: ModuleType) -> Iterator[tuple[str, Any]]:
 class SubjectNames:
     """Answers questions about the subject's files, and about the modules of it that are loaded just now."""
 
-    def __init__(self, root: str, files: SubjectFiles) -> None:
+    def __init__(self, root: str, files: SubjectFiles, temporary_folders: tuple[str, ...] = ()) -> None:
         self.root = root
+        self._temporary_folders = temporary_folders
         self.module_of_file = files.modules
         # For the absolute path of each source file, the number that `line_id` takes.
         self.file_numbers = {self.absolute(file): number for number, file in enumerate(files.modules)}
@@ -43,6 +44,13 @@ class SubjectNames:
         """Return the subject's modules that have been imported, each package before its modules."""
         names = sorted(self._modules & sys.modules.keys(), key=lambda name: (name.count("."), name))
         return [sys.modules[name] for name in names if is_a(sys.modules[name], ModuleType)]
+
+    def count_loaded(self) -> int:
+        return sum(name in sys.modules for name in self._modules)
+
+    def names_a_temporary_file(self, text: object) -> bool:
+        """Tell whether the text has a path that exists only during this run, such as one in the project's copy."""
+        return type(text) is str and any(folder in text for folder in self._temporary_folders)
 
     def is_subject_function(self, function: object) -> bool:
         return type(function) is FunctionType and function.__code__.co_filename in self.file_numbers

@@ -181,6 +181,8 @@ class ServeSandbox(Job):
 
 
 TOO_LONG = "it takes too long"
+LEAVES_A_THREAD = "it would leave a thread running"  # such a result is the last that its process sends
+NOT_RUN = "it was not run, since calls before it had hung or crashed"
 BAD_ARGUMENTS = "its arguments can't be built"
 
 
@@ -230,6 +232,18 @@ class RunScripts(NamedTuple):
 
 
 @message
+class Leftover(NamedTuple):
+    """Names a piece of global state that a call has changed."""
+
+    variable: str
+    # If the variable was blank and now holds an object, as one that is built on first use would: a digest of that.
+    filled_with: str = ""
+
+
+Steps = tuple[int | str, ...]  # the indexes and the attributes that lead from an object to another inside it
+
+
+@message
 class ScriptResult(NamedTuple):
     facts: Facts
     stopped: str = ""  # why the result must be ignored; empty if it can be used
@@ -238,6 +252,10 @@ class ScriptResult(NamedTuple):
     raised_on_purpose: bool = False  # the subject turned the input down, and didn't just trip over it
     lines: frozenset[int] = frozenset()
     line_count: int = 0  # how many lines it ran, with repeats
+    leftovers: tuple[Leftover, ...] = ()
+    inside: tuple[
+        tuple[Steps, str], ...
+    ] = ()  # some of the subject's objects in the result, with their classes
     failed_checks: tuple[FactKey, ...] = ()
     shown: tuple[tuple[FactKey, str], ...] = ()  # what each of the script's `shows` gives, in words
 

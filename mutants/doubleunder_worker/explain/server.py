@@ -25,6 +25,8 @@ from .guard import CallGuard
 from .importer import SubjectImporter
 from .names import SCRIPT_MODULE, SubjectNames
 from .protocol import (
+    LEAVES_A_THREAD,
+    NOT_RUN,
     TOO_LONG,
     DescribeInterface,
     ForkSandbox,
@@ -34,6 +36,7 @@ from .protocol import (
     ScriptResult,
     ServeSandbox,
 )
+from .state import StateKeeper
 
 MAX_TIMEOUTS = 2  # after so many scripts have run out of time, the rest of their request is given up
 
@@ -49,9 +52,10 @@ class SandboxServer(JobPlugin):
         self._context = context
         self._is_elsewhere = session.job.is_elsewhere
         self._channel = Channel(session.channel)
-        self._names = SubjectNames(session.places.root, session.job.subject)
+        self._names = SubjectNames(session.places.root, session.job.subject, session.places.private)
         self._guard = CallGuard(self._names.file_numbers, session.places.log)
         self._importer = SubjectImporter(self._names, self._guard)
+        self._state = StateKeeper(self._names)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self) -> NoReturn:
@@ -102,6 +106,7 @@ class SandboxServer(JobPlugin):
             case ImportVersion(files, edited):
                 self._importer.use_edits(edited)
                 self._importer.import_files(files)
+                self._state.remember()  # here, so that each fork need not
             case DescribeInterface():
                 self._describe_interface()
             case RunScripts():
@@ -125,6 +130,7 @@ class SandboxServer(JobPlugin):
         with limits.tracing_lines(self._names.file_numbers, lines, math.inf):
             unimportable = self._importer.import_files(self._names.module_of_file)
         self._channel.send(interface.describe(self._names, frozenset(lines), unimportable))
+        self._state.remember()
 
     def _run_scripts(self, request: RunScripts) -> None:
         timeouts = 0
@@ -132,13 +138,16 @@ class SandboxServer(JobPlugin):
         for number, script in enumerate(request.scripts, 1):
             if timeouts < MAX_TIMEOUTS:
                 seed = 0 if request.first_seed is None else request.first_seed + number
-                result = run_script(script, request, seed, self._names, self._guard)
+                result = run_script(script, request, seed, self._names, self._guard, self._state)
             else:
-                result = ScriptResult({}, stopped=TOO_LONG)
+                result = ScriptResult({}, stopped=NOT_RUN)
             # Running out of lines doesn't count, since that takes little time.
             if result.stopped == TOO_LONG and result.line_count < MAX_LINES:
                 timeouts += 1
             unsent.append(result)
+            if result.stopped == LEAVES_A_THREAD:
+                self._channel.send(unsent)
+                return
             if len(unsent) == request.results_per_answer or number == len(request.scripts):
                 self._channel.send(unsent)
                 unsent = []

@@ -169,6 +169,8 @@ class _SourceWriter:
             return f"{receiver}.{name}"
         if node.form == "setter":
             return f"{receiver}.{name} = {self.write(arguments[0].value)}"
+        if name == "__hash__" and arguments:  # only a set or a dict shows what a hash is for
+            return f"len({{{receiver}, {self.write(arguments[0].value)}}})"
         template = _SPECIAL_METHODS.get(name, "")
         if template.count("{") == len(node.parts):
             write = self._write_operand if name in OPERATORS else self.write

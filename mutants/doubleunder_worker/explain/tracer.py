@@ -206,7 +206,7 @@ class CallTracer:
             argument_facts = self._argument_facts(root, value)
             facts |= argument_facts
             if root == RECEIVER and not self._is_rerun and argument_facts != outer.receiver_before:
-                self._reader.note_change_of_receiver(call)
+                self._reader.note_change_of_receiver(call, result)
         # Between the double brackets is source that gives the value, which is how a report shows it.
         for variable, namespace in outer.namespaces.items():
             facts |= self._state.facts(f"<<{variable}>>", namespace.get(variable))

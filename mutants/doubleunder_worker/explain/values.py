@@ -110,6 +110,8 @@ class ValueEncoder:
         if self._nodes_left < 0:
             raise _TooLargeError
         cls = type(value)
+        if self._names and self._names.names_a_temporary_file(value):
+            return opaque(value)
         if cls in SCALARS:
             return literal(value) if is_short(value) else opaque(value)
         if cls in CONTAINER_FORMS:

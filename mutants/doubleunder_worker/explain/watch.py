@@ -33,7 +33,8 @@ class CallRecorder(JobPlugin):
         self._places = context.session.places
         self._node_names = context.recorder.names
         self._tracer = CallTracer(
-            SubjectNames(self._places.root, self._job.subject), self._job.changed_globals
+            SubjectNames(self._places.root, self._job.subject, self._places.private),
+            self._job.changed_globals,
         )
         self._output = Log(self._job.output)
         self._deadline = math.inf

@@ -43,15 +43,13 @@ SQLITE_TESTS = """
             rows.lines(stream)
     """
 CONNECTION = "it needs a database, through a sqlite3.Connection that only a test can supply"
+NO_STORE = "it needs an instance of Store, and when one is made it would open an SQLite database file"
 SQLITE_CASES = {
     "passed": ("+ 1", CONNECTION),
     "passed to another": ("+ 2", CONNECTION),
     "annotated": ("+ 3", CONNECTION),
-    "opened": ("+ 4", "on the inputs that reach it, it would open an SQLite database file"),
-    "opened, and untested": (
-        "return 5",
-        "it needs an instance of Store, and when one is made it would open an SQLite database file",
-    ),
+    "opened": ("+ 4", NO_STORE),
+    "opened, and untested": ("return 5", NO_STORE),
     "no database": ("+ 6", "it needs a _io.TextIOWrapper, and no way was found to make a suitable one"),
 }
 
