@@ -6,7 +6,7 @@ batches are mostly variations of the parents. Only the unmutated code guides it,
 
 import itertools
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from random import Random
 from typing import TypeVar
@@ -16,14 +16,14 @@ from doubleunder.explain.budget import SearchBudget
 from doubleunder.explain.corpus import CandidateCall, Corpus
 from doubleunder.explain.focus import Focus
 from doubleunder.explain.invent import CallInventor
-from doubleunder.explain.obstacles import obstacle_of
 from doubleunder.explain.sandbox import CodeVersion
+from doubleunder.explain.shrink import inner_calls
 from doubleunder.explain.stock import ValueStock, as_argument, sample
 from doubleunder.explain.trees import Position, after_call, literal_value, positions, replace_at, untyped
 from doubleunder.explain.vary import CallVarier
 from doubleunder_worker.explain.expressions import MEMBER_FORMS, STR, Expr, literal
 from doubleunder_worker.explain.mentions import last_name
-from doubleunder_worker.explain.protocol import Facts
+from doubleunder_worker.explain.protocol import BAD_ARGUMENTS, Facts
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ class InputBatches:
     ) -> None:
         """Set up the batches. They start from the corpus, or else from calls `borrowed` from other searches."""
         self.budget = budget
-        self.obstacles: Counter[str] = Counter()  # why calls that came to the edit were of no use
+        self.calls_nearby: list[CandidateCall] = []  # kept to say why, should no fit one reach the edit
         self.corpus = corpus
         self.focus = focus
         self.facts_elsewhere: dict[Expr, Facts] = {}  # a cache for the searches, which fill it
@@ -68,6 +68,9 @@ class InputBatches:
 
         self.reaching_parents: list[CandidateCall] = []  # these are fit, and run the edit
         self._nearby_parents: list[CandidateCall] = []
+        self._unfinished: list[
+            Expr
+        ] = []  # these run the edit and raise, while their arguments are being built
         self._paths_taken: set[tuple[frozenset[int], tuple[str, ...]]] = set()
         # These give objects of the subject's that the edit has helped to build or change, each a different one.
         self._object_builders: dict[str, Expr] = {}
@@ -134,6 +137,7 @@ class InputBatches:
         )
         kinds = (
             [sweep.with_constants(parent, self._sweep_values, stock) for parent in parents],
+            [inner_calls(call) for call in sample(self._unfinished, PARENTS_SWEPT)],
             [sweep.with_edge_cases(parent, stock) for parent in parents],
             [self._inventor.uses_of(value) for value in objects],
             [sweep.with_second_instance(value, self.focus.names, stock) for value in (*receivers, *objects)],
@@ -192,9 +196,10 @@ class InputBatches:
                 self._note_object(candidate)
                 self._consider_as_parent(candidate, self.reaching_parents)
                 continue
-            if result.was_cut_short or self._reaches(candidate):
-                obstacle = obstacle_of(candidate, self.corpus.stock)
-                self.obstacles[obstacle or "it gives nothing that a test could assert"] += 1
+            if not self.reaching_parents:
+                self.calls_nearby.append(candidate)
+            if result.stopped == BAD_ARGUMENTS and self._reaches(candidate):
+                self._unfinished.append(candidate.expr)
             if not result.stopped:
                 self._consider_as_parent(candidate, self._nearby_parents)
         return reaching

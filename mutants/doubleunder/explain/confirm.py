@@ -1,7 +1,10 @@
 """Makes sure of a call on which a mutant differs, by running it and its assertion afresh on both versions."""
 
+import re
+from collections.abc import Set
 from dataclasses import replace
 
+from doubleunder.explain.batches import InputBatches
 from doubleunder.explain.compare import common_facts, differing_keys
 from doubleunder.explain.corpus import CandidateCall, Corpus
 from doubleunder.explain.describe import describe_replayed, observed
@@ -25,15 +28,16 @@ MAX_CHECKS = 8  # assertions that are tried for one witness
 
 
 def confirm(
-    candidate: CandidateCall, corpus: Corpus, sandboxes: Sandboxes, mutant: CodeVersion
+    candidate: CandidateCall, batches: InputBatches, sandboxes: Sandboxes, mutant: CodeVersion
 ) -> Witness | None:
     """Find an assertion that holds for the original and fails for the mutant, each in a process of its own."""
+    corpus = batches.corpus
     facts = _steady_facts(candidate, corpus, sandboxes)
     if not facts:
         return None
     [first_try] = mutant.run_in_new_fork(RunScripts([candidate.script], first_seed=1))
     if RAISED_TYPE in first_try.facts and RAISED_TYPE not in facts:
-        keys = _most_telling_first(candidate.expr, facts)[:MAX_CHECKS]
+        keys = _most_telling_first(candidate.expr, facts, batches.focus.attributes_set)[:MAX_CHECKS]
         vacuous = {key for key in keys if is_vacuous(candidate.expr, key, facts)}
     else:  # that it prints nothing is worth asserting if the mutant does print
         keys = differing_keys(facts, first_try.facts)[:MAX_CHECKS]
@@ -80,17 +84,19 @@ def _steady_facts(candidate: CandidateCall, corpus: Corpus, sandboxes: Sandboxes
     return corpus.steady_facts[candidate.expr]
 
 
-def _most_telling_first(call: Expr, facts: Facts) -> list[FactKey]:
+def _most_telling_first(call: Expr, facts: Facts, attributes_set: Set[str]) -> list[FactKey]:
     """Order the facts for a mutant that raises. Any of them would catch it, but a test should assert something real."""
 
     def rank(key: FactKey) -> tuple[bool, ...]:
         root, path = key
         is_whole_value = path == HOLE or path.startswith(("str(", "repr("))
+        is_beside_the_point = attributes_set.isdisjoint(re.findall(r"\w+", path))
         is_shape = path.startswith(("type(", "len("))
         is_empty = not facts[key] and not is_whole_value
         return (
             is_vacuous(call, key, facts),
             facts[key] is None,
+            is_beside_the_point,
             root != RESULT,
             is_shape,
             is_empty,

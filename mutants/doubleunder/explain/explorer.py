@@ -218,7 +218,7 @@ class SubjectExplorer:
         # A witness looks at more than a recording does. If a test makes the same call, it does get another result.
         for call, finder in itertools.product(result.exposing, self._cause_finders):
             test = finder.test_that_makes(untyped(call.expr))
-            if test and (witness := confirm(call, batches.corpus, sandboxes, version)):
+            if test and (witness := confirm(call, batches, sandboxes, version)):
                 return replace(
                     explained, cause="unchecked", unchecked=replace(witness.description, test=test)
                 )

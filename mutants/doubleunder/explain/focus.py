@@ -49,6 +49,7 @@ class Focus:
     ]  # of the text on the edit's own lines, in the code around it, and in its file
     constants: tuple[PublicConstant, ...]  # that the edit changes, or that the code around it reads
     names: frozenset[str]  # of the functions, parameters and attributes in the edited statement
+    attributes_set: frozenset[str]  # by the function around the edit
 
     def may_change(self, lines: frozenset[int]) -> bool:
         """Tell whether the edit may change a call that runs these lines."""
@@ -147,6 +148,11 @@ class FocusFinder:
                 constant for constant in self._interface.constants if constant.name in relevant_names
             ),
             names=frozenset(names_in(edited) | _parameter_names(edited) | unit_name),
+            attributes_set=frozenset(
+                node.attr
+                for node in self._nodes_in(unit)
+                if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+            ),
         )
 
     def _line_ids(self, file: str, lines: Iterable[int]) -> set[int]:

@@ -1,7 +1,7 @@
 """Says what keeps made-up calls from an edit, when none that a test could use has reached it. It is pure."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from doubleunder.explain.corpus import CandidateCall, Corpus
 from doubleunder.explain.describe import exception_in
@@ -13,12 +13,12 @@ from doubleunder_worker.explain.mentions import is_database_library, last_name, 
 from doubleunder_worker.explain.protocol import RAISED_TYPE, PublicFunction
 
 LONGEST_ERROR = 120  # characters
-ON_THE_WAY = "on the inputs that reach it, "
+NOTHING_TO_ASSERT = "it gives nothing that a test could assert"
 
 
 def obstacle_of(candidate: CandidateCall, stock: ValueStock) -> str:
     """Say why a call is of no use to a test, or return nothing if that isn't known."""
-    if candidate.original.was_cut_short or not candidate.error:
+    if candidate.original.stopped or not candidate.error:
         return candidate.original.stopped
     error = spell_out(exception_in(candidate.error))
     if len(error) > LONGEST_ERROR:
@@ -28,21 +28,23 @@ def obstacle_of(candidate: CandidateCall, stock: ValueStock) -> str:
     return f"it raises an error that it doesn't mean to, such as {error}"
 
 
-def why_unreached(corpus: Corpus, focus: Focus, met_by_the_search: Counter[str]) -> str:
-    """Give the obstacle for which there is the best evidence.
+def why_unreached(corpus: Corpus, focus: Focus, calls_nearby: Sequence[CandidateCall]) -> str:
+    """Give the obstacle for which there is the best evidence. `calls_nearby` ran the function around the edit.
 
     The tests' own calls come first. They show what the code needs, whereas a made-up call may just be wrong.
     """
-    reasons = (
-        _in_the_tests_calls(corpus, focus.lines),
-        _in_the_tests_calls(corpus, focus.nearby_lines),
-        (
-            reason
-            for function in _functions_of(corpus, focus)
-            for reason in _in_the_signature(corpus, function)
-        ),
-        (ON_THE_WAY + reason for reason in met_by_the_search.elements()),
+    reaching = [call for call in calls_nearby if not call.original.lines.isdisjoint(focus.lines)]
+    reasons: list[Iterable[str]] = [_in_the_tests_calls(corpus, focus.lines)]
+    if not any(call.is_fit for call in calls_nearby):  # otherwise only the right input is missing
+        reasons.append(_in_the_tests_calls(corpus, focus.nearby_lines))
+        reasons += [_in_the_signature(corpus, function) for function in _functions_of(corpus, focus)]
+    reasons.append(
+        f"on the inputs that reach it, {obstacle_of(call, corpus.stock) or NOTHING_TO_ASSERT}"
+        for call in reaching
     )
+    stopped = [call for call in calls_nearby if call.original.was_cut_short]
+    if 2 * len(stopped) > len(calls_nearby) or not any(call.is_fit for call in calls_nearby):
+        reasons.append(f"on the way to it, {call.original.stopped}" for call in stopped)
     if found := list(filter(None, map(_commonest, reasons))):
         return _about_a_database(found)[0]
     if focus.extent == "statement":
@@ -65,7 +67,7 @@ def _in_the_tests_calls(corpus: Corpus, lines: frozenset[int]) -> list[str]:
         if replay and replay.is_fit and not replay.original.lines.isdisjoint(lines):
             return []
         if replay and (obstacle := obstacle_of(replay, corpus.stock)):
-            reasons.append(ON_THE_WAY + obstacle)
+            reasons.append(f"outside the tests that call it, {obstacle}")
         reasons += [_needs(type_name, corpus.stock) for type_name in _unwritable_types(call.expr)]
     return _about_a_database(reasons)
 

@@ -14,9 +14,10 @@ from doubleunder.explain.flaws import NOT_SHRUNK
 from doubleunder.explain.obstacles import why_unreached
 from doubleunder.explain.pool import Sandboxes
 from doubleunder.explain.sandbox import CodeVersion
-from doubleunder.explain.shrink import simpler_calls
+from doubleunder.explain.shrink import simpler_calls, with_other_objects
 from doubleunder.explain.trees import untyped
 from doubleunder.explain.witness import Witness
+from doubleunder_worker.explain.expressions import Expr
 from doubleunder_worker.explain.protocol import NOT_RUN, RAISED, RESULT, Facts, RunScripts
 
 CLOSE_LOOKS_AT_ONCE = 12  # differences that are tried again on another day and machine
@@ -94,7 +95,7 @@ class WitnessSearch:
             return SearchResult(inputs=tally.agreements, varies=tally.varies or UNSTEADY in tally.obstacles)
         if not tally.obstacles:
             return SearchResult(
-                unexplored=why_unreached(self._corpus, self._batches.focus, self._batches.obstacles)
+                unexplored=why_unreached(self._corpus, self._batches.focus, self._batches.calls_nearby)
             )
         [(commonest, _)] = tally.obstacles.most_common(1)
         inputs = "many of the inputs" if tally.agreements else "the inputs"
@@ -103,7 +104,7 @@ class WitnessSearch:
     def _witness_from(self, candidate: CandidateCall) -> SearchResult | None:
         shrunk, is_smallest = self._shrink(candidate)
         for call in [shrunk] if shrunk is candidate else [shrunk, candidate]:
-            if witness := confirm(call, self._corpus, self._sandboxes, self._mutant):
+            if witness := confirm(call, self._batches, self._sandboxes, self._mutant):
                 if call is not shrunk or not is_smallest:
                     witness = replace(witness, flaw=witness.flaw or NOT_SHRUNK)
                 traced = with_lines_of_reading(call, self._sandboxes.original)
@@ -150,7 +151,7 @@ class WitnessSearch:
     def _shrink(self, candidate: CandidateCall) -> tuple[CandidateCall, bool]:
         """Return a simpler call that differs too, and whether every call one step simpler than that was tried."""
         tried = {untyped(candidate.expr)}
-        simpler = simpler_calls(candidate.expr, self._corpus.stock)
+        simpler = self._alternatives_to(candidate)
         for _ in range(MAX_SHRINK_STEPS):
             calls = [call for call in simpler if untyped(call) not in tried][:CALLS_PER_SHRINK_STEP]
             if not calls:
@@ -162,5 +163,11 @@ class WitnessSearch:
                 if call.is_fit and self._corpus.rank(call) < self._corpus.rank(candidate)
             ]
             if found := next(self._differing(better, _Tally()), None):
-                candidate, simpler = found, simpler_calls(found.expr, self._corpus.stock)
+                candidate, simpler = found, self._alternatives_to(found)
         return candidate, False
+
+    def _alternatives_to(self, candidate: CandidateCall) -> list[Expr]:
+        """Return the simpler calls. A flawed one may be mended by a longer, as by a scheduler of its own."""
+        stock = self._corpus.stock
+        longer = with_other_objects(candidate.expr, stock) if self._corpus.flaw_of(candidate) else []
+        return [*simpler_calls(candidate.expr, stock), *longer]

@@ -21,6 +21,7 @@ from doubleunder_worker.explain.expressions import (
 )
 
 STOCK_VALUES_TRIED = 4
+OTHER_OBJECTS_TRIED = 15
 EMPTY_LITERALS = ("''", "b''", "0", "0.0")
 
 
@@ -55,10 +56,11 @@ def reading_cost(node: Expr, stock: ValueStock) -> float:
 
 def simpler_calls(call: Expr, stock: ValueStock) -> list[Expr]:
     """Return the calls that are one change away and easier to read, the easiest first."""
-    candidates: list[Expr] = []
+    candidates = list(inner_calls(call))
     for position, node in positions(call):
         if position:
-            candidates += _inner_calls(node)
+            if node.form == "history":
+                candidates += [replace_at(call, position, chain) for chain in _as_chains(node, stock)]
             if _can_be_dropped(call, position):
                 candidates.append(replace_at(call, position))
             candidates += _with_simpler_value(call, position, stock)
@@ -69,6 +71,16 @@ def simpler_calls(call: Expr, stock: ValueStock) -> list[Expr]:
     return sorted(
         (candidate for candidate in costs if costs[candidate] < present_cost), key=costs.__getitem__
     )
+
+
+def with_other_objects(call: Expr, stock: ValueStock) -> list[Expr]:
+    """Return the call with another known object in place of one of the subject's."""
+    return [
+        replace_at(call, position, other)
+        for position, node in positions(call)
+        if position and stock.is_subject_type(node.type_name)
+        for other in stock.by_type.get(node.type_name, [])[:OTHER_OBJECTS_TRIED]
+    ]
 
 
 def _literal_cost(node: Expr, stock: ValueStock) -> float:
@@ -90,13 +102,23 @@ def _surprise(value: Expr, recorded: Sequence[Expr]) -> float:
     return 0.5 if value.form == "literal" else 0
 
 
-def _inner_calls(node: Expr) -> Iterator[Expr]:
-    """Yield the call that this part makes, since that may show the difference without the rest."""
-    if node.form in CALL_FORMS and SELF not in node.parts:
-        yield node
-    if node.form == "history":
-        without_last_step = replace_at(node, (len(node.parts) - 1,))
-        yield with_receiver(node.parts[-1], without_last_step)
+def inner_calls(call: Expr) -> Iterator[Expr]:
+    """Yield the calls that its parts make, since one of those may show the difference without the rest."""
+    for position, node in positions(call):
+        if position and node.form in CALL_FORMS and SELF not in node.parts:
+            yield node
+        if node.form == "history":
+            for count in range(1, len(node.parts)):
+                before = node._replace(parts=node.parts[:count]) if count > 1 else node.parts[0]
+                yield with_receiver(node.parts[count], before)
+
+
+def _as_chains(history: Expr, stock: ValueStock) -> Iterator[Expr]:
+    """Yield the object with its first step chained on, if that step returns an object of the same class."""
+    start, step, *rest = history.parts
+    if stock.function_of(step) in stock.fluent.get(history.type_name, ()):
+        chained = with_receiver(step, start)._replace(type_name=history.type_name)
+        yield history._replace(parts=(chained, *rest)) if rest else chained
 
 
 def _can_be_dropped(call: Expr, position: Position) -> bool:

@@ -33,6 +33,9 @@ def with_constants(call: Expr, constants: Sequence[Expr], stock: ValueStock) -> 
             replacements = [literal(str(integer)) for integer in integers]
         else:
             replacements = [value for value in values if value.type_name == node.type_name]
+            if node.type_name == STR:
+                numbers = [literal_value(value) for value in values if value.type_name == INT]
+                replacements += map(literal, texts.with_numbers(literal_value(node), numbers))
         for replacement in replacements:
             yield replace_at(call, position, replacement)
 

@@ -73,6 +73,13 @@ def edge_cases(text: str) -> Iterator[str]:
         yield text[: index + 1] + text[index:]
 
 
+def with_numbers(text: str, numbers: Sequence[int]) -> Iterator[str]:
+    """Yield the text with each number in place of each of its own, as "10:30" becomes "24:30"."""
+    for digits in re.finditer(r"\d+", text[:LONGEST_TEXT_EDITED]):
+        for number in numbers:
+            yield text[: digits.start()] + str(abs(number)).zfill(len(digits[0])) + text[digits.end() :]
+
+
 def _example(nodes: Any, random: Random) -> str:
     """Return text that is likely to match a parsed pattern. Anchors and lookarounds are passed over."""
     pieces = []

@@ -158,7 +158,7 @@ def found(tmp_path_factory, request):
         ("hash", r"len\({(Version\(.*\)), \1}\)"),
         ("ordering", r"Version\(.*\) [<>]= Version\(.*\)"),
         ("chain", r"Query\(\)(\.unique|\.table\(.*\)|\.limit\(.*\)){3}\.text\(\)"),
-        ("inside", r'words\("a"\)\[0\]\.shout\(\)'),
+        ("inside", r'words\(".{1,3}"\)\[\d\]\.shout\(\)'),
         ("tokens", r'depth\("{%"\)'),
         ("anchor", r'is_code\("#[A-F]{2}-\d\D"\)'),
         ("avoidable state", r"schedule\(12, jobs=\[\]\)"),
