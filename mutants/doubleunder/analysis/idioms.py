@@ -1,9 +1,12 @@
 """Recognises the common forms of code that both the operators and the skip rules treat specially."""
 
 import ast
+import re
 
 from doubleunder.analysis.names import Names
 from doubleunder_worker.source.syntax import Function, is_docstring
+
+GETTEXT = re.compile(r"[\w.]+\.d?[nu]?p?gettext(_lazy|_noop)?")
 
 
 def is_stub(names: Names, node: ast.AST) -> bool:
@@ -44,3 +47,8 @@ def is_main_guard(test: ast.expr) -> bool:
         case ast.Compare(ast.Constant("__main__"), [ast.Eq()], [ast.Name("__name__")]):
             return True
     return False
+
+
+def is_gettext(names: Names, function: ast.expr) -> bool:
+    """Say whether a function translates text, even if the project imports it from a module of its own."""
+    return bool(GETTEXT.fullmatch(names.qualified(function)))

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from doubleunder.analysis.classes import Classes, ProjectClass
+from doubleunder.analysis.idioms import is_gettext
 from doubleunder.analysis.imports import Definition
 from doubleunder.analysis.names import Names
 from doubleunder.analysis.strings import Strings
@@ -25,7 +26,6 @@ ONLY_DESCRIBE = re.compile(
     r"builtins\.(len|str|repr|ascii|format|type|id|hex|abs|round|int|float|bool|isinstance|getattr)"
     r"|traceback\.format_exc|sys\.exc_info"
 )
-GETTEXT = re.compile(r"[\w.]+\.d?[nu]?p?gettext(_lazy|_noop)?")
 # A comprehension counts as work because it may use up an iterator.
 WORK = ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr | Comprehension
 DECIDES_WHAT_RUNS = ast.BoolOp | ast.IfExp | ast.Compare | ast.Lambda | Comprehension
@@ -163,11 +163,6 @@ class LoggingCalls:
                 describes = ONLY_DESCRIBE.fullmatch(self.names.qualified(function))
                 return not (describes or is_gettext(self.names, function) or self.is_logging(node))
         return isinstance(node, WORK)
-
-
-def is_gettext(names: Names, function: ast.expr) -> bool:
-    """Say whether a function translates text, even if the project imports it from a module of its own."""
-    return bool(GETTEXT.fullmatch(names.qualified(function)))
 
 
 def _underived(node: ast.expr) -> ast.expr:

@@ -12,10 +12,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from doubleunder.analysis.classes import Classes, is_self
+from doubleunder.analysis.idioms import is_gettext
 from doubleunder.analysis.names import Names, Variable, is_none
 from doubleunder.model.results import Rule
 from doubleunder.mutate.mutation import Mutation
-from doubleunder.mutate.skip.logs import LoggingCalls, is_gettext
+from doubleunder.mutate.skip.logs import LoggingCalls
 from doubleunder.mutate.skip.message_calls import (
     IS_MESSAGE,
     ArgumentKey,

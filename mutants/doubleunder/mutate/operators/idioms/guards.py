@@ -26,6 +26,7 @@ CHANGES_NOTHING = re.compile(
     r"(.*\.)?(override|final|overload|abstractmethod|dataclass_transform|no_type_check|type_check_only)"
     r"|enum\.(unique|verify)|(numba|cython|mypy_extensions)\..*"
 )
+ONLY_FOR_OUTSIDERS = ("functools.wraps", "functools.total_ordering")  # they round off a public interface
 UP_TO_COLON = re.compile(rf"(?:{BLANK}[,)])*{BLANK}(?=:)")
 
 
@@ -36,6 +37,8 @@ def without_decorators(editor: Editor, definition: Function | ast.ClassDef) -> I
         return
     for decorator, name in decorators.items():
         if MAKES_THE_DEFINITION.fullmatch(name) or CHANGES_NOTHING.fullmatch(name) or binds_a_name(decorator):
+            continue
+        if name in ONLY_FOR_OUTSIDERS and _is_private(editor.names, definition):
             continue
         span = start, end = editor.span(decorator)
         at_sign = editor.text.rindex("@", 0, start)
@@ -86,6 +89,12 @@ def _decorators_name(names: Names, decorator: ast.expr) -> str:
     """Return what a decorator was imported as, or else how it is spelt."""
     function = decorator.func if isinstance(decorator, ast.Call) else decorator
     return names.qualified(function) or ast.unparse(function)
+
+
+def _is_private(names: Names, definition: ast.AST) -> bool:
+    """Say whether a definition, or one around it, has a name that starts with a single underscore."""
+    own_and_outer = (getattr(node, "name", None) or "" for node in (definition, *names.ancestors(definition)))
+    return any(name.startswith("_") and not name.endswith("__") for name in own_and_outer)
 
 
 def _lineage(names: Names, classes: Classes, node: ast.expr) -> list[AnyClass | type]:

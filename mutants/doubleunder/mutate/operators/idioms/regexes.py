@@ -2,6 +2,7 @@
 
 import ast
 import re
+import string
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -13,14 +14,15 @@ from doubleunder.mutate.operators.editing import Editor
 from doubleunder_worker.source.edits import Edit
 from doubleunder_worker.source.text import Span
 
-TAKES_A_PATTERN = re.compile(r"(?:re|regex)\.(compile|match|fullmatch|search|findall|finditer|split|subn?)")
+METHODS = ("match", "fullmatch", "search", "findall", "finditer", "split", "sub", "subn")
+TAKES_A_PATTERN = re.compile(rf"(?:re|regex)\.(compile|{'|'.join(METHODS)})")
 TOKENS = r"""
     (?P<anchor> [$^] | \\[AZzb] )
   | (?P<quantifier> [*+?] | \{ (?P<counts> \d+ | \d+,\d* | ,\d+ ) \} ) [?+]?
   | \\N\{[^}]*\} | \\.                   # an escape
   | \[ \^? \]? (?: \\. | [^\]\\] )* \]   # a class of characters
   | \(\?\# [^)]* \)                      # a comment
-  | \(\? [aiLmsux]+ \) | \(\?            # flags, or the start of a special group
+  | \(\? [aiLmsux]+ \) | \(\? :?         # flags, or the start of a special group
 """
 TOKEN = re.compile(rf"{TOKENS} | (?P<other> .)", re.VERBOSE | re.DOTALL)
 VERBOSE_TOKEN = re.compile(rf"{TOKENS} | \#[^\n]* | \s | (?P<other> .)", re.VERBOSE | re.DOTALL)
@@ -83,7 +85,8 @@ class Regexes:
             self.editor.code(first.literal),
             source.edited_part(self.editor.span(first.literal), [edit]),
         )
-        yield Mutation("idioms", operator, edit, before, after, span, (str(first.number), text))
+        old = "".join(character.value for character in characters)
+        yield Mutation("idioms", operator, edit, before, after, span, (f"{first.number}:{old}", text))
 
     def _characters(self, node: ast.expr, variables: int) -> list[_Character]:
         """Return as much of a pattern as this file spells out. `variables` counts those that led here."""
@@ -113,36 +116,43 @@ class Regexes:
         return any(self.names.qualified(node).endswith((".VERBOSE", "re.X", "regex.X")) for node in nodes)
 
     def _methods_of_compiled(self, call: ast.Call) -> set[str]:
-        """Return the methods that this file calls on a compiled pattern."""
+        """Return the methods that this file calls on a compiled pattern, or failing that on any pattern."""
         match self.names.parent[call]:
             case ast.Attribute(attr=method):
                 return {method}
-            case ast.Assign([target]) | ast.AnnAssign(target):
+            case ast.Assign([target]) | ast.AnnAssign(target) if _last_name(target) in self._methods_by_owner:
                 return self._methods_by_owner[_last_name(target)]
-        return set()
+        return set().union(*self._methods_by_owner.values()) - {"split"}  # which strings have too
 
     @cached_property
     def _methods_by_owner(self) -> dict[str, set[str]]:
-        """Map the name of each variable or attribute to the attributes that are read from it."""
+        """Map the name of each variable or attribute to the methods of a pattern that are read from it."""
         methods = defaultdict(set)
         for node in self.names.nodes:
-            if isinstance(node, ast.Attribute) and (owner := _last_name(node.value)):
-                methods[owner].add(node.attr)
+            if isinstance(node, ast.Attribute) and node.attr in METHODS:
+                methods[_last_name(node.value)].add(node.attr)
         return methods
 
 
-def _implied_anchors(tokens: list[re.Match[str]], uses: set[str]) -> list[re.Match[str]]:
+def _implied_anchors(tokens: list[re.Match[str]], methods: set[str]) -> list[re.Match[str]]:
     """Return the anchors that say only what `match` or `fullmatch` says anyway."""
-    searches = uses - {"pattern", "flags", "groups", "groupindex"}
-    meaningful = [
-        token for token in tokens if token.lastgroup or not token[0].startswith(("#", "(?", *" \t\r\n"))
-    ]
     implied = []
-    if searches and searches <= {"match", "fullmatch"}:
-        implied += [token for token in meaningful[:1] if token[0] in ("^", r"\A")]
-    if searches == {"fullmatch"}:
-        implied += [token for token in meaningful[-1:] if token[0] in ("$", r"\Z", r"\z")]
+    if methods and methods <= {"match", "fullmatch"}:
+        implied += [token for token in _outermost(tokens, "(") if token[0] in ("^", r"\A")]
+    if methods == {"fullmatch"}:
+        implied += [token for token in _outermost(tokens[::-1], ")") if token[0] in ("$", r"\Z", r"\z")]
     return implied
+
+
+def _outermost(tokens: list[re.Match[str]], bracket: str) -> Iterator[re.Match[str]]:
+    """Yield the first token of each alternative, without looking at brackets, blanks or comments."""
+    is_first = True
+    for token in tokens:
+        is_blank = not token.lastgroup and token[0].startswith(("#", "(?", *string.whitespace))
+        if not is_blank and token[0] != bracket:
+            if is_first:
+                yield token
+            is_first = token[0] == "|"
 
 
 def _other_counts(counts: str) -> Iterator[str]:

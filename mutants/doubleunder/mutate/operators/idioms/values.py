@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from doubleunder.analysis.classes import is_self
+from doubleunder.analysis.idioms import is_gettext
 from doubleunder.analysis.names import Names, is_none
 from doubleunder.model import ids
 from doubleunder.mutate.mutation import Mutation
@@ -18,7 +19,7 @@ COPYING_METHODS = ("copy", "clone", "model_copy")
 CLEANING_METHODS = {
     **dict.fromkeys(("lower", "upper", "casefold", "title", "capitalize"), 0),
     **dict.fromkeys(("resolve", "absolute", "expanduser"), 0),
-    **dict.fromkeys(("strip", "lstrip", "rstrip", "removeprefix", "removesuffix"), 1),
+    "strip": 1,  # mutmut already turns `lstrip`, `removeprefix` and the like to the other end
 }
 COPYING_FUNCTIONS = ("copy.copy", "copy.deepcopy")
 CONTAINERS = ("builtins.list", "builtins.dict", "builtins.set")  # given a variable, these copy it
@@ -30,7 +31,7 @@ CLEANING_FUNCTIONS = re.compile(
 ATOM = ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.List | ast.ListComp | ast.Tuple
 TAKES_ANY_EXPRESSION = ast.stmt | ast.keyword | ast.Call | ast.List | ast.Tuple
 UP_TO_COLON = re.compile(rf"(?:{BLANK}\))*{BLANK}(?=:)")
-DEFAULT_SPECS = (":s", ":d")  # they give what no spec gives
+DEFAULT_SPECS = (":s", ":d", ":.0f")  # for a string or a whole number, they give what no spec gives
 
 
 def without_cleaning(editor: Editor, call: ast.Call) -> Iterator[Mutation]:
@@ -44,7 +45,8 @@ def without_cleaning(editor: Editor, call: ast.Call) -> Iterator[Mutation]:
         edit = _without_suffix(editor, call, call.func.value)
     else:
         return
-    if not binds_a_name(call):
+    is_needless_copy = operator == "copy.removal" and _is_only_read(names, call)
+    if not (binds_a_name(call) or is_needless_copy or _is_only_shown(names, call)):
         yield _mutation(editor, operator, call, edit)
 
 
@@ -70,7 +72,7 @@ def without_bounds(editor: Editor, subscript: ast.Subscript) -> Iterator[Mutatio
 
 def without_formatting(editor: Editor, node: ast.FormattedValue) -> Iterator[Mutation]:
     """Yield the mutations without the conversion and without the format spec of an f-string's field."""
-    if node.conversion < 0 and not node.format_spec:
+    if (node.conversion < 0 and not node.format_spec) or _is_only_shown(editor.names, node):
         return
     field = editor.strings.field(node)
     if field.conversion and editor.text[slice(*field.conversion)] != "!s":
@@ -128,6 +130,29 @@ def _methods_operator(names: Names, call: ast.Call, method: ast.Attribute) -> st
         return "copy.removal"
     cleans = len(call.args) <= CLEANING_METHODS.get(method.attr, -1)
     return "cleaning.removal" if cleans and not is_self(names, receiver) else None
+
+
+def _is_only_read(names: Names, copy: ast.Call) -> bool:
+    """Say whether a copy is at once compared, tested or unpacked, so that nothing can change it."""
+    match names.parent[copy]:
+        case ast.Compare() | ast.Starred() | ast.keyword(None):
+            return True
+        case ast.Dict(keys, values):
+            return keys[values.index(copy)] is None if copy in values else False
+        case ast.BoolOp():  # `set(a) or set(b)` converts, where `a.copy() or b` copies
+            return names.qualified(copy.func) in CONTAINERS
+    return False
+
+
+def _is_only_shown(names: Names, node: ast.expr) -> bool:
+    """Say whether a value only becomes part of a `repr` or of a translated text."""
+    for ancestor in names.ancestors(node):
+        match ancestor:
+            case ast.FunctionDef(name):
+                return "repr" in name.split("_")
+            case ast.Call(ast.Attribute(ast.Call(function), "format")) if is_gettext(names, function):
+                return "escape" not in ast.unparse(node)
+    return False
 
 
 def _without_suffix(editor: Editor, whole: ast.expr, start_of_it: ast.expr) -> Edit:
