@@ -69,6 +69,8 @@ class Rhythm(NamedTuple):
         would feed the cord's swing until it trips a slow jumper.
         """
         behind = math.remainder(self.rate * (time - self.overhead) - angle / math.tau, 1)
+        if at_least(behind, 0.5):  # the same place as half a turn ahead
+            behind -= 1
         return max(self.rate + parameters.STEERING * behind, parameters.MIN_RATE)
 
 

@@ -1,6 +1,7 @@
 """The cord in motion, against mechanics, and the tests of where it meets the feet."""
 
 import math
+import random
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from games.jumprope.cord import Cord, air_drag, cast, step
 from games.jumprope.feet import passed_under, trips
 from games.jumprope.rope import Rope
 from games.jumprope.shape import steady_shape
+from oracle import referee
+from oracle.motion import measure
 from tests.jumprope.support import refused
 
 DT = 1 / 240
@@ -87,6 +90,30 @@ def test_a_pass_is_the_middle_going_backward_under_the_hands():
 def test_a_pass_that_pauses_exactly_under_the_feet_counts_once():
     assert passed_under(moved((0, 0.02, 0.01), (0, 0.02, 0)))
     assert not passed_under(moved((0, 0.02, 0), (0, 0.02, -0.01)))
+
+
+def test_the_referee_makes_the_same_calls_on_any_cord_near_the_shoes():
+    chance, calls = random.Random(0), set()
+    for _ in range(200):
+        rope, soles = (
+            Rope(axis_height=chance.choice((0.3, 1.02))),
+            chance.choice((0, chance.uniform(0, 0.25))),
+        )
+        count = chance.choice((3, 5, 7))
+        before = np.array(
+            [
+                [chance.uniform(-0.2, 0.2), chance.uniform(0, 0.4), chance.uniform(-0.3, 0.3)]
+                for _ in range(count)
+            ]
+        )
+        after = before + [[0, chance.uniform(0, 0.1), chance.uniform(-0.4, 0.2)] for _ in range(count)]
+        cord = Cord(rope, 0, 0, after, None, before, None, None, None)
+        call = referee.touched(before, after, soles, rope.axis_height)
+        assert trips(cord, soles) == call
+        if rope.axis_height > 1:
+            assert passed_under(cord) == referee.went_under(before, after, rope.axis_height)
+        calls.add((call, passed_under(cord)))
+    assert len(calls) == 4
 
 
 def test_drag_is_quadratic_in_the_flow_across_the_cord_and_blind_to_the_rest():
@@ -201,3 +228,35 @@ def test_a_low_cord_slides_over_the_floor_without_stretching():
     assert stretch(cords) < 2e-4
     assert sum(map(passed_under, cords)) == 1
     assert cords[-1].nodes[12, 1] > 0.3
+
+
+def test_the_instrument_reads_a_known_motion():
+    """A rope 1 m deep that trails by 27° and breathes by 8 %, about an axis that it is not told of."""
+    angle = np.linspace(0, math.tau, 40, endpoint=False)[:, None]
+    depth = np.array([0, 0.7, 1, 0.7, 0])
+    radius = 0.13 + 0.87 * depth + 0.04 * depth * np.cos(angle)
+    across = radius * np.exp(1j * (angle - math.radians(27) * depth))
+    x = np.broadcast_to(np.linspace(-0.35, 0.35, 5), across.shape)
+    motion = measure(np.stack([x, 1.3 + across.real, across.imag - 0.2], axis=2))
+    assert (motion.amplitude, motion.lag_deg, motion.breathing) == approx((1, 27, 0.08))
+
+
+def measured(shape, rate, turns):
+    """The motion over the last two of some turns."""
+    cord, frames = cast(shape, rate), []
+    for _ in range(turns * 240 // rate):
+        cord = step(cord, rate)
+        frames.append(cord.nodes)
+        _, y, z = cord.nodes[24].tolist()
+        assert abs(math.hypot(y - 1.02, z) / shape.amplitude - 1) < 0.03  # it only breathes
+    return measure(frames[-2 * 240 // rate :])
+
+
+def test_the_instrument_finds_the_steady_shape_in_the_moving_cord():
+    """The stepper's errors are bounded from above only, so a better integrator passes."""
+    shape = steady_shape(Rope(), 48)
+    slow = measured(shape, 4, 5)
+    assert slow.amplitude == approx(shape.amplitude, rel=0.0015)
+    assert slow.lag_deg == approx(math.degrees(shape.lag), abs=0.6)
+    assert abs(slow.profile - abs(shape.across)).max() < 0.0015
+    assert measured(shape, 12, 8).lag_deg == approx(math.degrees(shape.lag), abs=3.8)

@@ -10,17 +10,21 @@ import pytest
 from pytest import approx
 
 from games.jumprope.cord import cast, step
-from games.jumprope.cues import Call, Tone, Wave
 from games.jumprope.events import EVENTS, Foot
 from games.jumprope.faults import Fault
 from games.jumprope.feet import passed_under
 from games.jumprope.heat import Phase, new_heat, press
-from games.jumprope.jumper import follow
+from games.jumprope.jumper import Rhythm, follow
 from games.jumprope.parameters import ADVISED_PACE
 from games.jumprope.rope import Rope
 from games.jumprope.shape import steady_shape
-from tests.jumprope.players import frames, jittered, person, play, steady_keys
-from tests.jumprope.support import NOTATION, TOKENS, after_the_tone, assert_judges_agree, cast_by, refereed
+from tests.jumprope.athlete import Hall
+from tests.jumprope.cords import Refereed, Strings
+from tests.jumprope.machine import Jumper
+from tests.jumprope.notation import NOTATION, TOKENS, assert_judges_agree
+from tests.jumprope.players import frames, person, play, steady_keys
+from tests.machines import at_each_effort, explore
+from tests.play.driver import sdl as sdl
 
 
 def asked(code):
@@ -49,15 +53,11 @@ def test_the_judges_agree_on_any_three_tokens_however_foreign_to_the_event(code)
             assert_judges_agree(code, tokens)
 
 
-@pytest.mark.long
-@pytest.mark.parametrize("code", ["SRSS", "SRDR", "SRTU"])
-def test_the_referee_agrees_on_sloppy_rallies(code):
-    ready, chance, endings = after_the_tone(new_heat(code)), random.Random(0), set()
-    for _ in range(20):
-        pace = chance.uniform(0.22, 0.5)
-        keys = jittered(steady_keys(ready.judge.event, pace, pace, run_up=2), chance.uniform(0, 0.07), chance)
-        endings.add(refereed(cast_by(ready, Foot.RIGHT, pace), 4, keys).endswith("X"))
-    assert endings == {True, False}
+@at_each_effort
+def test_the_model_agrees_over_the_simulated_cord_as_the_referee_sees_it(sdl, tmp_path, effort):
+    hall = Hall(Strings(), Refereed.of, [Rope(), Rope(length=2.2, axis_height=1.1, weighting=0.4)])
+    seen = [("turning", "clicks"), ("turning", "misses"), ("finished", "clicks")]
+    explore(Jumper, tmp_path, hall, examples=6 * effort, steps=12, must_reach=seen)
 
 
 @pytest.mark.long
@@ -113,7 +113,7 @@ def test_slow_keys_on_both_feet_never_build_the_speed_for_a_triple():
 @pytest.mark.long
 @pytest.mark.parametrize("code", ["SRSS", "SRDR", "SRTU"])
 def test_the_advised_pace_forgives_30_ms_of_jitter(code):
-    ready = after_the_tone(new_heat(code))
+    ready = play(asked(code), 5.5)
     judges = [person(ready, ADVISED_PACE, 0.03, seed).judge for seed in range(20)]
     assert median(judge.misses for judge in judges) <= 2
     assert median(judge.score for judge in judges) >= 15
@@ -126,15 +126,12 @@ def test_a_jumper_who_stands_still_misses_again_and_again(event):
     assert judge.misses >= 10
 
 
-def test_a_whole_sprint_is_heard_in_order_and_on_time():
-    heard = [(heat.clock, cue) for heat, cues in frames(asked("SRSS"), 40) for cue in cues]
-    assert [cue for _, cue in heard[4:]] == [
-        Tone(0, Wave.SQUARE),
-        Call(10, "10"),
-        Call(20, "20"),
-        Tone(30, Wave.SQUARE),
-    ]
-    assert all(0 <= clock - cue.time < 0.017 for clock, cue in heard)
+def test_a_new_tempo_is_taken_up_within_ten_keys_but_not_within_three():
+    rhythm, errors = Rhythm(0, 0.4), []
+    for key in range(1, 20):
+        rhythm = rhythm.after_key(0.33 * key)
+        errors.append(abs(rhythm.pace / 0.33 - 1))
+    assert errors[2] > 0.05 and max(errors[9:]) < 0.02
 
 
 def test_the_frame_rate_does_not_change_the_heat():

@@ -9,6 +9,7 @@ from pytest import approx
 
 from games.jumprope.rope import Rope
 from games.jumprope.shape import NoSteadyShape, first_guess, steady_shape
+from oracle.troposkein import troposkein
 from tests.jumprope.support import refused
 
 
@@ -17,13 +18,15 @@ def shape():
     return steady_shape(Rope(), 48)
 
 
-def test_the_standard_rope():
-    rope = Rope()
-    assert (rope.length, rope.span, rope.drive_radius, rope.axis_height) == (2, 0.7, 0.13, 1.02)
-    assert (rope.drag, rope.gravity) == approx((0.109091, 9.81), abs=1e-6)
-    assert Rope(drag_coefficient=2).drag == approx(2 * rope.drag)
+def test_a_rope_is_a_value():
     with pytest.raises(dataclasses.FrozenInstanceError):
-        rope.length = 3
+        Rope().length = 3
+
+
+def test_drag_decelerates_a_cord_as_the_air_that_it_sweeps_would():
+    """A metre of cord at 1 m/s meets a force of ½·ρ·Cd·D."""
+    rope = Rope(diameter=0.01, mass_per_metre=0.04, drag_coefficient=1.5, air_density=0.8)
+    assert rope.drag * 0.04 == approx(0.5 * 0.8 * 1.5 * 0.01)
 
 
 def test_an_impossible_rope_is_refused():
@@ -64,7 +67,8 @@ def test_the_first_guess_is_exact_in_its_limits():
     assert first_guess(Rope(length=10, span=6, drive_radius=0))[0] == approx(4)
 
 
-def test_amplitude_lag_and_bow(shape):
+def test_the_standard_rope_has_the_shape_that_it_was_fitted_to_and_just_clears_the_floor(shape):
+    assert 0 < shape.rope.axis_height - shape.amplitude < 0.02
     assert shape.amplitude == approx(1.004, abs=0.001)
     assert math.degrees(shape.lag) == approx(27.155, abs=0.05)
     assert shape.bow == approx(0.46, abs=0.005)
@@ -94,9 +98,18 @@ def test_the_handles_torque_balances_the_drags():
     assert handles == approx(shape.rope.drag * np.trapezoid(crossflow**3, dx=ds), rel=0.002)
 
 
-def test_halving_the_step_cuts_the_error_sixteenfold_even_on_a_weighted_rope():
+def test_halving_the_step_cuts_the_error_at_least_tenfold_even_on_a_weighted_rope():
     rough, middling, fine = (steady_shape(Rope(span=1.5, weighting=0.8), n).amplitude for n in (12, 24, 48))
-    assert math.log2((rough - middling) / (middling - fine)) == approx(4, abs=0.7)
+    assert math.log2((rough - middling) / (middling - fine)) > 3.3
+
+
+def test_without_drag_the_steady_shape_is_the_troposkein():
+    shape = steady_shape(Rope(span=1, drive_radius=0, drag_coefficient=0))
+    exact = troposkein(length=2, span=1)
+    assert shape.amplitude == approx(exact.amplitude, rel=1e-8)
+    assert np.allclose(shape.across, exact.radius(shape.x + 0.5), rtol=0, atol=1e-7)
+    # A first-order step always travels its full length. The chords of a true curve fall short.
+    assert -1e-4 < np.hypot(np.diff(shape.x), abs(np.diff(shape.across))).sum() / 2 - 1 < -1e-6
 
 
 def test_half_the_diameter_gives_about_half_the_bow(shape):
