@@ -16,11 +16,9 @@ CHECK_THE_RESULT = "Add an assertion to the test that already gets a different r
 RUN_THE_CODE = "Where no test runs the code, add one that does, or delete the code."
 LOOK_FOR_A_WITNESS = "`doubleunder explain {id}` looks for a witness: a call whose result the edit changes."
 ACCEPT = "If the edit can't change any result, record why: `doubleunder accept {id} --reason TEXT`."
-TAKE_OFF_THE_LIST = (
-    "Once a test catches it, `doubleunder defer {id}` updates the known survivors, and so drops it."
-)
+TAKE_OFF_THE_LIST = "Once a test catches it, run `doubleunder defer {id}` to take it off that list."
 DEFER_THEM_ALL = (
-    "To pass the gate now and catch them later, `doubleunder defer` records them all as known survivors."
+    "To pass the gate now and write tests later, `doubleunder defer` records them as known survivors."
 )
 
 

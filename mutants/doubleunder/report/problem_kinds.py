@@ -46,8 +46,8 @@ KINDS: dict[ProblemKind, KindWords] = {
     ),
     "equivalent-lapsed": KindWords(
         "Equivalent lapsed",
-        "equivalent has lapsed",
-        "equivalents have lapsed",
+        "accepted equivalent needs rechecking",
+        "accepted equivalents need rechecking",
         "If that reason still holds, renew it with `doubleunder accept {id} --reason TEXT`. "
         f"If not, delete its entry from `{EQUIVALENTS}`, and add a test.",
     ),

@@ -74,7 +74,9 @@ def _advice(found: Sequence[Entry], may_defer: bool) -> list[str]:
         for general, particular in zip(without_id, with_id, strict=False):
             first_by_sentence.setdefault(general, particular)
     sentences = [*first_by_sentence.values(), *([advice.DEFER_THEM_ALL] if may_defer else [])]
-    return ["What to do about a survivor:", *(f"  {sentence}" for sentence in sentences)] if found else []
+    # A sentence that starts with a command helps with the choice above it.
+    choices = [f"    {sentence}" if sentence.startswith("`") else f"  - {sentence}" for sentence in sentences]
+    return ["What you can do about a survivor:", *choices] if found else []
 
 
 def _height(described: Iterable[_Paragraph]) -> int:

@@ -13,7 +13,7 @@ _OPERATOR_SETS = {
     "hand-written": "the project's own rules",
     "mutmut": "values and operators",
     "structure": "statements and conditions",
-    "idioms": "Python's safeguards",
+    "idioms": "safeguards such as decorators",
     "siblings": "which field is read",
 }
 _WAYS_TO_FAIL = {
@@ -140,8 +140,7 @@ def _by_label(title: str, groups: Sequence[tuple[str, Sequence[MutantResult]]]) 
     for label in tally.LABELS:
         column = [by_label[label] for by_label in counts]
         if label in ("caught", "survived") or any(column):
-            table.add_column(
-                wording.label_name(label, has_old_survivors, is_plural=True).capitalize(), column, label
-            )
+            name = wording.label_name(label, has_old_survivors, is_plural=True)
+            table.add_column("+ Timeouts" if label == "timeout" else name.capitalize(), column, label)
     table.add_column("Share caught", [wording.percentage(*tally.caught_of(mutants)) for _, mutants in groups])
     return table

@@ -141,7 +141,9 @@ def _suite_tables(results: Results) -> list[str]:
 def _terms(mutants: Sequence[MutantResult]) -> list[str]:
     """Say what the words mean that the entries of these mutants will use."""
     sentences = ["A mutant is your code with one small edit. It survives if all the tests still pass."]
-    sentences.append(f"Any {wording.survivor_noun(mutants)} fails the gate, which is the run's result.")
+    sentences.append(
+        f"The gate is this run's pass or fail, and any {wording.survivor_noun(mutants)} fails it."
+    )
     if tally.labelled(mutants, "known"):
         sentences.append(
             f"A known survivor is on record in {known.FILE}, to be caught later, and fails nothing."

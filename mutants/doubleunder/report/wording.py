@@ -39,13 +39,13 @@ _SKIPPED_PLACES: dict[Rule, str] = {
 }
 CAUSES: dict[Cause, str] = {
     "unreached": "No test runs the code.",
-    "no-difference": "Tests run the code, but only on inputs that don't expose the edit.",
+    "no-difference": "Tests run the code, and on their inputs get the same results with the edit.",
     "unchecked": "A test gets a different result with the edit, but doesn't check it.",
 }
 _LABEL_NOUNS = {"known": "known survivor", "inherited": "inherited survivor", "lapsed": "lapsed equivalent"}
 REFUTED = "It is listed as equivalent, but its witness shows that it is not."
 _LAPSED = (
-    "It was listed as equivalent (no test could catch it), but the code has changed since. The reason was"
+    "It was accepted as equivalent (no test could catch it), but the code has changed since. The reason was"
 )
 FIRST_CATCH = (
     "With --first-catch each mutant stopped at its first catch, "
@@ -176,7 +176,8 @@ def spread(found: Sequence[Entry], noun: str) -> list[str]:
     if len(survivors) > len(found):
         sentences.append(f"The {plural(len(survivors), noun)} are in {places}.")
     if exposed := sum(tally.witness(survivor) is not None for survivor in survivors):
-        sentences.append(f"There is a witness for {exposed:,} of {plural(len(survivors), noun)}.")
+        searched = sum(survivor.explanation is not None for survivor in survivors)
+        sentences.append(f"Witnesses found: {exposed:,}, for the {plural(searched, noun)} searched so far.")
     return sentences
 
 
@@ -366,12 +367,14 @@ def _scope_phrases(scope: Scope, most_targets: int | None = None) -> list[str]:
 def _reasons(kinds: Counter[ProblemKind], mutants: Sequence[MutantResult]) -> str:
     """Count the problems by kind. If there are any, also count the survivors that are no problem."""
     found = tally.labels(mutants)
-    old = [plural(found[label], _LABEL_NOUNS[label]) for label in ("known", "inherited") if found[label]]
+    old = " and ".join(
+        f"{label} survivors ({found[label]:,})" for label in ("known", "inherited") if found[label]
+    )
     phrases = {kind: _count_of_kind(kind, kinds[kind]) for kind in KINDS if kind in kinds}
     if old and "survivor" in phrases:
         phrases["survivor"] = plural(kinds["survivor"], "new survivor")
     reasons = ", ".join(phrases.values())
-    return f"{reasons}. Not held against it: {' and '.join(old)}" if reasons and old else reasons
+    return f"{reasons}. The {old} don't fail the gate" if reasons and old else reasons
 
 
 def _count_of_kind(kind: ProblemKind, count: int) -> str:

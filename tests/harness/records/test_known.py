@@ -46,7 +46,7 @@ def test_a_target_defers_only_its_own(red):
     assert known(red) == {"50 → 51"}
     assert (
         red.expect(1, "run").headline
-        == "The gate failed: 1 new survivor. Not held against it: 1 known survivor."
+        == "The gate failed: 1 new survivor. The known survivors (1) don't fail the gate."
     )
 
 

@@ -50,7 +50,7 @@ def test_beside_known_survivors_the_others_are_new_and_each_has_a_next_step(visi
     page = visit(plain_run(lives(), lives("debt", known=True)))
     assert (
         page.inner_text("#headline")
-        == "The gate failed: 1 new survivor. Not held against it: 1 known survivor."
+        == "The gate failed: 1 new survivor. The known survivors (1) don't fail the gate."
     )
     assert page.inner_text("#survivors h2") == "New survivors"
     assert [row[1] for row in rows(page, "#matrix tbody tr")] == ["new survivor", "known survivor", "caught"]
@@ -61,7 +61,7 @@ def test_beside_known_survivors_the_others_are_new_and_each_has_a_next_step(visi
     assert "doubleunder defer" not in detail(page, "lives")
     text = detail(page, "debt")
     assert "What to do: Add a test that fails with the edit" in text
-    assert "doubleunder defer debt updates the known survivors" in text
+    assert "doubleunder defer debt to take it off" in text
 
 
 def test_a_gate_that_has_only_known_survivors_is_green_and_shows_where_they_are(visit):
@@ -114,7 +114,7 @@ def test_an_error_leaves_the_gate_open_and_says_why(visit):
 
 def test_a_lapsed_equivalent_is_a_problem_with_its_old_reason_and_no_survivor(visit):
     page = visit(plain_run(lives("stale", exemption=Exemption("Totals are never 50.", True))))
-    assert page.inner_text("#headline") == "The gate failed: 1 equivalent has lapsed."
+    assert page.inner_text("#headline") == "The gate failed: 1 accepted equivalent needs rechecking."
     assert defined(page) == [*ALWAYS, "equivalent", "lapsed"]
     counts = dict(zip(*rows(page, ".figures tr"), strict=True))
     assert (counts["Survived"], counts["Lapsed equivalents"]) == ("0", "1")

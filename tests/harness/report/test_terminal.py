@@ -88,7 +88,10 @@ def test_survivors_are_called_new_beside_known_ones():
     text = terminal.summary(run)
     assert "  New survivor  s1" in text
     assert re.search("New survivors +Known survivors", text)
-    assert wording.headline(run) == "The gate failed: 1 new survivor. Not held against it: 1 known survivor."
+    assert (
+        wording.headline(run)
+        == "The gate failed: 1 new survivor. The known survivors (1) don't fail the gate."
+    )
 
 
 def test_show_gives_a_known_survivor_its_next_step():

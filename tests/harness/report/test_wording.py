@@ -25,7 +25,7 @@ ALL_WELL = "no survivors among 5 mutants (3 caught, 1 timed out, 1 equivalent)."
         (
             every_problem(),
             "The gate failed: 1 mutant survived, 1 control was caught, 1 control was not reached, "
-            "1 equivalent was caught, 1 equivalent has lapsed, 1 equivalent matches no mutant, "
+            "1 equivalent was caught, 1 accepted equivalent needs rechecking, 1 equivalent matches no mutant, "
             "1 mutant has no verdict.",
         ),
         (
