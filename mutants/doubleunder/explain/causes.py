@@ -15,6 +15,7 @@ from typing import NamedTuple, TypeVar
 from doubleunder.explain.compare import differing_keys, only_one_raises, with_items
 from doubleunder.explain.describe import describe_recorded, describe_replayed, observed
 from doubleunder.explain.focus import Focus
+from doubleunder.explain.pool import Sandboxes
 from doubleunder.explain.recording import Recording
 from doubleunder.explain.sandbox import CodeVersion, SandboxLostError
 from doubleunder.explain.sessions import RecordedSuite, SubjectSessions, UnknownCauseError
@@ -51,7 +52,7 @@ class MutantUnderStudy(NamedTuple):
     focus: Focus
     edited: Mapping[str, bytes]  # the new text of the files that it edits
     # These are None if the code can't be run outside its tests.
-    original: CodeVersion | None
+    sandboxes: Sandboxes | None
     version: CodeVersion | None
 
 
@@ -120,10 +121,10 @@ class CauseFinder:
             raise UnknownCauseError("it may run where calls aren't watched")
         # Put the calls that run the edit first.
         calls.sort(key=lambda call: call.recorded.lines.isdisjoint(focus.lines))
-        if mutant.original and mutant.version and not tests_read_the_edit:
+        if mutant.sandboxes and mutant.version and not tests_read_the_edit:
             with contextlib.suppress(_UnreliableReplayError, SandboxLostError):
                 replayable = [call for call in calls if call.is_replayable]
-                if difference := self._replay(replayable, mutant.original, mutant.version):
+                if difference := self._replay(replayable, mutant.sandboxes, mutant.version):
                     return difference
                 calls = [call for call in calls if not call.is_replayable]
         wanted: WantedCalls = defaultdict(set)
@@ -149,7 +150,7 @@ class CauseFinder:
         return RunScripts(scripts, reads_private_state=True)
 
     def _replay(
-        self, calls: Sequence[_CallInTest], original: CodeVersion, mutant: CodeVersion
+        self, calls: Sequence[_CallInTest], sandboxes: Sandboxes, mutant: CodeVersion
     ) -> Difference | None:
         first_test: dict[Expr, str] = {}
         for call in calls:
@@ -158,16 +159,16 @@ class CauseFinder:
             for expr, result in zip(batch, mutant.run(self._request(batch)), strict=True):
                 if result.stopped or _differences(self._replays[expr].facts, result.facts):
                     return replace(
-                        self._confirm_replay(expr, result, original, mutant), test=first_test[expr]
+                        self._confirm_replay(expr, result, sandboxes, mutant), test=first_test[expr]
                     )
         return None
 
     def _confirm_replay(
-        self, call: Expr, with_edit: ScriptResult, original: CodeVersion, mutant: CodeVersion
+        self, call: Expr, with_edit: ScriptResult, sandboxes: Sandboxes, mutant: CodeVersion
     ) -> Difference:
         expected = self._replays[call].facts
         keys = [] if with_edit.stopped else _differences(expected, with_edit.facts)
-        difference = self._show_by_replay(call, keys, (expected, with_edit.facts), original, mutant)
+        difference = self._show_by_replay(call, keys, (expected, with_edit.facts), sandboxes, mutant)
         if difference is None:
             raise _UnreliableReplayError
         return difference
@@ -177,10 +178,13 @@ class CauseFinder:
         call: Expr,
         keys: Sequence[FactKey],
         seen: tuple[Facts, Facts],
-        original: CodeVersion,
+        sandboxes: Sandboxes,
         mutant: CodeVersion,
     ) -> Difference | None:
-        """Run the call alone on each version, and describe one of the keys in which both give what was `seen`."""
+        """Describe one of the keys in which both versions give what was `seen`, when the call is made on its own.
+
+        It is made on another day and machine, since that is where its reader will try it.
+        """
         keys = keys[:MAX_FACTS_SHOWN]
         if call not in self._scripts or not keys:
             return None
@@ -188,7 +192,10 @@ class CauseFinder:
         roots = {*CALL_ROOTS, *self._scripts[call].variables}
         keys = [key for key in keys if key[0] in roots]
         request = self._request([call], shows=(RESULT_VALUE, *keys))._replace(first_seed=1)
-        results = [version.run_in_new_fork(request)[0] for version in (original, mutant)]
+        results = [
+            *sandboxes.elsewhere.run_in_new_fork(request),
+            sandboxes.run_elsewhere(request, mutant.edited),
+        ]
         if any(result.stopped for result in results):
             return None
         before, after = (observed(result, facts) for result, facts in zip(results, seen, strict=True))
@@ -236,11 +243,11 @@ class CauseFinder:
         recorded = self._recording.calls_by_test[fact.test][fact.call_number]
         mutant_facts = with_edit.calls_by_test[fact.test][fact.call_number].facts
         difference = None
-        if mutant.original and mutant.version:
+        if mutant.sandboxes and mutant.version:
             with contextlib.suppress(SandboxLostError):
                 seen = recorded.facts, mutant_facts
                 difference = self._show_by_replay(
-                    recorded.expr, [fact.key], seen, mutant.original, mutant.version
+                    recorded.expr, [fact.key], seen, mutant.sandboxes, mutant.version
                 )
         return difference or describe_recorded(recorded, fact.key, mutant_facts)
 

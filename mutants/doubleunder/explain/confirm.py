@@ -35,7 +35,7 @@ def confirm(
     facts = _steady_facts(candidate, corpus, sandboxes)
     if not facts:
         return None
-    [first_try] = mutant.run_in_new_fork(RunScripts([candidate.script], first_seed=1))
+    first_try = sandboxes.run_elsewhere(RunScripts([candidate.script]), mutant.edited)
     if RAISED_TYPE in first_try.facts and RAISED_TYPE not in facts:
         keys = _most_telling_first(candidate.expr, facts, batches.focus.attributes_set)[:MAX_CHECKS]
         vacuous = {key for key in keys if is_vacuous(candidate.expr, key, facts)}

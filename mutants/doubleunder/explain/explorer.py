@@ -167,7 +167,7 @@ class SubjectExplorer:
                     explained.append(self._without_search(mutant, suites, obstacle))
                     continue
                 with sandboxes.mutant(self.edited_files(mutant)) as version:
-                    with_cause = self._find_cause(mutant, suites, sandboxes.original, version)
+                    with_cause = self._find_cause(mutant, suites, sandboxes, version)
                     explained.append(self._with_search(with_cause, batches, sandboxes, version))
             return explained, batches.reaching_parents
 
@@ -231,13 +231,13 @@ class SubjectExplorer:
         self,
         mutant: Mutant,
         suites: Collection[str],
-        original: CodeVersion | None,
+        sandboxes: Sandboxes | None,
         version: CodeVersion | None,
     ) -> ExplainedMutant:
         if self._workspace.cancelled.is_set():
             raise CancelledError
         studied = MutantUnderStudy(
-            mutant.id, self.focus_of(mutant), self.edited_files(mutant), original, version
+            mutant.id, self.focus_of(mutant), self.edited_files(mutant), sandboxes, version
         )
         explained = ExplainedMutant(mutant, "no-difference" if suites else "unreached")
         for finder in self._cause_finders:

@@ -68,7 +68,11 @@ def _in_the_tests_calls(corpus: Corpus, lines: frozenset[int]) -> list[str]:
             return []
         if replay and (obstacle := obstacle_of(replay, corpus.stock)):
             reasons.append(f"outside the tests that call it, {obstacle}")
-        reasons += [_needs(type_name, corpus.stock) for type_name in _unwritable_types(call.expr)]
+        reasons += [
+            _needs(type_name, corpus.stock)
+            for type_name in _unwritable_types(call.expr)
+            if type_name == STR or type_name not in corpus.stock.by_type
+        ]
     return _about_a_database(reasons)
 
 

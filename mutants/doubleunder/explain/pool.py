@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from doubleunder.explain.sandbox import CodeVersion, SandboxLostError, SandboxProcess, imported_version
 from doubleunder.explain.sessions import SubjectSessions
-from doubleunder_worker.explain.protocol import PublicInterface
+from doubleunder_worker.explain.protocol import PublicInterface, RunScripts, ScriptResult
 
 
 @dataclass(frozen=True)
@@ -16,12 +16,18 @@ class Sandboxes:
     """Holds the sandboxes that one thread needs to compare mutants with the original."""
 
     process: SandboxProcess  # it has nothing of the subject imported
+    process_elsewhere: SandboxProcess  # this one seems to be on another day and machine
     original: CodeVersion
-    elsewhere: CodeVersion  # the original too, in a process that seems to be on another day and machine
+    elsewhere: CodeVersion  # the original too, in a fork of that
     interface: PublicInterface
 
     def mutant(self, edited: Mapping[str, bytes]) -> contextlib.AbstractContextManager[CodeVersion]:
         return imported_version(self.process, list(edited), edited)
+
+    def run_elsewhere(self, request: RunScripts, edited: Mapping[str, bytes]) -> ScriptResult:
+        """Run one script on a mutant, on another day and machine, and with other random numbers."""
+        with imported_version(self.process_elsewhere, list(edited), edited) as version:
+            return version.run(request._replace(first_seed=1))[0]
 
 
 class SandboxPool:
@@ -58,7 +64,9 @@ class SandboxPool:
             there = keep_open(self._sessions.sandbox(is_elsewhere=True))
             original = keep_open(imported_version(here, []))
             interface = original.describe_interface()
-            return Sandboxes(here, original, keep_open(imported_version(there, first_package)), interface)
+            return Sandboxes(
+                here, there, original, keep_open(imported_version(there, first_package)), interface
+            )
         except SandboxLostError as error:
             self.obstacle = f"the code can't be imported outside its tests: {error}"
             return None

@@ -78,7 +78,8 @@ class CodeVersion:
     Calls run in a fork of that process. To save time they share one, which tries to undo what each leaves.
     """
 
-    def __init__(self, importer: SandboxProcess) -> None:
+    def __init__(self, importer: SandboxProcess, edited: Mapping[str, bytes]) -> None:
+        self.edited = edited  # the text of the files that differ from the original's
         self._importer = importer
         self._fork: SandboxProcess | None = None
 
@@ -129,7 +130,7 @@ def imported_version(
     """Import these files in a fork of the sandbox. A call imports any others when it needs them."""
     with contextlib.closing(sandbox.fork()) as importer:
         importer.send(ImportVersion(tuple(files), dict(edited or {})))
-        version = CodeVersion(importer)
+        version = CodeVersion(importer, edited or {})
         try:
             yield version
         finally:

@@ -99,7 +99,14 @@ def _surprise(value: Expr, recorded: Sequence[Expr]) -> float:
         return 0
     if all(known.type_name != value.type_name for known in recorded):
         return 6
+    known_items = {item_type for known in recorded for item_type in _item_types(known)}
+    if known_items and not _item_types(value) <= known_items:
+        return 6
     return 0.5 if value.form == "literal" else 0
+
+
+def _item_types(value: Expr) -> set[str]:
+    return {item.type_name for item in value.parts} if value.form in CONTAINER_FORMS.values() else set()
 
 
 def inner_calls(call: Expr) -> Iterator[Expr]:

@@ -24,7 +24,7 @@ def false_claims(difference, original_root, mutant_root, python=sys.executable):
         claim = json.dumps([difference["imports"], difference["call"], difference[side]])
         variables = os.environ | {
             "PYTHONPATH": f"{root}{os.pathsep}{Path(root, 'src')}",
-            "PYTHONHASHSEED": "0",
+            "PYTHONHASHSEED": "7",
         }
         command = [python, "-B", "-c", Path(__file__).read_text(), claim]
         done = subprocess.run(command, cwd=root, env=variables, capture_output=True, text=True, timeout=60)

@@ -63,6 +63,9 @@ SOURCE = """
     def lucky():
         return 7
 
+    def names():
+        return sorted({"ab", "cd", "ef", "gh", "ij", "kl"})
+
     def applied(function):
         return function(3)
 
@@ -92,7 +95,7 @@ TESTS = """
             return number * 3
 
         till.kind(1), till.sizes(2), till.doubled(till.RATE), till.lucky(), till.applied(triple)
-        till.each([1]), till.Label("a")
+        till.names(), till.each([1]), till.Label("a")
     """
 EDITS = {
     "operator": ("NotImplemented  # for +", "None"),
@@ -105,6 +108,7 @@ EDITS = {
     "other argument": ("RATE = 20", "RATE = 21"),
     "private warning": ('warnings.warn("old", _Old)', "pass"),
     "random": ("return 7", "return random.random()"),
+    "hash order": ("sorted({", "list({"),
     "definition": ("function(3)", "function(4)"),
     "repr": ('"!"', '"?"'),
     "behind a repr": ('"<" + text + ">"', '"<" + text + ">" if True else None'),
