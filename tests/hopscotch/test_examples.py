@@ -1,5 +1,7 @@
 """What Hopscotch's model leaves out: a known digest, bad input, and what is promised of every seed."""
 
+from fractions import Fraction
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -23,7 +25,7 @@ def test_a_state_is_frozen_all_the_way_down():
 
 
 def test_bad_input_is_refused():
-    for seed in (None, 1.0, True, b"abc", (1,)):
+    for seed in (None, 1.0, True, b"abc", (1,), Fraction(7)):
         with pytest.raises(TypeError) as error:
             start(seed)
         assert str(error.value) == f"a seed must be an integer or a string, got {seed!r}"

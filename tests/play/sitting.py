@@ -45,10 +45,12 @@ class Notepad(Pen):
         words.clear()
 
     def write(self, text, *_, **__):
+        assert isinstance(text, str)
         self.words |= {text} - {""}
 
     def card(self, place, *lines, **_):
-        self.words |= {text for text, _, _ in lines if text}
+        for text, _, _ in lines:
+            self.write(text)
 
     def bar_button(self, index, text, lit=False):
         self.write(text)

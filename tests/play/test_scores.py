@@ -108,6 +108,16 @@ def test_a_damaged_file_is_set_aside(damage, path, capsys):
     assert capsys.readouterr().err == f"The best scores were damaged, and have been set aside as {aside}\n"
 
 
+def test_a_damaged_file_is_named_by_its_crc_32(path):
+    for damage, checksum in (
+        (b"123456789", "cbf43926"),
+        (b"", "00000000"),
+    ):  # the standard's check value, and zero
+        path.write_bytes(damage)
+        BestScores(path)
+        assert path.with_name(f"best.json.damaged-{checksum}").read_bytes() == damage
+
+
 def test_damage_during_play_overwrites_neither_itself_nor_earlier_damage(path):
     path.write_bytes(b"first")
     scores = BestScores(path)

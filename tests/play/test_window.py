@@ -72,6 +72,19 @@ def test_with_no_audio_device_the_speaker_is_silent(monkeypatch, capfd):
     assert (pygame.mixer.get_init(), capfd.readouterr().err) == (None, "")
 
 
+def test_what_a_driver_writes_as_it_starts_is_dropped(monkeypatch, capfd):
+    for module in (pygame.display, pygame.mixer):
+
+        def complain(*arguments, init=module.init, **options):
+            os.write(2, b"no such device")
+            init(*arguments, **options)
+
+        monkeypatch.setattr(module, "init", complain)
+    with window("Tag"):
+        Speaker()
+    assert capfd.readouterr().err == ""
+
+
 def test_only_what_is_written_while_hushed_is_dropped(capfd):
     open_files = psutil.Process().num_fds()
     with hushed():

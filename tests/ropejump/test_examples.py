@@ -1,8 +1,5 @@
-"""What Rope Jump's model leaves out: known results, free fall, rounding and bad input."""
+"""What Rope Jump's model leaves out: known results, free fall and rounding."""
 
-import math
-
-import pytest
 from pytest import approx
 
 from games.ropejump import Pass, advance, crouch, feet_height, press, replay, start
@@ -51,21 +48,6 @@ def test_replay_sees_a_press_at_the_first_tick_at_or_after_it():
 
 def test_replay_takes_presses_in_any_order_and_ignores_those_after_the_trip():
     assert outcome(replay(iter([2.2, 1e308, 1.0]))) == (2, 1, True)
-
-
-def test_bad_input_is_refused():
-    def message(call, *arguments):
-        with pytest.raises(ValueError) as error:
-            call(*arguments)
-        return str(error.value)
-
-    for bad in (-0.001, math.nan, math.inf):
-        for run in (start(), press(start()), advance(start(), 5)):  # at rest, in the air and tripped
-            assert message(advance, run, bad) == f"dt must be finite and not negative, got {bad}"
-        for presses in ([bad, 1, 9], [1, bad, 9], [1, 9, bad]):
-            assert message(replay, presses) == f"a press time must be finite and not negative, got {bad}"
-    for bad in (0, -60, math.nan, math.inf):
-        assert message(replay, [], bad) == f"hz must be finite and positive, got {bad}"
 
 
 def test_a_hop_is_free_flight():

@@ -1,15 +1,13 @@
 """Rope Jump beside its model: once as a player meets it, and once as a caller of the rules does."""
 
+import math
 from collections import Counter
 from fractions import Fraction
 from itertools import product
 from random import Random
 from typing import ClassVar
 
-import pygame
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
 
 from games import ropejump
@@ -18,7 +16,6 @@ from games.play.ropejump.game import Game, new_game
 from oracle import ropejump as oracle
 from oracle.ropejump_play import RopeJump
 from tests.machines import CHANCE, Machine, at_each_effort, explore
-from tests.play.driver import launch
 from tests.play.driver import sdl as sdl
 from tests.play.player import Player, tap_cell
 from tests.play.sitting import Notepad, write_scores
@@ -267,40 +264,51 @@ class RopeJumpCaller(Machine):
         )
 
 
+def test_bad_input_is_refused():
+    def message(call, *arguments):
+        with pytest.raises(ValueError) as error:
+            call(*arguments)
+        return str(error.value)
+
+    at_rest = ropejump.start()
+    in_the_air, tripped = ropejump.press(at_rest), ropejump.advance(at_rest, 5)
+    for bad in (-0.001, -1e-12, math.nan, math.inf):
+        for run in (at_rest, in_the_air, tripped):
+            assert message(ropejump.advance, run, bad) == f"dt must be finite and not negative, got {bad}"
+        for presses in ([bad, 1, 9], [1, bad, 9], [1, 9, bad]):
+            assert (
+                message(ropejump.replay, presses)
+                == f"a press time must be finite and not negative, got {bad}"
+            )
+    for bad in (0, -60, math.nan, math.inf):
+        assert message(ropejump.replay, [], bad) == f"hz must be finite and positive, got {bad}"
+
+
 @at_each_effort
-def test_a_caller_gets_what_the_model_says(effort):
-    must_reach = [*product(EDGES, ["level"], (1, 2, 3)), *product(["exact tie"], LEADS)]
-    explore(RopeJumpCaller, examples=60 * effort, steps=8, must_reach=must_reach)
-
-
-@given(
-    ticks=st.lists(st.integers(0, 400), max_size=12),
-    hz=st.sampled_from((1, 7.5, 10, 30, 59.5, 60, 61, 97, 120, 600)),
-    chance=CHANCE,
-)
-def test_a_replay_ends_as_the_model_says(ticks, hz, chance):
+def test_a_replay_ends_as_the_model_says(effort):
     """A good start of any length, then any presses, on or between the ticks and in any order."""
-    aims = [due - AIR / 2 for due in oracle.pass_times(chance.choice((0, 3, 3, chance.randrange(130))))]
-    times = [aim + some_of(chance, 0.04) for aim in aims]
-    times += [
-        max(times, default=0) // 1 + tick / Fraction(hz) + chance.choice((0, 0, HAIR)) for tick in ticks
-    ]
-    chance.shuffle(times)
-    run, model = ropejump.replay(map(float, times), hz), oracle.replay(times, Fraction(hz))
-    compare_runs(run, model)
-    compare_passes(run, model)
+    chance = Random(0)
+    for hz in (60, 1, 7.5, 10, 12.25, 30, 59.5, 61, 97, 600) * 6 * effort:
+        aims = [due - AIR / 2 for due in oracle.pass_times(chance.choice((0, 3, 6, chance.randrange(130))))]
+        times = [aim + some_of(chance, 0.04) for aim in aims]
+        for _ in range(chance.randrange(12)):
+            tick = int((max(aims, default=0) + some_of(chance, 2)) * Fraction(hz))
+            times += [tick / Fraction(hz) + chance.choice((0, 0, HAIR))] * chance.choice((1, 1, 2))
+        chance.shuffle(times)
+        run = ropejump.replay(map(float, times), *([] if hz == 60 else [hz]))
+        model = oracle.replay(times, Fraction(hz))
+        compare_runs(run, model)
+        compare_passes(run, model)
 
 
-def test_the_command_opens_a_new_game(monkeypatch, tmp_path, words):
-    titles = []
-    monkeypatch.setattr(pygame.display, "flip", lambda: titles.append(pygame.display.get_caption()[0]))
-    monkeypatch.setenv("SDL_AUDIODRIVER", "missing")
-    launch(app.main, monkeypatch, tmp_path, 0.1)
-    assert titles == ["Rope Jump"]
-    assert words > RopeJump().words(best=0)
+def test_the_command_opens_a_new_game(monkeypatch):
+    opened = []
+    monkeypatch.setattr(app, "play", lambda *arguments: opened.append(arguments))
+    app.main()
+    assert opened == [("Rope Jump", new_game(), drawing.draw)]
 
 
-# These come last because saving a score asks for the process id, after which the gate can take no snapshot.
+# The quick tests come first, because saving a score asks for the process id, and the gate takes no snapshot after that.
 @at_each_effort
 def test_a_player_meets_what_the_model_says(effort, tmp_path, words):
     must_reach = [
@@ -325,3 +333,9 @@ def test_whole_runs_in_one_sitting_are_as_the_model_says(effort, tmp_path, words
             player.trip_and_wait(chance)
     finally:
         player.teardown()
+
+
+@at_each_effort
+def test_a_caller_gets_what_the_model_says(effort):
+    must_reach = [*product(EDGES, ["level"], (1, 2, 3)), *product(["exact tie"], LEADS)]
+    explore(RopeJumpCaller, examples=60 * effort, steps=8, must_reach=must_reach)
