@@ -19,6 +19,7 @@ KEY_CODES = {
     name.removeprefix("K_").lower(): code for name, code in vars(pygame).items() if name.startswith("K_")
 }
 MODIFIERS = (pygame.KMOD_NONE, pygame.KMOD_NONE, pygame.KMOD_LSHIFT, pygame.KMOD_CAPS, pygame.KMOD_NUM)
+TOUCH_DEVICES = (0, 1, 7, -2, 2**40, -(2**40))  # SDL's ids are any 64-bit number, and -1 is the mouse's
 OTHER_BUTTONS = (pygame.BUTTON_MIDDLE, pygame.BUTTON_RIGHT, pygame.BUTTON_WHEELUP, pygame.BUTTON_WHEELDOWN)
 WINDOW_NEWS = (
     *(pygame.WINDOWENTER, pygame.WINDOWLEAVE, pygame.WINDOWMOVED, pygame.WINDOWEXPOSED),
@@ -163,7 +164,7 @@ def _tap(chance, x, y, size):
         events = [_button(pygame.MOUSEBUTTONDOWN, pixel), _finger(pygame.FINGERDOWN, x, y, touch_id=-1)]
     else:
         finger = _finger(
-            pygame.FINGERDOWN, x, y, touch_id=chance.choice((0, 1, 7)), number=chance.randrange(3)
+            pygame.FINGERDOWN, x, y, touch_id=chance.choice(TOUCH_DEVICES), number=chance.randrange(3)
         )
         events = [finger, _button(pygame.MOUSEBUTTONDOWN, pixel, touch=True)]
     return chance.choice((events[:1], events, events[::-1]))

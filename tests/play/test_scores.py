@@ -3,11 +3,14 @@
 import json
 import os
 import sys
+from itertools import product
 from pathlib import Path
 
 import pytest
+from hypothesis.stateful import rule
 
 from games.play.scores import BestScores, default_path
+from tests.machines import CHANCE, Machine, at_each_effort, explore
 
 SAVED = b'{"format": 1, "best": {"SRSS": 12, "ropejump": 30}}'  # every later release must open this
 
@@ -142,3 +145,94 @@ def test_an_unreadable_file_doesnt_stop_the_game(path, capsys):
     path.mkdir()
     assert BestScores(path).best("SRSS") == 0
     assert capsys.readouterr().err.startswith(f"Can't read the best scores in {path}: ")
+
+
+class TwoWindows(Machine):
+    """Two windows share a file, which meets every kind of trouble between their saves."""
+
+    CONTESTS = ("ropejump", "SRSS", "é")
+    STATES = ("missing", "sound", "damaged", "later", "on a full disk")
+
+    def __init__(self, reached, path, monkeypatch, capsys):
+        super().__init__(reached)
+        for file in path.parent.iterdir():
+            file.unlink()
+        monkeypatch.setattr(os, "fsync", self.fsync)
+        capsys.readouterr()
+        self.path, self.capsys = path, capsys
+        self.state, self.content, self.set_aside = "missing", None, set()
+        self.windows, self.known = [BestScores(path), BestScores(path)], [{}, {}]
+
+    def fsync(self, _):
+        if self.state == "on a full disk":
+            raise OSError("disk full")
+
+    @rule(chance=CHANCE)
+    def meet_trouble_and_carry_on(self, chance):
+        self.replace_the_file(chance)
+        for _ in range(chance.randint(1, 4)):
+            window = chance.randrange(2)
+            if chance.random() < 0.25:
+                complaints = self.reopen(window)
+            else:
+                complaints = self.record(window, chance.choice(self.CONTESTS), chance.randint(-1, 12))
+            self.compare(complaints)
+
+    def replace_the_file(self, chance):
+        self.state = chance.choice(self.STATES)
+        best = {contest: chance.randrange(10) for contest in chance.sample(self.CONTESTS, 2)}
+        self.content = json.dumps({"format": 1, "best": best}).encode()
+        if self.state == "later":
+            self.content = json.dumps({"format": chance.choice((2, 10)), "best": best}).encode()
+        if self.state == "damaged":
+            self.content = self.content[: chance.randrange(len(self.content))]
+        self.path.write_bytes(self.content)
+        if self.state == "missing":
+            self.path.unlink()
+
+    def read(self):
+        """Return the scores that a window gets from the file, and how many complaints it makes."""
+        if self.state == "damaged":
+            self.state = "missing"
+            self.set_aside.add(self.content)
+            return {}, 1
+        if self.state in ("missing", "later"):
+            return {}, int(self.state == "later")
+        return json.loads(self.content)["best"], 0
+
+    def reopen(self, window):
+        self.reach("open", self.state)
+        self.windows[window] = BestScores(self.path)
+        self.known[window], complaints = self.read()
+        return complaints
+
+    def record(self, window, contest, score):
+        self.windows[window].record(contest, score)
+        known = self.known[window]
+        self.reach("better" if score > known.get(contest, 0) else "no better", self.state)
+        if score <= known.get(contest, 0):
+            return 0
+        known[contest] = score
+        saved, complaints = self.read()
+        known |= {name: best for name, best in saved.items() if best >= known.get(name, 0)}
+        if self.state in ("later", "on a full disk"):
+            return 1
+        self.state, self.content = "sound", self.path.read_bytes()
+        assert json.loads(self.content) == {"format": 1, "best": known}
+        return complaints
+
+    def compare(self, complaints):
+        for window, known in zip(self.windows, self.known, strict=True):
+            assert [window.best(name) for name in self.CONTESTS] == [
+                known.get(name, 0) for name in self.CONTESTS
+            ]
+        found = files(self.path.parent)
+        assert found.pop(self.path.name, None) == (None if self.state == "missing" else self.content)
+        assert sorted(found.values()) == sorted(self.set_aside)
+        assert len(self.capsys.readouterr().err.splitlines()) == complaints
+
+
+@at_each_effort
+def test_no_trouble_loses_a_score_in_either_of_two_windows(effort, path, monkeypatch, capsys):
+    must_reach = product(("open", "better", "no better"), TwoWindows.STATES)
+    explore(TwoWindows, path, monkeypatch, capsys, examples=20 * effort, steps=5, must_reach=must_reach)

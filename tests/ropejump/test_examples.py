@@ -3,6 +3,7 @@
 from pytest import approx
 
 from games.ropejump import Pass, advance, crouch, feet_height, press, replay, start
+from games.ropejump.jumper import Hop, Jumper
 from games.ropejump.schedule import gap_after
 from tests.ropejump.players import AIR, HIGH_AIR, outcome, play, recorded, standing
 
@@ -48,6 +49,12 @@ def test_replay_sees_a_press_at_the_first_tick_at_or_after_it():
 
 def test_replay_takes_presses_in_any_order_and_ignores_those_after_the_trip():
     assert outcome(replay(iter([2.2, 1e308, 1.0]))) == (2, 1, True)
+
+
+def test_a_figure_stands_on_the_ground_until_its_first_hop_starts():
+    run = advance(start()._replace(jumper=Jumper(Hop(start=1.2))), 1)
+    assert (feet_height(run), crouch(run)) == (0, 0)
+    assert outcome(advance(run, 0.15)) == (0, 0, True)
 
 
 def test_a_hop_is_free_flight():
