@@ -24,8 +24,9 @@ LOGGER = re.compile(
 READY_MADE_LOGGERS = ("logging", "logging.root", "loguru.logger")
 ONLY_DESCRIBE = re.compile(
     r"builtins\.(len|str|repr|ascii|format|type|id|hex|abs|round|int|float|bool|isinstance|getattr)"
-    r"|traceback\.format_exc|sys\.exc_info"
+    r"|traceback\.format_exc|sys\.exc_info|time\.(time|monotonic|perf_counter)|os\.getpid|pprint\.pformat|json\.dumps"
 )
+DESCRIBING_METHODS = ("keys", "values", "items", "isoformat", "strftime", "total_seconds", "hex")
 # A comprehension counts as work because it may use up an iterator.
 WORK = ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr | Comprehension
 DECIDES_WHAT_RUNS = ast.BoolOp | ast.IfExp | ast.Compare | ast.Lambda | Comprehension
@@ -156,6 +157,8 @@ class LoggingCalls:
             case ast.Await(ast.Call() as call) if self.is_logging(call):
                 return False
             case ast.Call(ast.Attribute(ast.Constant(str()), "format")):
+                return False
+            case ast.Call(ast.Attribute(_, method)) if method in DESCRIBING_METHODS:
                 return False
             case ast.Call(ast.Attribute(logger, "isEnabledFor")):
                 return not self._is_logger(self.names, logger)

@@ -10,8 +10,8 @@ from doubleunder.analysis.classes import AnyClass, Classes, ProjectClass
 from doubleunder.analysis.names import Names
 
 TAKE_A_MESSAGE = re.compile(r"warnings\.(warn|warn_explicit|deprecated)|typing\.deprecated|sys\.exit")
-HELP_KEYWORDS = ("help", "short_help", "help_text", "description", "epilog", "usage")
-HELP_LIBRARIES = ("argparse", "optparse", "click", "typer", "django")
+HELP_KEYWORDS = ("help", "short_help", "help_text", "description", "epilog", "usage", "metavar")
+HELP_LIBRARIES = ("argparse", "optparse", "click", "typer", "django", "pydantic", "fastapi")
 HELP_METHODS = re.compile(r"add_(argument(_group)?|option|parser|subparsers)|addoption")
 EXCEPTION_NAME = re.compile(r".*\.\w*(Error|Exception|Warning)")
 HOLD_A_RESULT = ("builtins.StopIteration", "builtins.StopAsyncIteration")

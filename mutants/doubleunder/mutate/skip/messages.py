@@ -1,4 +1,4 @@
-"""Decides, by where a string goes, whether it is data or the text of an exception, a warning or a help page.
+"""Decides, by where a string goes, whether it is data or the text of an exception, a warning, a help page or a `repr`.
 
 A string is followed through formatting and through local variables, since all their uses can be seen. If it goes
 anywhere else, it counts as data.
@@ -248,6 +248,8 @@ class MessageTexts:
     def _through_return(self, function: ast.AST) -> Destination:
         if not isinstance(function, ast.FunctionDef) or function.decorator_list:
             return Destination.DATA
+        if function.name == "__repr__":
+            return Destination.MESSAGE
         gives_text = function.name == "__str__" or IS_MESSAGE.fullmatch(function.name)
         if gives_text and self._is_exception(self.names.scope[function]):
             return Destination.MESSAGE

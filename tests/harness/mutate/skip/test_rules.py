@@ -41,6 +41,7 @@ def rule_of(code, name="7 → 8", **options):
         ("logging", "import logging as l\nlog = l.getLogger('app')\nlog.info('%s of %d', a + 1, len(b))"),
         ("logging", "from logging import warning\nwarning('a', f'{b[0]!r:>3}', c[1:])"),
         ("logging", "from logging import Logger\ndef f(to: Logger | None): to.debug('a', exc_info=True)"),
+        ("logging", "import logging, time\nlogging.info('%s %s', a.keys(), time.time() - b)"),
         ("logging", "from loguru import logger\nlogger.bind(a=1).info('a')"),
         (
             "logging",
@@ -186,6 +187,9 @@ def rules_of_the_text(code):
         "class E(OSError):\n    def __str__(self):\n        return 'No way'",
         "class F:\n    default_error_messages = {'a': 'No way'}",
         "parser.add_argument('-a', help='No way')",
+        "parser.add_argument('-a', metavar='No way')",
+        "from pydantic import Field\nField(description='No way')",
+        "class A:\n    def __repr__(self):\n        return 'No way'",
         "import click\nclick.option('-a', help='No way')",
     ],
 )
@@ -211,7 +215,7 @@ def test_the_wording_of_a_message_is_skipped(code):
         "_TEXTS = {1: 'No way'}\ndef f(n):\n    raise OSError(_TEXTS[n])",
         "def fail(why):\n    raise OSError(why)\nfail('No way')",
         "Ticket(help='No way')",
-        "class A:\n    def __repr__(self):\n        return 'No way'",
+        "class A:\n    def __str__(self):\n        return 'No way'",
     ],
 )
 def test_a_string_that_may_be_data_is_not(code):
