@@ -38,7 +38,7 @@ class Shape(NamedTuple):
     @property
     def amplitude(self) -> float:
         """The apex's distance from the axis."""
-        return float(abs(self.across).max())
+        return float(self.across.real.max())
 
     @property
     def lag(self) -> float:

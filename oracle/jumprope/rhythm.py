@@ -49,6 +49,11 @@ class Rhythm(NamedTuple):
         """Give the time at which this beat's hop is due to land."""
         return self.beat + min(self.period, FLIGHT_A_PASS * self.passes)
 
+    @property
+    def overhead(self) -> float:
+        """Give the time at which the hands want the cord overhead."""
+        return (self.beat + self.landing - self.period) / 2
+
     def nudged(self, now: float, most_passes: int) -> Rhythm:
         """Give the rhythm after a key that asks for up to so many passes."""
         late = now - self.next_beat

@@ -41,9 +41,8 @@ def turn(rope: Rope, rhythm: Rhythm, hop: Hop | None, first: int, last: int) -> 
     Give the rope, its clean passes, and the substep of the catch if there was one.
     """
     cord, rate, turns = rope
-    period = rhythm.period
-    steady = rhythm.passes / period
-    due_overhead = (rhythm.beat + rhythm.landing - period) / 2
+    steady = rhythm.passes / rhythm.period
+    due_overhead = rhythm.overhead
     takeoff, landing = (0.0, 0.0) if hop is None else (hop.takeoff, hop.landing)
     half_gravity = GRAVITY / 2
     soles = 0.0

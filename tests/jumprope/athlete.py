@@ -16,7 +16,7 @@ from games.play.jumprope.game import new_game
 from oracle import jumprope as oracle
 from oracle.shell import Drag, Key
 from tests.jumprope.cords import NOWHERE, Puppet
-from tests.jumprope.observed import compare_board, compare_cues, compare_games
+from tests.jumprope.observed import check_types, compare_board, compare_cues, compare_games
 from tests.play.player import BAR, Player, key, share, tap, tap_cell
 from tests.play.sitting import events_for
 
@@ -136,6 +136,7 @@ class Athlete(Player):
     @invariant()
     def the_board_shows_what_the_model_says(self):
         self.sitting.frame(None, [], Fraction(0))  # a rule may have rewound the game since it was last drawn
+        check_types(self.game)
         compare_board(self.game, self.model.game, self.model.best)
 
     @contextmanager

@@ -28,6 +28,7 @@ class Puppet(NamedTuple):
     strings: Strings
     rope: object
     links: int = LINKS
+    cast_at: float = 0  # a cord can't be spun up from rest, so the first rate matters
     rate: float = 0
     turns: float = 0
     substeps: int = 0
@@ -45,7 +46,7 @@ class Puppet(NamedTuple):
         return self.lag + math.tau * self.turns
 
     def cast(self, rate):
-        return Puppet(self.strings, self.rope, self.links, rate)
+        return Puppet(self.strings, self.rope, self.links, rate, rate)
 
     def step(self, rate):
         strings, turns, substeps = self.strings, self.turns + rate * SUBSTEP, self.substeps + 1
@@ -54,7 +55,7 @@ class Puppet(NamedTuple):
         else:
             went_under = (turns - self.BOTTOM) // 1 > (self.turns - self.BOTTOM) // 1
             height = strings.clearance if went_under else NOWHERE
-        return Puppet(strings, self.rope, self.links, rate, turns, substeps, went_under, height)
+        return Puppet(strings, self.rope, self.links, self.cast_at, rate, turns, substeps, went_under, height)
 
     def trips(self, soles):
         return self.height >= soles
@@ -65,7 +66,7 @@ class Puppet(NamedTuple):
 
     def matches(self, other):
         same_cast = (self.rope, self.links, self.substeps) == (other.rope, other.links, other.substeps)
-        return same_cast and abs(self.turns - other.turns) < 1e-7
+        return same_cast and abs(self.turns - other.turns) + abs(self.cast_at - other.cast_at) < 1e-7
 
 
 def in_place_of_the_physics(strings):

@@ -106,9 +106,15 @@ class Jumper(Athlete):
     @rule(chance=CHANCE)
     def hammer_the_keys(self, chance):
         self.get_going(chance)
+        if chance.random() < 0.5:
+            self.open_heat(chance)
+            self.wait(chance, chance.randrange(SECOND))
+        gaps = chance.choice(((0,), (0, 1, 18), (0, 1, 10, 35, 36, 60, 250)))
         for _ in range(chance.randint(2, 8)):
             self.press(chance, chance.choice((*FEET, "both")))
-            self.wait(chance, chance.choice((0, 1, 10, 35, 36, 60, 250)))
+            self.wait(chance, chance.choice(gaps))
+            with self.rewound():
+                self.wait(chance, 2)
 
     @rule(chance=CHANCE)
     def take_the_pace_to_a_limit(self, chance):

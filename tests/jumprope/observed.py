@@ -6,6 +6,7 @@ from games.jumprope.cues import Cue
 from games.jumprope.heat import advance
 from games.play.jumprope.captions import beat_phase, explanation, instruction
 from games.play.jumprope.drawing.board import draw_board
+from tests.jumprope.support import assert_typed
 from tests.play.sitting import Notepad
 
 
@@ -25,7 +26,10 @@ def compare_heats(heat, model):
     )
     assert (judge.clicks, judge.misses, judge.false_start, judge.counted, judge.score) == model.tally
     assert_close((heat.clock, heat.soles, heat.cord.rate), (model.clock, model.soles, model.rate))
-    assert_close((*rhythm, rhythm.next_beat), (*model.rhythm, model.rhythm.next_beat))
+    assert_close(
+        (*rhythm, rhythm.next_beat, rhythm.overhead),
+        (*model.rhythm, model.rhythm.next_beat, model.rhythm.overhead),
+    )
     if model.hop:
         assert heat.hop.foot == model.hop.foot
         assert_close(heat.hop[1:], model.hop[1:])
@@ -56,6 +60,15 @@ def compare_games(game, model):
     dots = beat_phase(heat)
     assert 0 <= dots <= 1
     assert_close([(dots - model.dots + 0.5) % 1], [0.5])  # on the beat, 0 and 1 are the same
+
+
+def check_types(game):
+    heat = game.heat
+    assert_typed(game)
+    assert_typed(heat, but=("shape", "cord"))  # which may be a puppet
+    for part in (heat.judge, heat.judge.event, heat.rhythm, heat.hop, heat.slip):
+        if part:
+            assert_typed(part)
 
 
 def compare_cues(heat, model, seconds):

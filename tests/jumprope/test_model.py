@@ -14,7 +14,9 @@ from pytest import approx
 
 from games.jumprope.cues import Tone, Wave, call_outs, start_sequence
 from games.jumprope.events import EVENTS
+from games.jumprope.faults import miss_fault
 from games.jumprope.heat import advance, new_heat, press
+from games.jumprope.jumper import Rhythm
 from games.jumprope.rope import Rope
 from games.play.jumprope import app, game
 from games.play.jumprope.sound import note_for
@@ -67,6 +69,13 @@ def test_the_programme_of_cues_is_the_models_for_any_length_of_heat():
         theirs = MODEL_EVENTS[event.code]._replace(duration=duration)
         assert start_sequence(ours) + call_outs(ours) == programme(theirs)
         assert event.duration == MODEL_EVENTS[event.code].duration
+
+
+def test_a_miss_has_the_models_fault_for_any_rhythm_that_a_caller_gives():
+    for pace, passes, time in itertools.product(
+        (0.2, 0.28, 0.29, 0.4, 0.79, 0.8), (1, 2, 3), (5, 5.4, 5.41, 7)
+    ):
+        assert miss_fault(Rhythm(5, pace, passes), time) == oracle.Rhythm(5, pace, passes).fault_of_miss(time)
 
 
 def test_the_command_opens_the_game_in_a_window_with_its_name(hall, monkeypatch, tmp_path):

@@ -10,7 +10,7 @@ from pytest import approx
 from games.jumprope.rope import Rope
 from games.jumprope.shape import NoSteadyShape, first_guess, steady_shape
 from oracle.troposkein import troposkein
-from tests.jumprope.support import refused
+from tests.jumprope.support import assert_typed, refused
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +75,7 @@ def test_the_standard_rope_has_the_shape_that_it_was_fitted_to_and_just_clears_t
 
 
 def test_the_rope_runs_from_handle_to_handle_in_mirror_image(shape):
+    assert_typed(shape)
     assert shape.rope == Rope()
     assert shape.x[[0, 24, 48]] == approx([-0.35, 0, 0.35], abs=1e-6)
     assert abs(shape.across[0]) == approx(0.13, abs=1e-6)
