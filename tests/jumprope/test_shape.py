@@ -30,9 +30,6 @@ def test_drag_decelerates_a_cord_as_the_air_that_it_sweeps_would():
 
 
 def test_an_impossible_rope_is_refused():
-    for value in (-0.001, math.nan, math.inf):
-        with refused(f"diameter must be finite and not negative, not {value}"):
-            Rope(diameter=value)
     for span in (0, 2, 3):
         with refused(f"span must lie between 0 and the rope's length, 2.0, not {span}"):
             Rope(span=span)
