@@ -90,7 +90,8 @@ def _restore_length(nodes: Array, pull: Array, mass: Array, link: float) -> None
     """Move the nodes, above the floor, until each link has its length, and add what that took to `pull`."""
     give = np.zeros(len(nodes))  # the handles have none
     give[1:-1] = 1 / mass.ravel()
-    for attempt in range(len(pull)):  # one or two are usual, and a longer chain may need more
+    # One or two attempts are usual. Where the floor undoes part of each, a long chain needs dozens.
+    for attempt in range(len(pull) * len(nodes)):
         nodes[:, 1] = np.maximum(nodes[:, 1], 0)
         links = nodes[1:] - nodes[:-1]
         squares = np.vecdot(links, links)

@@ -209,9 +209,9 @@ def test_a_cord_cannot_push(weightless):
     assert np.array_equal(step(cord._replace(pull=cord.pull - 0.2), 0).nodes, step(cord, 0).nodes)
 
 
-def test_a_cord_too_short_to_join_the_handles_says_so(weightless):
+def test_a_cord_too_short_to_join_the_handles_says_so():
     with refused("the cord could not be brought back to its length", ArithmeticError):
-        step(cast(weightless, 3)._replace(rope=Rope(length=0.6, span=0.5)), 3)
+        step(cast(steady_shape(Rope(), 12), 3)._replace(rope=Rope(length=0.6, span=0.5)), 3)
 
 
 def test_with_still_hands_and_no_air_a_falling_cord_gains_the_energy_that_it_loses():
