@@ -123,6 +123,9 @@ class Jumper(Athlete):
         self.cast(chance, pace, chance.choice(FEET))
         self.try_every_trick(chance)
         self.wait_until(chance, self.next_beat() + late)
+        for foot in FEET:
+            with self.rewound():
+                self.press(chance, foot)
         self.press(chance, chance.choice((*FEET, "both")))
         self.wait_until(chance, self.next_beat() + chance.choice((-20, -2, -1, 0)))
         self.trick(chance, "a trip")
