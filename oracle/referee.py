@@ -22,7 +22,11 @@ def went_under(before: Floats, after: Floats, hands: float) -> bool:
 
 
 def touched(before: Floats, after: Floats, soles: float, hands: float) -> bool:
-    """Say whether some node, on its way, was between all three pairs of the box's faces at once."""
+    """Say whether some node, on its way, was between all three pairs of the box's faces at once.
+
+    Sideways, a node counts as being where it ends.
+    """
+    before = np.column_stack([after[:, 0], before[:, 1:]])
     low = np.array([-_HALF_WIDTH, soles, -_HALF_LENGTH])
     high = np.array([_HALF_WIDTH, hands, _HALF_LENGTH])
     travel = after - before

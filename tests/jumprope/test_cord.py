@@ -34,6 +34,10 @@ def turned(points, angle, axis_height=1.02):
     return (points - axis) @ [[1, 0, 0], [0, cos, sin], [0, -sin, cos]] + axis
 
 
+def points(chance, count, *ranges):
+    return np.array([[chance.uniform(*limits) for limits in ranges] for _ in range(count)])
+
+
 def run(cord, steps):
     cords = [cord]
     for _ in range(steps):
@@ -95,18 +99,11 @@ def test_a_pass_that_pauses_exactly_under_the_feet_counts_once():
 def test_the_referee_makes_the_same_calls_on_any_cord_near_the_shoes():
     chance, calls = random.Random(0), set()
     for _ in range(200):
-        rope, soles = (
-            Rope(axis_height=chance.choice((0.3, 1.02))),
-            chance.choice((0, chance.uniform(0, 0.25))),
-        )
+        rope = Rope(axis_height=chance.choice((0.3, 1.02)))
+        soles = chance.choice((0, chance.uniform(0, 0.25)))
         count = chance.choice((3, 5, 7))
-        before = np.array(
-            [
-                [chance.uniform(-0.2, 0.2), chance.uniform(0, 0.4), chance.uniform(-0.3, 0.3)]
-                for _ in range(count)
-            ]
-        )
-        after = before + [[0, chance.uniform(0, 0.1), chance.uniform(-0.4, 0.2)] for _ in range(count)]
+        before = points(chance, count, (-0.2, 0.2), (0, 0.4), (-0.3, 0.3))
+        after = before + points(chance, count, (-0.05, 0.05), (0, 0.1), (-0.4, 0.2))
         cord = Cord(rope, 0, 0, after, None, before, None, None, None)
         call = referee.touched(before, after, soles, rope.axis_height)
         assert trips(cord, soles) == call
