@@ -1,4 +1,7 @@
-"""Finds the names that a module's classes use in the annotations of their fields, which a library may act on."""
+"""Works out whether a type alias leads into a class's field that a library such as pydantic may act on.
+
+It goes by spelling alone, and so errs towards saying that it does.
+"""
 
 import ast
 import re
@@ -8,58 +11,102 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from doubleunder.analysis.mentions import names_in
-from doubleunder_worker.source.syntax import FILENAME, UNCOMPILABLE
+from doubleunder_worker.source.syntax import FILENAME, UNCOMPILABLE, Function, statements_in
 from doubleunder_worker.source.text import Source
 
 WORD = re.compile(r"\w+")
 MAY_BE_A_TYPE = ast.Subscript | ast.BinOp | ast.Name | ast.Attribute
-ONLY_FOR_TYPE_CHECKERS = re.compile(r"(\w+\.)*(Protocol|Generic|ABC|object)\b")
+# These bases and decorators leave a field's type alone. Any other may act on it.
+PLAIN = re.compile(
+    r"(\w+\.)*(Protocol|Generic|ABC|object|NamedTuple|TypedDict|dataclass|define|frozen|final|total_ordering)\b"
+)
+# A module that mentions one of these may act on the fields of any plain class that it mentions.
+READS_ANNOTATIONS = re.compile(
+    r"pydantic|fastapi|msgspec|cattrs?|dacite|mashumaro|marshmallow_dataclass|tyro|omegaconf|typeguard|beartype"
+    r"|get_type_hints|get_annotations|__annotations__"
+)
+
+
+class _Type(NamedTuple):
+    """Names an alias or a plain class, and the file that defines it."""
+
+    file: str
+    name: str
+    is_class: bool = False
 
 
 class _FieldUses(NamedTuple):
-    """Says, by spelling alone, how names lead into the fields of one module's classes."""
+    """Says how names lead into the fields of one module's classes."""
 
-    in_fields: frozenset[str]
-    aliases: dict[str, set[str]]  # for each name, the names that are defined or imported in terms of it
+    acted_on: set[str]  # the names in the fields of the classes that aren't plain
+    inspected: set[str]  # every name in the module, if it reads annotations
+    defined: set[str]  # the module's own classes, which aren't those of the same name elsewhere
+    users: dict[str, set[_Type]]  # for each name, the types that are defined in terms of it
 
 
-def is_in_a_field(alias: str, sources: Sequence[Source]) -> bool:
-    """Say whether any of these modules has a field that is annotated with this name, or with an alias of it."""
-    names = [alias]
-    for name in names:
-        for uses in (_field_uses(source) for source in sources if name in source.text):
-            if name in uses.in_fields:
+def is_in_a_field(file: str, alias: str, sources: Sequence[Source]) -> bool:
+    """Say whether any of these modules may act on a field that has a file's alias in its type, directly or not."""
+    pending = [_Type(file, alias)]
+    for home, name, is_class in pending:
+        for source in (source for source in sources if name in source.text):
+            uses = _field_uses(source)
+            if source.file != home and name in uses.defined:
+                continue
+            if name in uses.acted_on or (is_class and name in uses.inspected):
                 return True
-            names += uses.aliases.get(name, set()).difference(names)
+            pending += uses.users.get(name, set()).difference(pending)
     return False
 
 
 @lru_cache(maxsize=256)
 def _field_uses(source: Source) -> _FieldUses:
-    """Return the names in a module's fields. If it can't be parsed, any of its words may be in one."""
+    """Index a module's fields and aliases. If it can't be parsed, any of its words may be in a field."""
     try:
         tree = ast.parse(source.text, FILENAME)
     except UNCOMPILABLE:
-        return _FieldUses(frozenset(WORD.findall(source.text)), {})
-    in_fields: set[str] = set()
-    aliases = defaultdict(set)
+        return _FieldUses(set(WORD.findall(source.text)), set(), set(), {})
+    acted_on: set[str] = set()
+    defined = set()
+    users: dict[str, set[_Type]] = defaultdict(set)
+    for statement in _outside_functions(tree):
+        if isinstance(value := getattr(statement, "value", None), MAY_BE_A_TYPE):
+            for name in names_in(value):
+                users[name].update(_Type(source.file, alias) for alias in _names_defined(statement))
     for node in ast.walk(tree):
         match node:
-            case ast.ClassDef() if _may_act_on_fields(node):
-                annotations = (field.annotation for field in node.body if isinstance(field, ast.AnnAssign))
-                in_fields.update(WORD.findall(" ".join(map(ast.unparse, annotations))))  # quoted ones too
+            case ast.ClassDef() if _is_plain(node):
+                defined.add(node.name)
+                for name in _names_in_fields(node):
+                    users[name].add(_Type(source.file, node.name, is_class=True))
+            case ast.ClassDef():
+                defined.add(node.name)
+                acted_on.update(_names_in_fields(node))
             case ast.alias(name, str(new_name)):
-                aliases[name].add(new_name)
-            case ast.stmt() if isinstance(value := getattr(node, "value", None), MAY_BE_A_TYPE):
-                for name in names_in(value):
-                    aliases[name].update(_names_defined(node))
-    return _FieldUses(frozenset(in_fields), dict(aliases))
+                users[name].add(_Type(source.file, new_name))
+    mentioned = names_in(tree)
+    inspected = mentioned | defined if any(map(READS_ANNOTATIONS.fullmatch, mentioned)) else set()
+    return _FieldUses(acted_on, inspected, defined, dict(users))
 
 
-def _may_act_on_fields(node: ast.ClassDef) -> bool:
-    """Say whether a base, a metaclass or a decorator could read the class's annotations."""
-    has_base = not all(ONLY_FOR_TYPE_CHECKERS.match(ast.unparse(base)) for base in node.bases)
-    return has_base or bool(node.keywords or node.decorator_list)
+def _outside_functions(tree: ast.Module) -> list[ast.stmt]:
+    statements = list(tree.body)
+    for statement in statements:
+        if not isinstance(statement, Function):
+            statements += statements_in(statement)
+    return statements
+
+
+def _is_plain(node: ast.ClassDef) -> bool:
+    has_metaclass = any(keyword.arg == "metaclass" for keyword in node.keywords)
+    return not has_metaclass and all(
+        PLAIN.match(ast.unparse(part)) for part in node.bases + node.decorator_list
+    )
+
+
+def _names_in_fields(node: ast.ClassDef) -> list[str]:
+    """Return the names in the annotations of a class's fields, those in quotes too."""
+    annotations = (field.annotation for field in node.body if isinstance(field, ast.AnnAssign))
+    return WORD.findall(" ".join(map(ast.unparse, annotations)))
 
 
 def _names_defined(statement: ast.AST) -> list[str]:

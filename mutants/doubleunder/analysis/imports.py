@@ -16,7 +16,7 @@ from doubleunder.project.interpreter import Interpreter
 from doubleunder_worker.source.syntax import FILENAME, UNCOMPILABLE, compile_error
 from doubleunder_worker.source.text import Source
 
-IN_A_FIELD = "field:"  # marks a name, among those of the modules that a file's mutants depend on
+IN_A_FIELD = "field:"  # marks an alias, among the names of the modules that a file's mutants depend on
 
 
 class Definition(NamedTuple):
@@ -50,18 +50,18 @@ class Modules:
     def digest(self, module: str) -> str:
         """Return a digest of a module's path and text, which is empty if there is no such module.
 
-        For a name that is marked with IN_A_FIELD, it is empty unless some class's field uses that name.
+        For `FILE:ALIAS`, marked with IN_A_FIELD, it is empty unless some class's field uses that alias.
         """
         if module.startswith(IN_A_FIELD):
-            return "used" if self._is_in_a_field(module.removeprefix(IN_A_FIELD)) else ""
+            return "used" if self._is_in_a_field(*module.removeprefix(IN_A_FIELD).rsplit(":", 1)) else ""
         source = self.source(module)
         return digest(source.file, source.text) if source else ""
 
-    def _is_in_a_field(self, alias: str) -> bool:
+    def _is_in_a_field(self, file: str, alias: str) -> bool:
         sources = list(
             filter(None, map(self.source, {file: name for name, file in self._files.items()}.values()))
         )
-        return is_in_a_field(alias, sources)
+        return is_in_a_field(file, alias, sources)
 
 
 class Imports:
@@ -82,8 +82,8 @@ class Imports:
         return self._exported(names.qualified(node, at), 0)
 
     def is_in_a_field(self, alias: str) -> bool:
-        """Say whether a field of any class in the project is annotated with this name, or with an alias of it."""
-        key = IN_A_FIELD + alias
+        """Say whether a field that may be acted on, anywhere in the project, uses this alias of the file."""
+        key = f"{IN_A_FIELD}{self.own.file}:{alias}"
         if key not in self.consulted:
             self.consulted[key] = self.modules.digest(key)
         return bool(self.consulted[key])

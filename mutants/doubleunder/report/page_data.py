@@ -15,7 +15,7 @@ RULES: dict[Rule, str] = {
     "generated": "Files that a generator has marked as its own, and Django migrations.",
     "platform": "Edits that change nothing on this platform and version of Python.",
     "logging": "A logging call that no log-capturing test reaches.",
-    "wording": "The text of an exception, a warning or a help page.",
+    "wording": "The text of an exception, a warning, a help page, a docstring or a repr.",
     "tables": "The entries of a long table of data, other than its first, middle and last.",
 }
 # `explain` gives a value as source, after words such as "the exception", or as words alone, such as "no warning".

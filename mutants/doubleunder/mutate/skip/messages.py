@@ -191,6 +191,8 @@ class MessageTexts:
                 return parent
             case ast.Attribute():
                 return self._through_method(parent)
+            case ast.Expr() if isinstance(node, ast.Constant):  # a docstring
+                return Destination.MESSAGE
             case ast.Assert(_, message) if message is node:
                 return Destination.MESSAGE
             case ast.Assign([target]) | ast.AnnAssign(target) | ast.AugAssign(target, ast.Add()):
