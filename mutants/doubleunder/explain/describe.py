@@ -15,6 +15,7 @@ from doubleunder_worker.explain.expressions import Expr
 from doubleunder_worker.explain.mentions import mention, spell_out, spellings
 from doubleunder_worker.explain.protocol import (
     HOLE,
+    IS_COPIED,
     RAISED,
     RAISED_TYPE,
     RECEIVER,
@@ -69,6 +70,8 @@ def describe_replayed(
     if not _is_about_the_whole_call(key, original.facts, mutant.facts):
         if root == RESULT:
             source = fill_hole(path, source, call)
+        elif path == IS_COPIED:
+            source = f"result = {source}\n{path.replace(HOLE, script.variables[root])}"
         else:  # the call has left it in an argument
             errors = (facts[RAISED_TYPE] for facts, _ in (original, mutant) if RAISED_TYPE in facts)
             if caught := ", ".join(dict.fromkeys(map(value_source, errors))):

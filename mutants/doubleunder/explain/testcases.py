@@ -12,6 +12,7 @@ from doubleunder_worker.explain.expressions import MEMBER_FORMS, Expr
 from doubleunder_worker.explain.mentions import last_name, mention, spell_out
 from doubleunder_worker.explain.protocol import (
     HOLE,
+    IS_COPIED,
     RAISED,
     RAISED_TYPE,
     RESULT,
@@ -141,7 +142,7 @@ def _context_managers(facts: Facts, checked_roots: Collection[str]) -> list[str]
 
 
 def _call_statement(source: str, call: Expr, checks: Iterable[FactCheck]) -> str:
-    if any(check.key[0] == RESULT for check in checks):
+    if any(root == RESULT or path == IS_COPIED for (root, path), _ in checks):
         return f"result = {source}"
     name = last_name(call.text)
     is_written_as_a_call = call.form == "call" or name == "__call__" or not name.startswith("__")

@@ -11,6 +11,7 @@ from doubleunder_worker.explain.expressions import Expr, literal
 from doubleunder_worker.explain.mentions import last_name, mention
 from doubleunder_worker.explain.protocol import (
     HOLE,
+    IS_COPIED,
     RAISED,
     CallScript,
     FactCheck,
@@ -66,7 +67,7 @@ def check_for(key: FactKey, value: Any, mutant_value: Any = None) -> FactCheck:
 def _assertion(path: str, value: Any, mutant_value: Any) -> str:
     if isinstance(value, NamedValue) and path.startswith("type("):
         return f"isinstance({path.removeprefix('type(').removesuffix(')')}, {value.source})"
-    is_condition = " in " in path or "isnan(" in path or path.endswith("__file__")
+    is_condition = path == IS_COPIED or " in " in path or "isnan(" in path or path.endswith("__file__")
     if value is True and is_condition:
         return path
     if isinstance(value, bool | NamedValue) or value is None:

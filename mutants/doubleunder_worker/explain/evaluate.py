@@ -25,6 +25,7 @@ from .names import SCRIPT_MODULE, SubjectNames
 from .protocol import (
     BAD_ARGUMENTS,
     HOLE,
+    IS_COPIED,
     RAISED,
     RESULT,
     STDERR,
@@ -115,6 +116,7 @@ class _ScriptRun:
                 return result
             roots |= {WARNED: list(warned), STDOUT: _text_of(self.stdout), STDERR: _text_of(self.stderr)}
             arguments = {root: scope[name] for root, name in self._script.variables.items() if name in scope}
+            scope["result"] = roots.get(RESULT)
             with self._tracing(self._request.traces_reading):
                 return result._replace(
                     inside=self._objects_inside(roots.get(RESULT)),
@@ -168,9 +170,10 @@ class _ScriptRun:
         if is_public and roots[WARNED] and roots[WARNED][0].filename == SCRIPT_FILE:
             facts[WARNED, f"{HOLE}[0].filename == __file__"] = True  # this shows a change of `stacklevel`
         for root, value in arguments.items():
-            is_read_already = is_public and value is roots.get(RESULT)
-            if not is_immutable(value) and not is_read_already:
+            if not is_immutable(value):
                 facts |= reader.facts(root, value)
+            if is_public and _is_a_copy(roots.get(RESULT), value):
+                facts[root, IS_COPIED] = True
         return facts
 
     def _failed_checks(self, roots: dict[str, Any], scope: dict[str, Any]) -> Iterator[FactKey]:
@@ -201,6 +204,15 @@ class _ScriptRun:
         code = traceback.tb_frame.f_code
         is_raise_statement = code.co_code[traceback.tb_lasti] == dis.opmap["RAISE_VARARGS"]
         return is_raise_statement and code.co_filename in self._names.file_numbers
+
+
+def _is_a_copy(result: object, argument: object) -> bool:
+    if type(result) not in (list, dict, set) or type(argument) is not type(result) or result is argument:
+        return False
+    try:
+        return result == argument
+    except Exception:  # the items' own code may run here
+        return False
 
 
 def _import_mentions(text: str, scope: dict[str, Any]) -> str:

@@ -30,6 +30,7 @@ Facts = dict[FactKey, Any]
 
 RESULT_VALUE: FactKey = RESULT, HOLE
 RAISED_TYPE: FactKey = RAISED, f"type({HOLE})"  # only a call that raised has this fact
+IS_COPIED = f"result is not {HOLE}"  # the path of a fact about an argument, of which the result is a copy
 WARNING_COUNT: FactKey = WARNED, f"len({HOLE})"
 
 _PACKED_CLASSES: dict[str, Any] = {cls.__name__: cls for cls in (Decimal, Fraction, UUID, *CLOCK_FIELDS)}

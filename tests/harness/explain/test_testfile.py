@@ -13,7 +13,15 @@ from doubleunder.explain.witness import Witness, check_for
 from doubleunder.model.results import Difference
 from doubleunder_worker.explain.expressions import Expr, argument
 from doubleunder_worker.explain.mentions import mention
-from doubleunder_worker.explain.protocol import HOLE, RAISED, RAISED_TYPE, RESULT, WARNING_COUNT, NamedValue
+from doubleunder_worker.explain.protocol import (
+    HOLE,
+    IS_COPIED,
+    RAISED,
+    RAISED_TYPE,
+    RESULT,
+    WARNING_COUNT,
+    NamedValue,
+)
 from doubleunder_worker.explain.values import ValueEncoder
 
 
@@ -49,6 +57,11 @@ def test_short_cases_of_a_function_share_a_test():
         "        half(1)\n"
         '    assert str(raised.value) == "odd"\n'
     )
+
+
+def test_a_copy_is_told_from_its_original():
+    written = text(witness("shop:copied", [1], {("value", IS_COPIED): True}))
+    assert written.endswith("    value = [1]\n    result = copied(value)\n    assert result is not value\n")
 
 
 def test_any_text_stays_text():

@@ -66,6 +66,9 @@ SOURCE = """
     def names():
         return sorted({"ab", "cd", "ef", "gh", "ij", "kl"})
 
+    def settings(base: dict):
+        return base.copy()
+
     def applied(function):
         return function(3)
 
@@ -109,6 +112,7 @@ EDITS = {
     "private warning": ('warnings.warn("old", _Old)', "pass"),
     "random": ("return 7", "return random.random()"),
     "hash order": ("sorted({", "list({"),
+    "no copy": ("base.copy()", "base"),
     "definition": ("function(3)", "function(4)"),
     "repr": ('"!"', '"?"'),
     "behind a repr": ('"<" + text + ">"', '"<" + text + ">" if True else None'),
