@@ -138,6 +138,7 @@ class InputBatches:
         kinds = (
             [sweep.with_constants(parent, self._sweep_values, stock) for parent in parents],
             [inner_calls(call) for call in sample(self._unfinished, PARENTS_SWEPT)],
+            [sweep.with_equal_numbers(parent) for parent in parents],
             [sweep.with_edge_cases(parent, stock) for parent in parents],
             [self._inventor.uses_of(value) for value in objects],
             [sweep.with_second_instance(value, self.focus.names, stock) for value in (*receivers, *objects)],

@@ -20,6 +20,7 @@ from doubleunder.explain.recording import Recording
 from doubleunder.explain.sandbox import CodeVersion, SandboxLostError
 from doubleunder.explain.sessions import RecordedSuite, SubjectSessions, UnknownCauseError
 from doubleunder.explain.trees import untyped
+from doubleunder.explain.witness import MESSAGE
 from doubleunder.model.results import Difference
 from doubleunder_worker.explain.expressions import Expr
 from doubleunder_worker.explain.mentions import last_name
@@ -191,14 +192,15 @@ class CauseFinder:
         # Only the test knows of the globals and the files, and only a root that has a variable can be read.
         roots = {*CALL_ROOTS, *self._scripts[call].variables}
         keys = [key for key in keys if key[0] in roots]
-        request = self._request([call], shows=(RESULT_VALUE, *keys))._replace(first_seed=1)
-        results = [
-            *sandboxes.elsewhere.run_in_new_fork(request),
-            sandboxes.run_elsewhere(request, mutant.edited),
-        ]
-        if any(result.stopped for result in results):
+        request = self._request([call], shows=(RESULT_VALUE, MESSAGE, *keys))
+        without_edit = sandboxes.elsewhere.run_in_new_fork(
+            request._replace(scripts=request.scripts * 2, first_seed=1)
+        )
+        with_edit = sandboxes.run_elsewhere(request, mutant.edited)
+        if any(result.stopped for result in (*without_edit, *with_edit)):
             return None
-        before, after = (observed(result, facts) for result, facts in zip(results, seen, strict=True))
+        before = observed(without_edit[0], without_edit[1:], seen[0])
+        after = observed(with_edit[0], with_edit[1:], seen[1])
         if not before.facts or not after.facts:  # it ends in another way than it did
             return None
         steady_before, steady_after = with_items(before.facts), with_items(after.facts)

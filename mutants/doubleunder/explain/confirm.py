@@ -5,7 +5,7 @@ from collections.abc import Set
 from dataclasses import replace
 
 from doubleunder.explain.batches import InputBatches
-from doubleunder.explain.compare import common_facts, differing_keys
+from doubleunder.explain.compare import common_facts, differing_keys, with_items
 from doubleunder.explain.corpus import CandidateCall, Corpus
 from doubleunder.explain.describe import describe_replayed, observed
 from doubleunder.explain.flaws import VACUOUS, is_vacuous
@@ -35,12 +35,14 @@ def confirm(
     facts = _steady_facts(candidate, corpus, sandboxes)
     if not facts:
         return None
-    first_try = sandboxes.run_elsewhere(RunScripts([candidate.script]), mutant.edited)
+    script = candidate.script._replace(shows=(RESULT_VALUE,))
+    first_try, second_try = sandboxes.run_elsewhere(RunScripts([script]), mutant.edited)
+    telling = _most_telling_first(candidate.expr, facts, batches.focus.attributes_set)
     if RAISED_TYPE in first_try.facts and RAISED_TYPE not in facts:
-        keys = _most_telling_first(candidate.expr, facts, batches.focus.attributes_set)[:MAX_CHECKS]
+        keys = telling[:MAX_CHECKS]
         vacuous = {key for key in keys if is_vacuous(candidate.expr, key, facts)}
     else:  # that it prints nothing is worth asserting if the mutant does print
-        keys = differing_keys(facts, first_try.facts)[:MAX_CHECKS]
+        keys = _keys_that_always_differ(facts, first_try.facts, second_try.facts, telling)[:MAX_CHECKS]
         vacuous = {key for key in keys if key[0] == RESULT and is_vacuous(candidate.expr, key, facts)}
     checks = tuple(check_for(key, facts[key], first_try.facts.get(key)) for key in keys)
     request = RunScripts([candidate.script._replace(checks=checks, shows=(RESULT_VALUE, *keys))])
@@ -48,7 +50,8 @@ def confirm(
     [with_edit] = mutant.run_in_new_fork(request)
     if without_edit.stopped or with_edit.was_cut_short:
         return None
-    before, after = observed(without_edit, facts), observed(with_edit, first_try.facts)
+    before = observed(without_edit, sandboxes.elsewhere.run(RunScripts([script] * 2, first_seed=1)), facts)
+    after = observed(with_edit, [first_try, second_try])
     # The mutant may also raise before the call, while the arguments are being built.
     has_no_arguments = with_edit.stopped and RAISED_TYPE in with_edit.facts
     for check in checks:
@@ -64,6 +67,16 @@ def confirm(
                 )
                 return Witness(candidate.expr, driver, facts, check, description, flaw)
     return None
+
+
+def _keys_that_always_differ(
+    facts: Facts, first: Facts, second: Facts, telling: list[FactKey]
+) -> list[FactKey]:
+    """Return the facts that both runs of the mutant deny. Those that it lacks come last, in the `telling` order."""
+    denied_again = set(differing_keys(facts, second))
+    keys = [key for key in differing_keys(facts, first) if key in denied_again]
+    contradicted = [key for key in keys if key == RAISED_TYPE or key in with_items(first)]
+    return contradicted + [key for key in telling if key in keys and key not in contradicted]
 
 
 def with_lines_of_reading(candidate: CandidateCall, original: CodeVersion) -> CandidateCall:
@@ -87,7 +100,7 @@ def _steady_facts(candidate: CandidateCall, corpus: Corpus, sandboxes: Sandboxes
 def _most_telling_first(call: Expr, facts: Facts, attributes_set: Set[str]) -> list[FactKey]:
     """Order the facts for a mutant that raises. Any of them would catch it, but a test should assert something real."""
 
-    def rank(key: FactKey) -> tuple[bool, ...]:
+    def rank(key: FactKey) -> tuple[int, ...]:
         root, path = key
         is_whole_value = path == HOLE or path.startswith(("str(", "repr("))
         is_beside_the_point = attributes_set.isdisjoint(re.findall(r"\w+", path))
@@ -101,6 +114,7 @@ def _most_telling_first(call: Expr, facts: Facts, attributes_set: Set[str]) -> l
             is_shape,
             is_empty,
             not is_whole_value,
+            len(path),
         )
 
     return sorted(facts, key=rank)

@@ -3,12 +3,20 @@
 A call is written out only if that very source has been run on both versions. Any other has `...` for its arguments.
 """
 
+import ast
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from doubleunder.explain.compare import common_facts, only_one_raises, with_items
-from doubleunder.explain.witness import MESSAGE_KEYS, driven_script, fill_hole, message_key, value_source
+from doubleunder.explain.witness import (
+    MESSAGE,
+    MESSAGE_KEYS,
+    driven_script,
+    fill_hole,
+    message_key,
+    value_source,
+)
 from doubleunder.model.results import Difference
 from doubleunder.report.text import visible
 from doubleunder_worker.explain.expressions import Expr
@@ -45,13 +53,14 @@ class Observation(NamedTuple):
     shown: Mapping[FactKey, str]  # the values of some paths, in words
 
 
-def observed(result: ScriptResult, *repeats: Facts) -> Observation:
-    """Keep the parts of a result that its repeats bear out."""
-    steady = common_facts(result.facts, *repeats)
+def observed(result: ScriptResult, repeats: Sequence[ScriptResult], *more_facts: Facts) -> Observation:
+    """Keep the parts of a result that its repeats, and any other facts of the same call, bear out."""
+    steady = common_facts(result.facts, *(repeat.facts for repeat in repeats), *more_facts)
     varying = result.facts.keys() - steady.keys()
     shown = {
         (root, path): words
         for (root, path), words in result.shown
+        if all(dict(repeat.shown).get((root, path), words) == words for repeat in repeats)
         if not any(root == varying_root and path in varying_path for varying_root, varying_path in varying)
     }
     return Observation(steady, shown)
@@ -139,9 +148,14 @@ def _spelled_out(source: str, original: str, mutant: str) -> Difference:
 
 def _ending(observation: Observation) -> str:
     """Say what the call raised or returned."""
-    if RAISED_TYPE in observation.facts:
-        return f"the exception {exception_in(observation.facts)}"
-    return observation.shown.get(RESULT_VALUE, "no exception")
+    facts, shown = observation
+    if RAISED_TYPE not in facts:
+        return shown.get(RESULT_VALUE, "no exception")
+    # A recording runs no `__str__`, so it has only the arguments. If those are steady, the message reads better.
+    has_arguments = isinstance(facts.get((RAISED, f"{HOLE}.args")), tuple)
+    if has_arguments and shown.get(MESSAGE, "").startswith(('"', "'")):
+        facts = facts | {MESSAGE: ast.literal_eval(shown[MESSAGE])}
+    return f"the exception {exception_in(facts)}"
 
 
 def exception_in(facts: Facts) -> str:
@@ -162,7 +176,9 @@ def _warnings(facts: Facts) -> str:
 
 
 def _in_brackets(*parts: object) -> str:
-    text = ", ".join(visible(part) if isinstance(part, str) else value_source(part) for part in parts)
+    text = ", ".join(
+        visible(part) if isinstance(part, str) and len(parts) == 1 else value_source(part) for part in parts
+    )
     return f" ({text})" if text else ""
 
 

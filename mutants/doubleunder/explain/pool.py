@@ -24,10 +24,10 @@ class Sandboxes:
     def mutant(self, edited: Mapping[str, bytes]) -> contextlib.AbstractContextManager[CodeVersion]:
         return imported_version(self.process, list(edited), edited)
 
-    def run_elsewhere(self, request: RunScripts, edited: Mapping[str, bytes]) -> ScriptResult:
-        """Run one script on a mutant, on another day and machine, and with other random numbers."""
+    def run_elsewhere(self, request: RunScripts, edited: Mapping[str, bytes]) -> list[ScriptResult]:
+        """Run one script on a mutant, on another day and machine. It runs twice, once for each order of sets."""
         with imported_version(self.process_elsewhere, list(edited), edited) as version:
-            return version.run(request._replace(first_seed=1))[0]
+            return version.run(request._replace(scripts=request.scripts * 2, first_seed=1))
 
 
 class SandboxPool:

@@ -142,10 +142,10 @@ class WitnessSearch:
         """Return what the original gives for each call on another day and machine."""
         known = self._batches.facts_elsewhere
         new = [candidate for candidate in candidates if candidate.expr not in known]
-        results = self._sandboxes.elsewhere.run(
-            RunScripts([candidate.script for candidate in new], first_seed=1)
-        )
-        known.update((candidate.expr, result.facts) for candidate, result in zip(new, results, strict=True))
+        scripts = [candidate.script for candidate in new for _ in range(2)]  # once for each order of sets
+        results = self._sandboxes.elsewhere.run(RunScripts(scripts, first_seed=1))
+        for candidate, first, second in zip(new, results[::2], results[1::2], strict=True):
+            known[candidate.expr] = common_facts(first.facts, second.facts)
         return [known[candidate.expr] for candidate in candidates]
 
     def _shrink(self, candidate: CandidateCall) -> tuple[CandidateCall, bool]:

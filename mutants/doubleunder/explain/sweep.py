@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from doubleunder.explain import texts
 from doubleunder.explain.stock import ValueStock
 from doubleunder.explain.trees import DATE_CLASSES, literal_value, node_at, positions, replace_at
-from doubleunder_worker.explain.expressions import CALL_FORMS, INT, STR, Expr, argument, literal
+from doubleunder_worker.explain.expressions import CALL_FORMS, FLOAT, INT, STR, Expr, argument, literal
 from doubleunder_worker.explain.mentions import last_name
 from doubleunder_worker.explain.protocol import PublicFunction
 from doubleunder_worker.explain.source import COMPARISONS, OPERATORS
 
-STOCK_INSTANCES_COMPARED = 3
+STOCK_INSTANCES_COMPARED = 6
+MOST_NUMBERS_PAIRED = 6
 ORDINARY_VALUES = tuple(map(literal, (1, -1, True, False)))
 VALUES_FOR_AN_OPTIONAL_PARAMETER = 3
 
@@ -40,6 +41,18 @@ def with_constants(call: Expr, constants: Sequence[Expr], stock: ValueStock) -> 
             yield replace_at(call, position, replacement)
 
 
+def with_equal_numbers(call: Expr) -> Iterator[Expr]:
+    """Yield the call with one of its numbers in place of another, since code often has a boundary where two meet."""
+    numbers = [
+        (position, node)
+        for position, node in positions(call)
+        if node.form == "literal" and node.type_name in (INT, FLOAT)
+    ]
+    for (position, node), (_, other) in itertools.permutations(numbers[:MOST_NUMBERS_PAIRED], 2):
+        if node.type_name == other.type_name and node_at(call, position[:-2]).text not in DATE_CLASSES:
+            yield replace_at(call, position, other)
+
+
 def with_edge_cases(call: Expr, stock: ValueStock) -> Iterator[Expr]:
     """Yield the call with a small change to one of its strings, or with one of its lists in reverse order."""
     for position, node in positions(call):
@@ -62,7 +75,8 @@ def with_second_instance(value: Expr, favoured_names: frozenset[str], stock: Val
         if _takes_a_second_instance(method, value, stock)
     ]
     methods = [method for method in methods if last_name(method.key) in favoured_names] or methods
-    known = stock.by_type.get(value.type_name, [])[:STOCK_INSTANCES_COMPARED]
+    one_for_each_builder = {known.text: known for known in reversed(stock.by_type.get(value.type_name, []))}
+    known = sorted(one_for_each_builder.values(), key=Expr.size)[:STOCK_INSTANCES_COMPARED]
     for other in itertools.chain([value], _neighbours(value, stock), known) if methods else ():
         for method in methods:
             name = method.parameters[0].name if method.parameters else "other"

@@ -44,6 +44,7 @@ NAME_ENDINGS = {WARNED: "warnings", STDOUT: "output", STDERR: "output"}
 class WrittenTest:
     name: str
     body: str  # not indented, and with the names that it imports still marked as mentions
+    witnesses: tuple[Witness, ...] = ()
 
     @property
     def fixtures(self) -> list[str]:
@@ -53,7 +54,7 @@ class WrittenTest:
 class _Case(NamedTuple):
     """Holds the source of one call and of all that is asserted of it."""
 
-    witness: Witness  # the first one with this call
+    witnesses: Sequence[Witness]
     text: str
 
 
@@ -64,14 +65,17 @@ def as_tests(witnesses: Iterable[Witness], taken_names: Collection[str]) -> list
         by_call[witness.call].append(witness)
     by_name: dict[str, list[_Case]] = defaultdict(list)
     for group in by_call.values():
-        by_name[_plain_name(group[0])].append(_Case(group[0], _case_text(group)))
+        by_name[_plain_name(group[0])].append(_Case(group, _case_text(group)))
     tests: list[WrittenTest] = []
     for plain_name in sorted(by_name):
         for cases in _shared_out(by_name[plain_name]):
             name = _free_name(plain_name, cases, {*taken_names, *(test.name for test in tests)})
             has_long_case = any(case.text.count("\n") > 1 for case in cases)
             separator = "\n" if has_long_case else ""
-            tests.append(WrittenTest(name, separator.join(case.text for case in cases)))
+            body = separator.join(case.text for case in cases)
+            tests.append(
+                WrittenTest(name, body, tuple(witness for case in cases for witness in case.witnesses))
+            )
     return tests
 
 
@@ -170,7 +174,7 @@ def _fits(statement: str) -> bool:
 
 def _free_name(plain_name: str, cases: Iterable[_Case], taken_names: Collection[str]) -> str:
     """Return the plain name if it is free. Otherwise add what is special about the cases, and then a number."""
-    specialities = {_speciality(case.witness) for case in cases}
+    specialities = {_speciality(case.witnesses[0]) for case in cases}
     longer_name = plain_name + specialities.pop() if len(specialities) == 1 else plain_name
     numbered_names = (f"{longer_name}_{number}" for number in itertools.count(2))
     names = itertools.chain((plain_name, longer_name), numbered_names)
@@ -197,6 +201,8 @@ def _words_for_callee(witness: Witness) -> list[str]:
     words = call.text.partition(":")[2].split(".")
     if call.form in MEMBER_FORMS:
         receiver_type = call.parts[0].type_name
+        if not receiver_type and call.parts[0].form == "call":  # the function that builds it says most
+            receiver_type = call.parts[0].text
         is_informative = receiver_type and not receiver_type.startswith("builtins:")
         owner = last_name(receiver_type) if is_informative else words[0]
         return [owner, "set", words[-1]] if call.form == "setter" else [owner, words[-1]]

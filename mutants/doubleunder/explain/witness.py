@@ -22,8 +22,9 @@ from doubleunder_worker.explain.protocol import (
 from doubleunder_worker.explain.source import COMPARISONS, DRIVER_HELPERS, as_script, as_source, is_operator
 from doubleunder_worker.explain.values import ValueEncoder
 
+MESSAGE = RAISED, f"str({HOLE})"
 # An exception's message is the first of these facts that it has.
-MESSAGE_KEYS = ((RAISED, f"str({HOLE})"), (RAISED, f"{HOLE}.args"), (RAISED, f"{HOLE}.code"))
+MESSAGE_KEYS = (MESSAGE, (RAISED, f"{HOLE}.args"), (RAISED, f"{HOLE}.code"))
 TOO_CLOSE_FOR_APPROX = 1e-5  # `pytest.approx` may not tell such floats apart with its default tolerance
 
 

@@ -75,7 +75,8 @@ class WrittenTestChecker:
                 unwanted = {test.name for test in tests if test.name not in catches}
             if not unwanted:
                 break
-            tests = [test for test in tests if test.name not in unwanted]
+            kept = [witness for test in tests if test.name not in unwanted for witness in test.witnesses]
+            tests = as_tests(kept, self._contents.function_names())  # so that no name is numbered needlessly
         caught_by = {mutant_id: test.name for test in tests for mutant_id in catches[test.name]}
         return CheckedTests(self._contents.with_tests(tests, catches), caught_by)
 

@@ -11,6 +11,7 @@ from .guard import CallGuard
 from .limits import OverrunError, time_limit
 from .names import SubjectNames
 from .protocol import TOO_LONG
+from .set_order import with_either_order
 
 MAX_IMPORT_SECONDS = 20
 
@@ -37,7 +38,8 @@ class ImportRootFinder:
 class SubjectImporter:
     """Supplies the code of the subject's modules, as the first finder on `sys.meta_path`."""
 
-    def __init__(self, names: SubjectNames, guard: CallGuard) -> None:
+    def __init__(self, names: SubjectNames, guard: CallGuard, *, varies_set_order: bool) -> None:
+        self._varies_set_order = varies_set_order
         self._names = names
         self._guard = guard
         self._edited: dict[str, bytes] = {}
@@ -94,11 +96,15 @@ class SubjectImporter:
 
     def _code(self, file: str) -> CodeType:
         if file in self._edited:
-            return compile(self._edited[file], file, "exec", dont_inherit=True)
+            return self._compile(self._edited[file], file)
         if file not in self._compiled:
             with open(file, "rb") as source:
-                self._compiled[file] = compile(source.read(), file, "exec", dont_inherit=True)
+                self._compiled[file] = self._compile(source.read(), file)
         return self._compiled[file]
+
+    def _compile(self, source: bytes, file: str) -> CodeType:
+        code = with_either_order(source, file) if self._varies_set_order else source
+        return compile(code, file, "exec", dont_inherit=True)
 
     def _runs_a_program(self, file: str) -> bool:
         """Tell whether this is a `__main__.py` that doesn't check `__name__` first."""

@@ -4,6 +4,7 @@ A key names something importable, as `module:qualified.name`, or `module:` for t
 A mention is a key between two NUL characters. No `repr` holds a raw NUL, so a user's text is never taken for one.
 """
 
+import builtins
 import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -42,7 +43,7 @@ def is_database_library(module: str) -> bool:
 def spellings(texts: Iterable[str], imported: Mapping[str, str] | None = None) -> dict[str, Spelling]:
     """Decide how to write each key that the texts mention.
 
-    A name is imported from its module, unless it clashes with another name, or pytest would run it.
+    A name is imported from its module, unless it clashes with another name or a built-in, or pytest would run it.
     `imported` gives the module of each name that the file imports already.
     """
     found = {}
@@ -54,7 +55,7 @@ def spellings(texts: Iterable[str], imported: Mapping[str, str] | None = None) -
             found[key] = Spelling(path, "")
         elif not path:
             found[key] = Spelling(module, f"import {module}")
-        elif _RUN_BY_PYTEST.match(name) or module_of.get(name, module) != module:
+        elif _RUN_BY_PYTEST.match(name) or hasattr(builtins, name) or module_of.get(name, module) != module:
             found[key] = Spelling(f"{module}.{path}", f"import {module}")
         else:
             module_of[name] = module

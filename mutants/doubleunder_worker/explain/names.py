@@ -90,7 +90,11 @@ class SubjectNames:
         found: Any = sys.modules.get(home)
         for word in qualified_name.split("."):
             found = inspect.getattr_static(found, word, None)
-        return f"{home}:{qualified_name}" if found is value else None
+        if found is not value:
+            return None
+        outer_name, dot, rest = qualified_name.partition(".")
+        outer_key = self.key_of(vars(sys.modules[home])[outer_name]) if dot else None  # it may be exported
+        return f"{outer_key}.{rest}" if outer_key else f"{home}:{qualified_name}"
 
     def has_public_key(self, value: object) -> bool:
         key = self.key_of(value)

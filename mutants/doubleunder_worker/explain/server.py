@@ -18,7 +18,7 @@ from ..protocol import GuardRules
 from ..session.run import JobPlugin, SessionContext
 from ..system.supervisor import reap
 from ..wire import Channel, encode
-from . import interface, limits
+from . import interface, limits, set_order
 from .elsewhere import pretend_to_be_elsewhere
 from .evaluate import MAX_LINES, run_script
 from .guard import CallGuard
@@ -54,7 +54,7 @@ class SandboxServer(JobPlugin):
         self._channel = Channel(session.channel)
         self._names = SubjectNames(session.places.root, session.job.subject, session.places.private)
         self._guard = CallGuard(self._names.file_numbers, session.places.log)
-        self._importer = SubjectImporter(self._names, self._guard)
+        self._importer = SubjectImporter(self._names, self._guard, varies_set_order=self._is_elsewhere)
         self._state = StateKeeper(self._names)
 
     @pytest.hookimpl(tryfirst=True)
@@ -138,6 +138,7 @@ class SandboxServer(JobPlugin):
         for number, script in enumerate(request.scripts, 1):
             if timeouts < MAX_TIMEOUTS:
                 seed = 0 if request.first_seed is None else request.first_seed + number
+                set_order.go_backwards(number % 2 == 0)
                 result = run_script(script, request, seed, self._names, self._guard, self._state)
             else:
                 result = ScriptResult({}, stopped=NOT_RUN)

@@ -106,6 +106,9 @@ SOURCE = r"""
         def __init__(self):
             self._size = len("ab")
 
+    def pair(first: str, second: str):
+        return ", ".join({first + "a", second + "b"} | set())
+
     def has_semicolon(text):
         return ";" in text
     """
@@ -136,6 +139,8 @@ EDITS = {
     "environment": ('+ "!"', '+ "?"'),
     "built on first use": ("text)[:2]", "text)[:1]"),
     "vacuous": ('len("ab")', "len(None)"),
+    "order of a set": ('{first + "a", second + "b"}', '{(second + "b"), (first + "a")}'),
+    "in a set": ('", ".join(', '"; ".join('),
     "long input": ('";" in text', "False"),
 }
 
@@ -169,6 +174,11 @@ def found(tmp_path_factory, request):
 def test_the_witness_is_short_and_fit_for_a_test(found, name, call):
     witness = found[name].search.witness
     assert re.fullmatch(call, witness.description.call) and not witness.flaw, witness.description
+
+
+@pytest.mark.parametrize("name", ["order of a set", "in a set"])
+def test_no_witness_rests_on_the_order_of_a_set(found, name):
+    assert found[name].witness is None
 
 
 def test_a_timestamp_is_ignored_and_said_to_be(found):

@@ -66,6 +66,9 @@ SOURCE = """
     def names():
         return sorted({"ab", "cd", "ef", "gh", "ij", "kl"})
 
+    def report():
+        return "\\n".join({"a" * 150, "b" * 150})
+
     def settings(base: dict):
         return base.copy()
 
@@ -113,6 +116,7 @@ EDITS = {
     "random": ("return 7", "return random.random()"),
     "hash order": ("sorted({", "list({"),
     "no copy": ("base.copy()", "base"),
+    "long text in any order": ('"b" * 150', '"b" * None'),
     "definition": ("function(3)", "function(4)"),
     "repr": ('"!"', '"?"'),
     "behind a repr": ('"<" + text + ">"', '"<" + text + ">" if True else None'),
