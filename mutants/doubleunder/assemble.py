@@ -36,7 +36,7 @@ def results(
     """Return all that results.json holds. `hashes` has a digest of each of the project's files."""
     baselines = [surveyed.baseline for surveyed in matrix.suites]
     mutants = tuple(judged(mutant, matrix.cells[mutant.id], inventory) for mutant in inventory.mutants)
-    mutants = _with_unreached_functions(mutants, inventory.sources, baselines)
+    mutants = _with_unreached_functions(mutants, inventory.sources, matrix)
     problems = gate.problems(mutants, inventory.unmatched, scope, inventory.in_scope)
     code = [
         file for file in hashes if file.endswith(".py") and not config.is_test(file) and not is_around(file)
@@ -112,16 +112,16 @@ def project_digest(hashes: Mapping[str, str], baselines: Sequence[Baseline]) -> 
 
 
 def _with_unreached_functions(
-    mutants: Sequence[MutantResult], sources: Mapping[str, Source], baselines: Sequence[Baseline]
+    mutants: Sequence[MutantResult], sources: Mapping[str, Source], matrix: Matrix
 ) -> tuple[MutantResult, ...]:
     """Mark each survivor that lies in a function which no test runs, so that the reports can name it once."""
     marked = {}
+    by_suite = [surveyed.lines_seen_to_run() for surveyed in matrix.suites]
     compiling = (mutant for mutant in mutants if mutant.suites)
     for file, in_file in tally.grouped(compiling, lambda mutant: mutant.file).items():
         if not any(map(tally.unreached, in_file)):
             continue
-        # Coverage sees the lines that have no mutant, and the mutants' traps see other processes.
-        lines_run = {line for baseline in baselines for line in baseline.lines_run.get(file, ())}
+        lines_run = {line for lines in by_suite for line in lines.get(file, ())}
         lines_reached = {mutant.line for mutant in in_file if not tally.unreached(mutant)}
         functions = _unreached_functions(sources[file], lines_run | lines_reached)
         for mutant in in_file:

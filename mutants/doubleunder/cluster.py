@@ -75,19 +75,14 @@ class OpenedFiles:
 
 def run(address: str, config: Config, options: Options, progress: Progress) -> Results:
     """Run the mutants in scope on the cluster at this address, and return what a local run would."""
-    mutants = pipeline.take_inventory(
-        config,
-        pipeline.files_of(config),
-        options.scope,
-        fresh=options.fresh,
-        jobs=options.jobs,
-        recalled=options.recalled,
-    ).mutants
+    mutants = _mutants_in_scope(config, options, fresh=options.fresh)
     if not mutants:
         return pipeline.run(config, options, progress)
 
     with _connect(address, config.python) as client:
         baselines, parcel = _run_baselines_and_pack(config, options, len(mutants), progress)
+        # The baselines' run has found out which logging calls the tests capture, and the others have no mutants.
+        mutants = _mutants_in_scope(config, options, fresh=False)
         if parcel.ignored_but_sent:
             progress.say("Sending these git-ignored files, since the run reads them:")
             progress.say("\n".join(f"  {one_line(file)}" for file in parcel.ignored_but_sent))
@@ -125,6 +120,13 @@ def run_shard(parcel: Parcel, config: Config, options: Options, wanted: frozense
                 raise
             return None
     return None if opened.may_include_any(parcel.withheld) else results
+
+
+def _mutants_in_scope(config: Config, options: Options, *, fresh: bool) -> Sequence[Mutant]:
+    project = pipeline.files_of(config)
+    return pipeline.take_inventory(
+        config, project, options.scope, fresh=fresh, jobs=options.jobs, recalled=options.recalled
+    ).mutants
 
 
 def _run_baselines_and_pack(

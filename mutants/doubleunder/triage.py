@@ -10,7 +10,7 @@ from doubleunder.cache import explanations, history, latest
 from doubleunder.errors import IncompleteError, InputError
 from doubleunder.model.equivalents import Claim, Entry
 from doubleunder.model.mutant import Mutant
-from doubleunder.model.results import MutantResult, Scope, Verdict
+from doubleunder.model.results import MutantResult, Scope, Skipped, Verdict
 from doubleunder.model.verdict import DETECTED
 from doubleunder.mutate.inventory import Inventory, Recalled
 from doubleunder.project.config import Config
@@ -39,13 +39,14 @@ class KnownChange:
     after: frozenset[str]
 
 
-def list_mutants(config: Config, scope: Scope, jobs: int) -> list[MutantResult]:
-    """Return the mutants in scope, with their places and diffs but no suite's result."""
+def list_mutants(config: Config, scope: Scope, jobs: int) -> tuple[list[MutantResult], list[Skipped]]:
+    """Return the mutants in scope, with their places and diffs but no suite's result, and then the skipped ones."""
     recalled = Recalled(change_in(config, scope, jobs))
     inventory = pipeline.take_inventory(
         config, pipeline.files_of(config), scope, jobs=jobs, recalled=recalled
     )
-    return [assemble.judged(mutant, {}, inventory) for mutant in inventory.mutants]
+    mutants = [assemble.judged(mutant, {}, inventory) for mutant in inventory.mutants]
+    return mutants, list(assemble.skipped(inventory))
 
 
 def look_up(config: Config, name: str, jobs: int) -> MutantDetails:

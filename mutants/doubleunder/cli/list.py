@@ -41,7 +41,7 @@ def list_mutants(
     """List the mutants, without running them."""
     config = context.settings_of(context.project_root(), python)
     scope = context.from_root(Scope(targets, only, since), config)
-    mutants = triage.list_mutants(config, scope, options.CORES)
+    mutants, skipped = triage.list_mutants(config, scope, options.CORES)
     if as_json:
         documents = [{field: getattr(mutant, field) for field in JSON_FIELDS} for mutant in mutants]
         click.echo(json.dumps(documents, indent=1))
@@ -50,3 +50,5 @@ def list_mutants(
         console.say("\n".join(lines))
     else:
         click.echo("There are no mutants to list.", err=True)
+    if skipped and not as_json:
+        click.echo(wording.skipped_by_rule(skipped), err=True)

@@ -22,8 +22,9 @@ class Edits:
 
     def traps(self, mutants: Sequence[Mutant]) -> list[Trap]:
         """Return the traps that a survey needs for these mutants, each one once."""
-        footprints = (footprint for mutant in mutants for footprint in self.footprints[mutant.id])
-        traps = (trap for footprint in footprints for trap in (footprint.reach, footprint.effect))
+        footprints = [footprint for mutant in mutants for footprint in self.footprints[mutant.id]]
+        traps = [trap for footprint in footprints for trap in (footprint.reach, footprint.effect)]
+        traps += [trap for footprint in footprints for _, trap in footprint.function_starts]
         return list(dict.fromkeys(traps))
 
 

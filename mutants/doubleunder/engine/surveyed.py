@@ -60,5 +60,17 @@ class SurveyedSuite:
             return True
         return any(self._is_covered(site) or site.file in self.map.inspected for site in mutant.sites)
 
+    def lines_seen_to_run(self) -> dict[str, set[int]]:
+        """Return the lines that ran, by file. In each function that has mutants, some did if the suite called it.
+
+        Coverage sees only pytest's own process. The traps see the other processes too.
+        """
+        lines = {file: set(own) for file, own in self.baseline.lines_run.items()}
+        for mutant in self.mutants:
+            for footprint in self.edits.footprints[mutant.id]:
+                started = (line for line, trap in footprint.function_starts if self.map.hits.get(trap))
+                lines[footprint.file].update(started)
+        return lines
+
     def _is_covered(self, site: Site) -> bool:
         return not self.baseline.lines_run[site.file].isdisjoint(site.lines)

@@ -81,7 +81,7 @@ KINDS: dict[ProblemKind, KindWords] = {
         "No mutants",
         "there are no mutants",
         "there are no mutants",
-        "Nothing was tested. Check `source` and `exclude` in pyproject.toml and the arguments of the run; "
+        "Nothing was tested. Check `source`, `exclude` and `skip` in pyproject.toml and the arguments of the run; "
         "`doubleunder list` shows what is found.",
     ),
     "withdrawn": KindWords(

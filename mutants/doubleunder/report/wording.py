@@ -110,9 +110,12 @@ def assumptions(results: Results, subject: SubjectResult | None = None) -> list[
         sentences.append(f"Every suite was run with these pytest arguments: {arguments}")
     sentences += _declarations(results, subject)
     if skipped := _skipped_of(results, subject):
-        count = plural(len(skipped), "mutant")
-        sentences.append(f"Skipped by rule, and not counted: {count} ({_counts_by_rule(skipped)}).")
+        sentences.append(skipped_by_rule(skipped))
     return sentences
+
+
+def skipped_by_rule(skipped: Sequence[Skipped]) -> str:
+    return f"Skipped by rule, and not counted: {plural(len(skipped), 'mutant')} ({_counts_by_rule(skipped)})."
 
 
 def _declarations(results: Results, subject: SubjectResult | None) -> Iterator[str]:

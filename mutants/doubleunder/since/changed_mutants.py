@@ -113,7 +113,7 @@ def _touched_in_source(config: Config, project: Project, diff: GitDiff, jobs: in
             mutant.id for mutant in successors(diff, *old_versions[file], batch.mutants, sources).values()
         }
         for mutant in batch.mutants:
-            is_new = not mutant.skipped and mutant.id not in ran_before
+            is_new = _may_run(mutant) and mutant.id not in ran_before
             if is_new or _edits_any(mutant, lines, sources):
                 yield mutant
 
@@ -121,7 +121,7 @@ def _touched_in_source(config: Config, project: Project, diff: GitDiff, jobs: in
 def _run_at_ref(
     config: Config, project: Project, diff: GitDiff, file: str
 ) -> tuple[list[Mutant], dict[str, Source]]:
-    """Return the mutants that the file's old text has, other than skipped ones, together with that text."""
+    """Return the mutants that the file's old text has and that may run, together with that text."""
     old_name, data = diff.old_name(file), diff.old_text(file)
     owner = _owner(config, old_name)
     if owner and data:
@@ -129,8 +129,12 @@ def _run_at_ref(
             encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
             source = Source(old_name, data.decode(encoding), encoding)
             [batch] = generated(config, project, [(owner, source)])
-            return [mutant for mutant in batch.mutants if not mutant.skipped], {old_name: source}
+            return list(filter(_may_run, batch.mutants)), {old_name: source}
     return [], {}
+
+
+def _may_run(mutant: Mutant) -> bool:
+    return not mutant.skipped or mutant.runs_if_captured
 
 
 def _owner(config: Config, file: str) -> Subject | None:

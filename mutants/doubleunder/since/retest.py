@@ -35,7 +35,14 @@ def mutants_to_retest(changed: ChangedTests, versions: Versions, ref: str, progr
         return {mutant.id for mutant in versions.inventory.mutants}
     if not any(changed.is_new(file) or run.uses(file) for file in impacts for run in at_ref.values()):
         return set()
-    return _RefAgainstNow(changed, impacts, versions, at_ref, progress).mutants_to_retest()
+    weakened = _RefAgainstNow(changed, impacts, versions, at_ref, progress).mutants_to_retest()
+    return weakened | _newly_captured(versions, at_ref)
+
+
+def _newly_captured(versions: Versions, at_ref: Mapping[Suite, Observed]) -> set[str]:
+    """Return the mutants of the logging calls that a log-capturing test reaches now, where none did at the ref."""
+    captured = {mutant.id for mutant in versions.inventory.mutants if mutant.runs_if_captured}
+    return captured.difference(*(run.reached_by for run in at_ref.values()))
 
 
 class _RefAgainstNow:

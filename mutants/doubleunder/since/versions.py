@@ -5,7 +5,7 @@ Mutants go in and come out under the ids that they have now. Each question is an
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 from doubleunder import assemble, engine, pipeline
@@ -56,8 +56,13 @@ class Versions:
     def inventory(self) -> Inventory:
         """Return all of today's mutants within the run's targets, changed or not."""
         scope = Scope(self._options.scope.targets, self._options.scope.only)
-        project = pipeline.files_of(self._config)
-        return pipeline.take_inventory(self._config, project, scope, jobs=self._options.jobs)
+        take = partial(pipeline.take_inventory, self._config, scope=scope, jobs=self._options.jobs)
+        inventory = take(pipeline.files_of(self._config))
+        if not any(mutant.runs_if_captured for mutant in inventory.mutants):
+            return inventory
+        # Some of those logging calls may only be listed because no run has shown yet what the tests capture.
+        self._in_a_copy(lambda workspace: take(workspace.pristine, workspace=workspace))
+        return take(pipeline.files_of(self._config))
 
     def observe_now(self, only: Collection[str] = ()) -> dict[Suite, Observed]:
         """Run today's suites without a mutant. If `only` names tests or files, the others are left out."""
@@ -124,18 +129,19 @@ class Versions:
         With `can_leave_tests_out`, tests that fail are left out and `ask` is called again. That is right for a whole
         suite, where a failing test checked nothing. In a part of a suite, it may fail only for lack of the others.
         """
+        now = self.inventory  # this may need a copy of its own, and there can be only one at a time
         while True:
             try:
-                return self._in_a_copy(lambda workspace: ask(self._copy_of_ref(workspace)))
+                return self._in_a_copy(lambda workspace: ask(self._copy_of_ref(workspace, now)))
             except (BaselineError, InputError) as error:
                 failed = error.failed if isinstance(error, BaselineError) else ()
                 if not can_leave_tests_out or self._failed_at_ref.issuperset(failed):
                     raise BrokenRefError(str(error).partition("\nTo go on")[0]) from error
                 self._failed_at_ref.update(failed)
 
-    def _copy_of_ref(self, workspace: engine.Workspace) -> _Copy:
+    def _copy_of_ref(self, workspace: engine.Workspace, now: Inventory) -> _Copy:
         """Wind a copy of today's project back to the ref, and match its mutants with today's."""
-        scope, now = self._options.scope, self.inventory
+        scope = self._options.scope
         project = restored(workspace.pristine, self._diff, self._config.top)
         if self._config_at_ref is None:
             old = settings.load(
@@ -143,10 +149,19 @@ class Versions:
             )
             self._config_at_ref = replace(old, root=self._config.root, top=self._config.top)
         config = replace(self._config_at_ref, ignore=self._config.ignore)
-        whole = pipeline.take_inventory(config, project, Scope(only=scope.only), jobs=self._options.jobs)
+        workspace = replace(workspace, config=config, pristine=project)
+        # Which logging calls the ref's tests captured matters only if today's capture any.
+        captures_logs = any(mutant.runs_if_captured for mutant in now.mutants)
+        whole = pipeline.take_inventory(
+            config,
+            project,
+            Scope(only=scope.only),
+            jobs=self._options.jobs,
+            workspace=workspace if captures_logs else None,
+        )
         matched = successors(self._diff, whole.mutants, whole.sources, now.mutants, now.sources)
         return _Copy(
-            replace(workspace, config=config, pristine=project),
+            workspace,
             _narrowed(whole, matched.__contains__),
             {old_id: mutant.id for old_id, mutant in matched.items()},
             self._assignment(without=self._failed_at_ref),

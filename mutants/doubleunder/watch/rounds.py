@@ -47,12 +47,12 @@ class Rounds:
         self._texts: dict[str, str] = {}  # each source file's text
         self._data_files: set[str] = set()  # other files that the tests have opened
         self._open: dict[str, str] = {}  # the file of each open survivor, by its id
-        self._undecided: dict[
-            str, str
-        ] = {}  # the same for the mutants that got no verdict, to be tried again
-        self._edited_tests: set[str] = (
-            set()
-        )  # test files that are uncommitted, or have changed while we watched
+        # The same for the mutants that got no verdict, to be tried again.
+        self._undecided: dict[str, str] = {}
+        # The same for the watched mutants of logging calls that no log-capturing test reaches yet.
+        self._uncaptured: dict[str, str] = {}
+        # The test files that are uncommitted, or have changed while we watched.
+        self._edited_tests: set[str] = set()
         self._reach = TestsByFunction()
 
     def watched(self, hashes: dict[str, str]) -> dict[str, str]:
@@ -77,7 +77,7 @@ class Rounds:
                 changed = {
                     file for file, own in self.watched(hashes).items() if own != self._hashes.get(file)
                 }
-                fresh = self._undecided | self._in_changed_code(workspace, changed)
+                fresh = self._undecided | self._uncaptured | self._in_changed_code(workspace, changed)
             inventory = self._inventory(workspace, self._open | fresh)
             test_files = self._test_files(workspace, inventory, fresh.keys(), changed)
             on_tests_side = any(not _is_source(config, file) for file in changed)
@@ -93,6 +93,7 @@ class Rounds:
         undecided = [result for result in results if result.verdict == "error" and result.suites]
         self._open = {result.id: result.file for result in survivors}
         self._undecided = {result.id: result.file for result in undecided}
+        self._uncaptured = {mutant.id: mutant.file for mutant in inventory.skipped if mutant.runs_if_captured}
         return Round(
             tried=len(to_try),
             caught=sum(result.verdict in ("caught", "timeout") for result in results),
@@ -109,7 +110,7 @@ class Rounds:
         """
         config, scope = workspace.config, self._options.scope
         if scope.targets:
-            return {mutant.id: mutant.file for mutant in self._gather(workspace, scope).mutants}
+            return {mutant.id: mutant.file for mutant in _with_skipped(self._gather(workspace, scope))}
         earlier = standings.read(config.root)
         states = earlier.states if earlier else {}
         survivors = {mutant_id: file for mutant_id, (state, file) in states.items() if state == "open"}
@@ -125,7 +126,7 @@ class Rounds:
         inventory = self._gather(workspace, Scope(targets=files))
         found = {}
         for file in files:
-            own = [mutant for mutant in inventory.mutants if mutant.file == file]
+            own = [mutant for mutant in _with_skipped(inventory) if mutant.file == file]
             for mutant in in_changed_code(self._texts.get(file, ""), inventory.outline(file), own):
                 found[mutant.id] = file
         return found
@@ -229,7 +230,7 @@ def lasting_scope(config: Config, scope: Scope, jobs: int) -> Scope:
     inventory = pipeline.take_inventory(config, pipeline.files_of(config), scope, jobs=jobs)
     places = {
         mutant.id: f"{mutant.file}::{mutant.function}" if mutant.function else mutant.file
-        for mutant in inventory.mutants
+        for mutant in _with_skipped(inventory)
     }
     return replace(scope, targets=tuple(places.get(target, target) for target in scope.targets))
 
@@ -239,6 +240,11 @@ class _OnlyBars(Progress):
 
     def __init__(self, progress: Progress) -> None:
         vars(self).update(counting=progress.counting, waiting=progress.waiting)
+
+
+def _with_skipped(inventory: Inventory) -> tuple[Mutant, ...]:
+    """Return the skipped mutants too, since a new test that captures logs can bring some of them in."""
+    return (*inventory.mutants, *inventory.skipped)
 
 
 def _uncommitted(config: Config) -> GitDiff | None:

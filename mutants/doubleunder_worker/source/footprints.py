@@ -8,6 +8,7 @@ import ast
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -63,6 +64,12 @@ class _FootprintFinder:
         self._depth = cache(depth)
 
     def footprint(self, site: Site, edits: Sequence[Edit], shifts_lines: bool) -> Footprint:
+        around_edits = (node for edit in edits for node in self.outline.enclosing(edit.start, edit.start))
+        first_statements = (node.body[0] for node in around_edits if isinstance(node, Function))
+        starts = tuple((first.lineno, self._trap("statement", first)) for first in first_statements)
+        return replace(self._footprint(site, edits, shifts_lines), function_starts=starts)
+
+    def _footprint(self, site: Site, edits: Sequence[Edit], shifts_lines: bool) -> Footprint:
         start = self.source.line_starts[site.first - 1]
         around_site = self.outline.enclosing(start, start)
         if not around_site or (site.at_load and not site.is_contained):

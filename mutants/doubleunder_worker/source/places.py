@@ -38,6 +38,8 @@ class Footprint:
     effect: Trap  # the edit makes no difference until this fires
     swap: Literal["code", "default"] | None  # what to replace in a loaded module, if that can be done
     shifts_lines: bool  # the code below the edit gets other line numbers
+    # For each function around the edit, the first line of its body, and a trap that fires when that runs.
+    function_starts: tuple[tuple[int, Trap], ...] = ()
 
     @property
     def file(self) -> str:

@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 from tests.harness.cli.support import APP, CHECKS_FEE, DEPENDENT, TESTS, environment, laid_out, under
+from tests.harness.cli.test_skipped import LOG_TESTS, LOGS, SETTINGS
 from tests.harness.project import environments
 from tests.harness.project.test_workspaces import WORKSPACE
 from tests.harness.support import needs_linux
@@ -70,6 +71,15 @@ def test_the_results_are_those_of_a_local_run(client, red):
     ran = red.expect(1, "run", "--cluster", client.scheduler.address)
     assert "Sent 4 shards" in ran.out
     assert red.reports() == local
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("flags", [(), ("--sample", 3)])
+def test_only_the_logging_calls_that_a_test_captures_are_sent(client, empty, flags):
+    empty.write({"pyproject.toml": SETTINGS, "app.py": LOGS, "test_app.py": LOG_TESTS})
+    ran = empty("run", "--cluster", client.scheduler.address, *flags)
+    assert "weren't sent" not in ran.out
+    assert {mutant["function"] for mutant in empty.results()["mutants"]} == {"deny"}
 
 
 @pytest.mark.long

@@ -56,6 +56,26 @@ def test_shards_and_an_audit_agree_on_the_captured_calls(tmp_path):
 
 
 @pytest.mark.long
+@pytest.mark.parametrize("has_run_before", [False, True])
+@pytest.mark.parametrize(
+    "tests",
+    [
+        LOG_TESTS + '\n\ndef test_new(caplog):\n    app.greet("bob")\n',
+        LOG_TESTS.replace("test_greet()", "test_greet(caplog)"),
+    ],
+    ids=["new test", "edited test"],
+)
+def test_since_gates_the_calls_that_a_test_captures_for_the_first_time(tmp_path, tests, has_run_before):
+    files = {"pyproject.toml": SETTINGS, "app.py": LOGS, "test_app.py": LOG_TESTS, ".gitignore": "reports"}
+    app = Project(tmp_path).write(files).commit()
+    if has_run_before:
+        app.expect(1, "run", "--jobs", 1)
+    app.write({"test_app.py": tests}).expect(1, "run", "--since", "main", "--jobs", 1)
+    failing = {problem["id"] for problem in app.results()["problems"]}
+    assert {mutant["function"] for mutant in app.results()["mutants"] if mutant["id"] in failing} == {"greet"}
+
+
+@pytest.mark.long
 def test_the_entries_of_mutants_that_are_now_skipped_fail_nothing(tmp_path):
     code = 'def check(ok):\n    if not ok:\n        raise ValueError("No way")\n'
     tests = "import app, pytest\n\ndef test_it():\n    app.check(1)\n    pytest.raises(ValueError, app.check, 0)\n"
@@ -85,6 +105,7 @@ def test_the_terminal_names_the_generated_files(tmp_path):
     }
     app = Project(tmp_path).write({"pyproject.toml": SETTINGS, **files})
     assert "Skipped as generated:\n  app/wire_pb2.py" in app.expect(4, "run").out
+    assert "2 mutants (2 in generated files)" in app.expect(0, "list").err
 
 
 def test_an_alias_gets_its_mutants_once_a_new_module_has_a_field_of_it(tmp_path):

@@ -93,5 +93,20 @@ def test_a_file_of_constants_meets_every_test_and_a_renamed_test_file_is_found(t
     )
 
 
+@pytest.mark.long
+def test_a_logging_call_is_tried_once_a_test_captures_it(tmp_path, watching):
+    write(
+        tmp_path,
+        {
+            "app.py": 'import logging\n\ndef tip(total):\n    logging.warning("Tip %s", total)\n    return 2\n',
+            "test_fee.py": "",
+        },
+    )
+    next_round = watching("app.py")
+    assert next_round()[-1].startswith("Watching: no survivors.")
+    edit(tmp_path / "test_tip.py", "test_tip()", "test_tip(caplog)")
+    assert any(line.startswith("Survived: app.py:4") for line in next_round())
+
+
 def test_a_mistyped_target_is_refused(shop):
     assert "nowhere.py" in shop.refusal("watch", "nowhere.py")
