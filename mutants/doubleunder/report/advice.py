@@ -57,7 +57,8 @@ def _how_to_catch(survivor: MutantResult) -> str:
         return USE_THE_WITNESS
     if survivor.explanation and survivor.explanation.unchecked:
         return CHECK_THE_RESULT
-    if tally.unreached(survivor):
+    # The decorators and default values of a function that no test runs are reached, but only as it is defined.
+    if tally.unreached(survivor) or survivor.unreached_function:
         return RUN_THE_CODE
     sentences = [KINDS["survivor"].advice]
     if not survivor.explanation:

@@ -88,13 +88,15 @@ def mutant(
     head = [place, f"{one_line(result.name)} ({one_line(result.subject)}, {origin})"]
     if result.why:
         head.append(f"Guards: {prose(result.why)}")
+    next_steps = advice.sentences(advice.for_survivor(result))
+    next_steps = [step for step in next_steps if not step.startswith("`doubleunder show ")]  # this is `show`
     return _paragraphs(
         "\n".join(head),
         _indent(hunks(result.diff)),
         *(_cell(suite, cell, reaching.get(suite, ())) for suite, cell in result.suites.items()),
         f"Verdict: {result.verdict}. {wording.grounds(result)}",
         "\n".join(wording.findings_of_explain(result.explanation)),
-        invocation.adapt("\n".join(advice.sentences(advice.for_survivor(result)))),
+        invocation.adapt("\n".join(next_steps)),
     )
 
 

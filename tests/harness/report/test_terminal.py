@@ -72,6 +72,18 @@ def test_a_function_that_no_test_runs_is_one_entry_and_the_advice_is_to_run_it()
     assert "Survivor  " not in text
 
 
+def test_the_advice_is_to_run_such_a_function_even_if_its_decorator_leads():
+    body, decorator = never_run("a", "b")
+    decorator = replace(decorator, operator="decorator.removal", suites=survivor("s").suites)
+    text = terminal.summary(results(body, decorator))
+    assert "add one that does, or delete the code" in text and "doubleunder accept" not in text
+
+
+def test_show_does_not_advise_itself():
+    text = terminal.mutant(survivor("s1"), {})
+    assert "doubleunder explain s1" in text and "doubleunder show" not in text
+
+
 def test_the_table_of_survivors_adds_up_however_it_is_cut():
     far = {"unit": "unreached", "edges": "unreached"}
     many = [
