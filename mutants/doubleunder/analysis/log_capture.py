@@ -13,12 +13,16 @@ from typing import NamedTuple
 
 from doubleunder_worker.source.syntax import FILENAME, UNCOMPILABLE, Function, is_docstring
 
+LOGGER = r"\b(?:\w*_|get)?(?i:log|logger|logging)\b"
 CAPTURES = re.compile(
     r"\b(caplog|capture_logs|log_capture|assert(No)?Logs|LogCapture|CapturingLogger|addHandler|StreamHandler)\b"
     r"|\blogger\.add\("  # loguru
-    r"|\b(patch|patch\.object|setattr|spy)\([^()]*\b_*(?i:log|logger|logging)\b"
+    rf"|\b(patch|patch\.object|patch\.multiple|setattr|spy)\([^()]*{LOGGER}"
+    rf"|{LOGGER}(\.\w+)?\s*=[^=\n]*Mock\("
 )
 WORD = re.compile(r"\w+")
+FIXTURE_NAME = re.compile(r"\bname='(\w+)'")  # as `ast.unparse` writes it
+IMPORTS_A_TEST_LIBRARY = re.compile(r"^\s*(import|from) +(pytest|unittest)\b", re.MULTILINE)
 RUNS_FOR_EVERY_TEST = re.compile(
     r"(async)?(set_?up|tear_?down)_?(class|method|function|module)?", re.IGNORECASE
 )
@@ -43,7 +47,7 @@ class LogCapture:
 
 
 class _Piece(NamedTuple):
-    """Holds one function, or one other statement, of a test file's module or classes."""
+    """Holds one function, another name for one, or one other statement, of a test file's module or classes."""
 
     file: str
     owner: str | None  # the class that it is in
@@ -98,10 +102,15 @@ def _pieces_in(file: str, owner: str | None, block: list[ast.stmt]) -> Iterator[
             code = ast.unparse(statement)
             is_for_all = "autouse=True" in code or bool(RUNS_FOR_EVERY_TEST.fullmatch(statement.name))
             yield _piece(file, owner, statement.name, code, is_for_all=is_for_all)
+            for fixture_name in FIXTURE_NAME.findall(" ".join(map(ast.unparse, statement.decorator_list))):
+                yield _piece(file, owner, fixture_name, statement.name, is_for_all=False)
+        elif isinstance(statement, ast.Import | ast.ImportFrom):
+            renamed = (alias for alias in statement.names if alias.asname)
+            yield from (_piece(file, owner, alias.asname, alias.name, is_for_all=False) for alias in renamed)
         elif isinstance(statement, ast.If | ast.Try):
             children = (child for child in ast.iter_child_nodes(statement) if isinstance(child, ast.stmt))
             yield from _pieces_in(file, owner, list(children))
-        elif not isinstance(statement, ast.Import | ast.ImportFrom) and not is_docstring(statement):
+        elif not is_docstring(statement):
             yield _piece(file, owner, None, ast.unparse(statement), is_for_all=True)
 
 

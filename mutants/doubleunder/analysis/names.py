@@ -67,6 +67,22 @@ class Names:
         parent = self.parent[binding]
         return parent.value if isinstance(parent, ast.Assign | ast.AnnAssign | ast.NamedExpr) else None
 
+    def only_value(self, node: ast.expr) -> ast.expr | None:
+        """Return the value of a variable, or of an attribute in a class's body, if this module sets it just once."""
+        bindings: list[ast.AST] = []
+        match node:
+            case ast.Name(name):
+                bindings = self.bindings(name, node)
+            case ast.Attribute(ast.Name("self" | "cls"), name):
+                classes = (outer for outer in self.ancestors(node) if isinstance(outer, ast.ClassDef))
+                bindings = next((self.bound_in(owner, name) for owner in classes), [])
+            case ast.Attribute(ast.Name(owner_name), name):
+                classes = (
+                    found for found in self.bindings(owner_name, node) if isinstance(found, ast.ClassDef)
+                )
+                bindings = [binding for owner in classes for binding in self.bound_in(owner, name)]
+        return self.assigned(bindings[0]) if len(bindings) == 1 else None
+
     def qualified(self, node: ast.AST, at: ast.AST | None = None, aliases: int = 0) -> str:
         """Return what a dotted name was imported as, such as `typing.cast` or `builtins.min`, or else nothing.
 

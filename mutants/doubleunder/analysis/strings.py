@@ -11,6 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from doubleunder.analysis.names import Names
+from doubleunder_worker.source.edits import LINE_END
 from doubleunder_worker.source.syntax import Outline
 from doubleunder_worker.source.text import Source, Span
 
@@ -85,6 +86,8 @@ class Strings:
             value = written = self.text[start]
             if "f" in text.prefix and value in "{}":
                 written = value * 2
+            elif line_end := LINE_END.match(self.text, start):  # Python reads each kind as "\n"
+                written, value = line_end[0], "\n"
             elif "r" not in text.prefix and (escape := ESCAPE.match(self.text, start, end)):
                 written = escape[0]
                 value = ESCAPES_OF_NOTE.get(written, UNKNOWN)

@@ -36,8 +36,7 @@ def reached(
     candidates = [mutant for mutant in inventory.skipped if mutant.runs_if_captured and mutant.sites]
     if not candidates:
         return frozenset()
-    test_files = [file for file in project.files if file.endswith(".py") and config.is_test(file)]
-    capture = log_capture.find({file: _text(project, file) for file in test_files})
+    capture = log_capture.find(_tests_and_helpers(config, project))
     if not capture.places:
         return frozenset()
 
@@ -91,5 +90,12 @@ def _is_current(answer: CapturedLogs, project: Project) -> bool:
     return all(file in checkout.RECORDS for file in checkout.differences(answer.files, project))
 
 
-def _text(project: Project, file: str) -> str:
-    return (project.root / file).read_text("utf-8-sig", errors="replace")
+def _tests_and_helpers(config: Config, project: Project) -> dict[str, str]:
+    """Return the text of each test file by its path, and of any fixtures and helpers that ship with the source."""
+    files = (file for file in project.files if file.endswith(".py"))
+    texts = {file: (project.root / file).read_text("utf-8-sig", errors="replace") for file in files}
+    return {
+        file: text
+        for file, text in texts.items()
+        if config.is_test(file) or log_capture.IMPORTS_A_TEST_LIBRARY.search(text)
+    }

@@ -21,6 +21,12 @@ OTHER = "\ndef test_other(client): pass\n"
         ("@mock.patch('app.core.logger')\ndef test_a(spy): pass", "test_a"),
         ("def test_a(monkeypatch): monkeypatch.setattr(app.LOG, 'info', print)", "test_a"),
         ("def test_a(lines): pass", "test_a"),
+        ("@fixture(name='said')\ndef _said(caplog): pass\ndef test_a(said): pass", "test_a"),
+        ("from conftest import lines as said\ndef test_a(): said()", "test_a"),
+        ("def test_a(): patch('app.audit_log')", "test_a"),
+        ("def test_a(): patch('app.getLogger')", "test_a"),
+        ("def test_a(): app.log.warning = mock.Mock()", "test_a"),
+        ("def test_a(): Service(logger=MagicMock())", "test_a"),
     ],
 )
 def test_this_test_captures_logs_and_its_neighbour_does_not(code, test):

@@ -97,6 +97,16 @@ def test_the_entries_of_mutants_that_are_now_skipped_fail_nothing(tmp_path):
     app.expect(0, "merge", "part1/results.json", "part2/results.json")
 
 
+def test_a_capturing_fixture_may_ship_with_the_source(tmp_path):
+    files = {
+        "app/__init__.py": LOGS,
+        "app/testing.py": "import pytest\n\n@pytest.fixture\ndef said(caplog): ...\n",
+        "test_app.py": LOG_TESTS.replace("caplog", "said"),
+    }
+    app = Project(tmp_path).write({"pyproject.toml": SETTINGS, **files})
+    assert "deny" in {mutant["function"] for mutant in app.listed()}
+
+
 def test_the_terminal_names_the_generated_files(tmp_path):
     files = {
         "app/__init__.py": "",

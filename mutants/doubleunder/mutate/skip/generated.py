@@ -10,7 +10,11 @@ from doubleunder_worker.source.text import Span
 
 OPENING_COMMENTS = re.compile(r"(?:\s|#[^\r\n]*)*+")
 FLAGS = re.IGNORECASE | re.MULTILINE
-GENERATED = r"(auto-?|automatically |machine[- ])?@?generated\b"
+# Before most nouns the word is about something else, as in "Generated passwords are stored here".
+GENERATED = (
+    r"(auto-?|automatically |machine[- ])?@?generated\b"
+    r"(?! +(?!(by|from|with|using|via|on|at|in|for|and|do|don|\w+ly|(source |python )?(file|code|module))\b)[a-z])"
+)
 # A line says that the file is generated. With no subject it needs a capital, or it may go on from the line above.
 SAYS_GENERATED = (
     rf"(\bthis (file|module|code) (is|was|has been) |^[^\w\n]*((file|code) |(?-i:(?=[A-Z])))){GENERATED}"

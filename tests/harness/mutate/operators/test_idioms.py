@@ -8,7 +8,7 @@ from doubleunder_worker.source.edits import apply
 from tests.harness.mutate.generating import in_function, mutants
 
 IMPORTS = """\
-import abc, attrs, contextlib, copy, dataclasses, functools, html, os, re, shutil
+import abc, attrs, contextlib, copy, dataclasses, functools, html, os, pydantic, re, shutil
 from typing import Annotated, final, overload
 from typing_extensions import Doc
 """
@@ -38,6 +38,12 @@ def edited(code):
             ["try: a\nexcept* (B, C): b", "try: a\nexcept* (A, C): b", "try: a\nexcept* (A, B): b"],
         ),
         ("try: a\nexcept (KeyError, LookupError): b", ["try: a\nexcept KeyError: b"]),
+        (
+            "E = A, B\ntry: a\nexcept E: b",
+            ["E = (A,)\ntry: a\nexcept E: b", "E = (B,)\ntry: a\nexcept E: b"],
+        ),
+        ("y = f'{a=!s} {a=!r:3}'", ["y = f'{a=} {a=!r:3}'", "y = f'{a=!s} {a=:3}'", "y = f'{a=!s} {a=!r}'"]),
+        ("a: pydantic.conint(ge=1)", ["a: pydantic.conint(ge=2)", "a: pydantic.conint(ge=None)"]),
         ("y = x.strip().lower()", ["y = x.lower()", "y = x.strip()"]),
         ("y = (a + 'é').strip('/')", ["y = (a + 'é')"]),
         ("async def f(): return (await a).copy()", ["async def f(): return (await a)"]),
@@ -98,7 +104,7 @@ def test_the_edits_of(code, expected):
         "from gettext import gettext as _\ny = _('No {}').format(a.title())",
         "def _guard(f):\n  @functools.wraps(f)\n  def inner(): pass",
         "found = [re.compile('(?:^a)|^b')]\ndef f(): return found[0].match(s)",
-        "y = f'{a!s} {a:d} {a=} {a:}', '{a!r:3}'",
+        "y = f'{a!s} {a:d} {a=} {a=!r} {a:}', '{a!r:3}'",
         "def f():\n  yield a\n  yield b",
         "a: Annotated[int, 'metres', Doc('How far')]\nb: Literal[1]",
         "def f():\n  a: Annotated[int, Gt(1)] = b",
@@ -149,6 +155,20 @@ def test_an_anchor_that_every_use_of_a_compiled_pattern_implies_stays():
     code = "class C:\n  ID = re.compile('^a')\n  def f(self): return self.ID.match(s)\n"
     assert edited(code) == []
     assert len(edited(code + "C.ID.search(s)")) == 1
+
+
+@pytest.mark.parametrize("owner", ["self", "C"])
+def test_a_pattern_is_followed_into_its_class(owner):
+    code = f"class C:\n  ID = 'a+'\n  def f(self): return re.match({owner}.ID, s)\n"
+    assert edited(code) == [code.replace("a+", "a*")]
+
+
+def test_the_kind_of_line_end_changes_no_id_of_a_patterns_edits():
+    code = IMPORTS + "re.compile(r'''\n^a+  # one\nb*$\n''', re.X)\n"
+    unix, windows = (
+        [found.id for found in mutants(code.replace("\n", end), "idioms")] for end in ("\n", "\r\n")
+    )
+    assert unix == windows and len(unix) == 4
 
 
 def test_the_set_changes_no_other_mutants_id_or_fingerprint():

@@ -19,8 +19,10 @@ def mutations(editor: Editor, classes: Classes) -> Iterator[Mutation]:
                 yield from guards.without_decorators(editor, node)
             case ast.With() | ast.AsyncWith():
                 yield from guards.without_context_managers(editor, node)
-            case ast.ExceptHandler(ast.Tuple() as caught):
-                yield from guards.without_exceptions(editor, classes, caught)
+            case ast.ExceptHandler(ast.expr() as caught):
+                yield from guards.without_exceptions(
+                    editor, classes, editor.names.only_value(caught) or caught
+                )
             case ast.Call():
                 yield from values.without_cleaning(editor, node)
                 yield from regexes.mutations(node)

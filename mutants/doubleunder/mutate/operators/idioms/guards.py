@@ -66,10 +66,14 @@ def without_context_managers(editor: Editor, statement: ast.With | ast.AsyncWith
         yield Mutation("idioms", "with.removal", edit, before, after, spans[number], (ids.shape(manager), ""))
 
 
-def without_exceptions(editor: Editor, classes: Classes, caught: ast.Tuple) -> Iterator[Mutation]:
-    """Yield a mutation without each class of a handler, unless another of its classes covers that one."""
-    if len(caught.elts) < 2:
+def without_exceptions(editor: Editor, classes: Classes, caught: ast.expr) -> Iterator[Mutation]:
+    """Yield a mutation without each class of a handler, unless another of its classes covers that one.
+
+    The classes may be written in the handler, or in the value of a variable that it names.
+    """
+    if not isinstance(caught, ast.Tuple) or len(caught.elts) < 2:
         return
+    is_in_handler = isinstance(editor.names.parent[caught], ast.ExceptHandler)
     whole, spans = editor.span(caught), list(map(editor.span, caught.elts))
     lineages = [_lineage(editor.names, classes, node) for node in caught.elts]
     for number, dropped in enumerate(caught.elts):
@@ -77,9 +81,12 @@ def without_exceptions(editor: Editor, classes: Classes, caught: ast.Tuple) -> I
         if any(other in lineages[number] for other in others):
             continue
         edit = _without_item(editor, spans, number)
-        if len(spans) == 2 and isinstance(kept := caught.elts[1 - number], ast.Name | ast.Attribute):
+        if len(spans) == 2 and not is_in_handler:  # other code may need it to stay a tuple
+            edit = editor.edit(whole, f"({editor.code(caught.elts[1 - number])},)")
+        elif len(spans) == 2 and isinstance(kept := caught.elts[1 - number], ast.Name | ast.Attribute):
             edit = editor.edit(whole, editor.code(kept))
-        before, after = (f"except {code.strip()}" for code in _before_and_after(editor, whole, edit))
+        keyword = "except " if is_in_handler else ""
+        before, after = (keyword + code.strip() for code in _before_and_after(editor, whole, edit))
         yield Mutation(
             "idioms", "except.removal", edit, before, after, spans[number], (ids.shape(dropped), "")
         )

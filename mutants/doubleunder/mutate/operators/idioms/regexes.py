@@ -101,10 +101,8 @@ class Regexes:
             case ast.Call(ast.Attribute(template, "format")):
                 characters = self._characters(template, variables)
                 return [_Character(UNKNOWN) if found.value in "{}" else found for found in characters]
-            case ast.Name(name) if variables < MAX_VARIABLES:
-                match self.names.bindings(name, node):
-                    case [binding] if value := self.names.assigned(binding):
-                        return self._characters(value, variables + 1)
+            case _ if variables < MAX_VARIABLES and (value := self.names.only_value(node)):
+                return self._characters(value, variables + 1)
         return [_Character(UNKNOWN)]
 
     def _has_verbose_flag(self, call: ast.Call) -> bool:

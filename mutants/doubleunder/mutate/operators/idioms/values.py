@@ -75,8 +75,11 @@ def without_formatting(editor: Editor, node: ast.FormattedValue) -> Iterator[Mut
     if (node.conversion < 0 and not node.format_spec) or _is_only_shown(editor.names, node):
         return
     field = editor.strings.field(node)
-    if field.conversion and editor.text[slice(*field.conversion)] != "!s":
-        yield _mutation(editor, "format.conversion", node, editor.edit(field.conversion, ""))
+    if field.conversion:
+        shows_its_code = "=" in editor.text[field.expression[1] : field.conversion[0]]  # as in `{total=}`
+        default_conversion = "!r" if shows_its_code and not field.spec else "!s"
+        if editor.text[slice(*field.conversion)] != default_conversion:
+            yield _mutation(editor, "format.conversion", node, editor.edit(field.conversion, ""))
     if field.spec and editor.text[slice(*field.spec)] not in DEFAULT_SPECS:
         yield _mutation(editor, "format.spec", node, editor.edit(field.spec, ""))
 
