@@ -41,9 +41,11 @@ def confirm(
     if RAISED_TYPE in first_try.facts and RAISED_TYPE not in facts:
         keys = telling[:MAX_CHECKS]
         vacuous = {key for key in keys if is_vacuous(candidate.expr, key, facts)}
-    else:  # that it prints nothing is worth asserting if the mutant does print
+    else:
         keys = _keys_that_always_differ(facts, first_try.facts, second_try.facts, telling)[:MAX_CHECKS]
-        vacuous = {key for key in keys if key[0] == RESULT and is_vacuous(candidate.expr, key, facts)}
+        # That a call prints nothing is worth asserting if the mutant does print, unless the call fails anyway.
+        doubtful = [key for key in keys if key[0] == RESULT or RAISED_TYPE in facts]
+        vacuous = {key for key in doubtful if is_vacuous(candidate.expr, key, facts)}
     checks = tuple(check_for(key, facts[key], first_try.facts.get(key)) for key in keys)
     request = RunScripts([candidate.script._replace(checks=checks, shows=(RESULT_VALUE, *keys))])
     [without_edit] = sandboxes.original.run_in_new_fork(request)

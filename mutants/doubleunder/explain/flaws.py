@@ -5,7 +5,17 @@ from collections.abc import Iterable
 
 from doubleunder_worker.explain.expressions import Expr
 from doubleunder_worker.explain.mentions import last_name
-from doubleunder_worker.explain.protocol import HOLE, RESULT, STDERR, STDOUT, WARNED, FactKey, Facts, Leftover
+from doubleunder_worker.explain.protocol import (
+    HOLE,
+    RAISED,
+    RESULT,
+    STDERR,
+    STDOUT,
+    WARNED,
+    FactKey,
+    Facts,
+    Leftover,
+)
 
 # Each completes the sentence "its test would ...".
 LEAVES_STATE = "leave global state behind"
@@ -19,6 +29,8 @@ def is_vacuous(call: Expr, key: FactKey, facts: Facts) -> bool:
     root, path = key
     if root in (STDOUT, STDERR, WARNED):
         return not facts[key]
+    if root == RAISED:
+        return False
     if root != RESULT:
         return path == f"type({HOLE})"  # no call changes the class of its argument
     return path == f"type({HOLE})" and last_name(facts[key].identity) == last_name(call.text)

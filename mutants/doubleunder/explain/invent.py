@@ -20,7 +20,7 @@ from doubleunder_worker.explain.expressions import (
 )
 from doubleunder_worker.explain.mentions import last_name
 from doubleunder_worker.explain.protocol import PublicFunction, PublicParameter
-from doubleunder_worker.explain.source import OPERATORS
+from doubleunder_worker.explain.source import OPERATORS, missing_operands
 
 T = TypeVar("T")
 
@@ -140,7 +140,13 @@ class CallInventor:
                 parts.append(argument(parameter.form, parameter.name, given[parameter.name]))
             elif parameter.is_required or self._wants_optional(parameter, function, depth):
                 parts.append(self.argument_for(function, parameter, receiver, depth))
-        return Expr(function.form, function.key, tuple(parts))
+        call = Expr(function.form, function.key, tuple(parts))
+        # A special method that takes `*args` still needs its operands.
+        operands = [
+            argument("positional", "*args", self._fill_in(placeholder(), "", depth))
+            for _ in range(missing_operands(call))
+        ]
+        return call._replace(parts=(*call.parts, *operands))
 
     def argument_for(
         self,

@@ -19,6 +19,8 @@ from doubleunder_worker.explain.expressions import (
     literal,
     with_receiver,
 )
+from doubleunder_worker.explain.inside import ITEM_OF_A_LIST
+from doubleunder_worker.explain.source import missing_operands
 
 STOCK_VALUES_TRIED = 4
 OTHER_OBJECTS_TRIED = 15
@@ -40,9 +42,13 @@ def reading_cost(node: Expr, stock: ValueStock) -> float:
         case "method" if node.text == CALL_METHOD:  # it adds only a pair of brackets
             own_cost = 0.5
         case "call" | "method" | "property" | "setter" | "history":
-            own_cost = 2 + sum(
-                _surprise(passed.value, stock.by_parameter.get((node.text, passed.text), ()))
-                for passed in node.arguments()
+            own_cost = (
+                2
+                + 6 * missing_operands(node)
+                + sum(
+                    _surprise(passed.value, stock.by_parameter.get((node.text, passed.text), ()))
+                    for passed in node.arguments()
+                )
             )
         case "stdlib" if node.text in DATE_CLASSES and node.parts:
             year = node.parts[0].value.text
@@ -65,6 +71,7 @@ def simpler_calls(call: Expr, stock: ValueStock) -> list[Expr]:
                 candidates.append(replace_at(call, position))
             candidates += _with_simpler_value(call, position, stock)
     candidates += _with_twins_changed_together(call)
+    candidates += _with_only_the_indexed_item(call)
     candidates += [_round_floats(call, decimals) for decimals in (1, 2, 3)]
     costs = {candidate: reading_cost(candidate, stock) for candidate in candidates}
     present_cost = reading_cost(call, stock)
@@ -166,6 +173,18 @@ def _with_twins_changed_together(call: Expr) -> Iterator[Expr]:
             for position in copies:
                 changed = replace_at(changed, position, literal(value))
             yield changed
+
+
+def _with_only_the_indexed_item(call: Expr) -> Iterator[Expr]:
+    """Cut a list and an index into it down together, as `f([a, b])[1]` becomes `f([b])[0]`."""
+    for position, node in positions(call):
+        if node.text != ITEM_OF_A_LIST or node.parts[1].value.type_name != INT:
+            continue
+        index = literal_value(node.parts[1].value) if node.parts[1].value.form == "literal" else 0
+        with_first_index = replace_at(call, (*position, 1, 0), literal(0))
+        for place, items in positions(node.parts[0], (*position, 0)):
+            if items.form in ("list", "tuple") and 0 < index < len(items.parts):
+                yield replace_at(with_first_index, place, items._replace(parts=(items.parts[index],)))
 
 
 def _round_floats(node: Expr, decimals: int) -> Expr:

@@ -18,7 +18,7 @@ from doubleunder_worker.explain.values import ValueEncoder
 
 VALUES_KEPT = 60  # for each parameter, each parameter name and each type
 TEXTS_SAMPLED = 6
-LONGEST_FAMILIAR_TEXT = 24  # characters; a longer value is worth shrinking, though a test uses it
+LONGEST_FAMILIAR_TEXT = 14  # characters; a longer value is worth shrinking, though a test uses it
 LONGEST_CHOSEN_FLOAT = 7  # characters; a longer one was computed, and means nothing to a reader
 
 _MOMENT = datetime.datetime(2024, 3, 15, 10, 30)
@@ -186,4 +186,5 @@ def _arguments_of(
 
 def _is_chosen_literal(node: Expr) -> bool:
     longest = LONGEST_CHOSEN_FLOAT if node.type_name == FLOAT else LONGEST_FAMILIAR_TEXT
-    return node.form == "literal" and len(node.text) <= longest
+    is_only_signs = len(node.text) > len("'&'") and not any(map(str.isalnum, node.text))
+    return node.form == "literal" and len(node.text) <= longest and not is_only_signs

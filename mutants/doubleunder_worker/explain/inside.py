@@ -9,6 +9,7 @@ from .introspect import SCALARS, attributes, is_a
 from .names import SubjectNames
 from .protocol import Steps
 
+ITEM_OF_A_LIST = "builtins:list.__getitem__"
 MAX_STEPS = 5
 MAX_VISITED = 60  # objects and containers
 MAX_ITEMS = 16  # of one container
@@ -35,9 +36,7 @@ def following(start: Expr, steps: Steps, type_name: str) -> Expr:
     """Return the expression for the object that the steps lead to, as in `parse("a")[0].tokens[1]`."""
     for step in steps:
         if isinstance(step, int):
-            start = Expr(
-                "method", "builtins:list.__getitem__", (start, argument("positional", "index", literal(step)))
-            )
+            start = Expr("method", ITEM_OF_A_LIST, (start, argument("positional", "index", literal(step))))
         else:
             start = Expr("property", f"builtins:object.{step}", (start,))
     return start._replace(type_name=type_name)

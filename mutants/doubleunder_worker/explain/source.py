@@ -57,6 +57,12 @@ def is_public_member(name: str) -> bool:
     return not name.startswith("_") or name in _SPECIAL_METHODS or name == "__call__"
 
 
+def missing_operands(call: Expr) -> int:
+    """Count the arguments that a call of a special method lacks, to be written as people write it."""
+    template = _SPECIAL_METHODS.get(last_name(call.text), "") if call.form == "method" else ""
+    return max(0, template.count("{") - len(call.parts))
+
+
 def is_statement(call: Expr) -> bool:
     """Tell whether the call is written as an assignment or a `del`, and so has no result."""
     return call.form == "setter" or (call.form == "method" and last_name(call.text) in _STATEMENTS)

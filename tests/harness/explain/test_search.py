@@ -109,6 +109,20 @@ SOURCE = r"""
     def pair(first: str, second: str):
         return ", ".join({first + "a", second + "b"} | set())
 
+    class Frozen:
+        def __setitem__(self, *args):
+            raise TypeError("frozen")
+
+    def wrapped(items):
+        return [_Box(item) if item == {} else item for item in items]
+
+    class _Box:
+        def __init__(self, item):
+            self._item = item
+
+        def size(self):
+            return len(self._item) + 9
+
     def has_semicolon(text):
         return ";" in text
     """
@@ -117,6 +131,7 @@ TESTS = """
 
     def test_it():
         Ticket().is_late(99), Ticket().is_early(1), receipt(1)
+        wrapped([1, 2, {}])
         Version("1.2.3") < Version("4.5.6")
         Query().table("a").text(), Query().unique.text(), Query().limit(2).text()
         words("a b"), depth("ab"), is_code("ab"), schedule(1), schedule(2, []), fields("a"), fields("b,c")
@@ -141,6 +156,8 @@ EDITS = {
     "vacuous": ('len("ab")', "len(None)"),
     "order of a set": ('{first + "a", second + "b"}', '{(second + "b"), (first + "a")}'),
     "in a set": ('", ".join(', '"; ".join('),
+    "operands": ('"frozen"', '"cold"'),
+    "index": ("+ 9", "+ 8"),
     "long input": ('";" in text', "False"),
 }
 
@@ -168,6 +185,8 @@ def found(tmp_path_factory, request):
         ("anchor", r'is_code\("#[A-F]{2}-\d\D"\)'),
         ("avoidable state", r"schedule\(12, jobs=\[\]\)"),
         ("built on first use", r'fields\(".?,.?"\)'),
+        ("operands", r"frozen = Frozen\(\)\nfrozen\[.*\] = .*"),
+        ("index", r"wrapped\(\[{}\]\)\[0\]\.size\(\)"),
         ("long input", r'has_semicolon\(";"\)'),
     ],
 )
