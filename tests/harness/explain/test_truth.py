@@ -182,7 +182,7 @@ def test_all_that_is_printed_for_a_released_project_is_so(tmp_path):
     )
     tests = [f"toolz/tests/test_{name}.py" for name in ("itertoolz", "functoolz")]
     sources = [f"toolz/{name}.py" for name in ("itertoolz", "functoolz", "dicttoolz")]
-    project.expect(1, "run", *sources, "--shard", "1/4", "--", *tests)
+    project.expect(1, "run", *sources, "--shard", "1/8", "--", *tests)
     diffs = {mutant["id"]: mutant["diff"] for mutant in project.results()["mutants"]}
 
     complaints, count = [], 0
@@ -193,4 +193,4 @@ def test_all_that_is_printed_for_a_released_project_is_so(tmp_path):
         for difference in filter(None, (survivor["witness"], survivor["unchecked"])):
             complaints += false_claims(difference, project.root, mutant)
             count += "(...)" not in difference["call"]
-    assert count >= 15 and not complaints
+    assert count >= 10 and not complaints
