@@ -15,9 +15,11 @@ GENERATED = (
     r"(auto-?|automatically |machine[- ])?@?generated\b"
     r"(?! +(?!(by|from|with|using|via|on|at|in|for|and|do|don|\w+ly|(source |python )?(file|code|module))\b)[a-z])"
 )
-# A line says that the file is generated. With no subject it needs a capital, or it may go on from the line above.
+# A line says that the file is generated. With no subject, any line but the first needs a capital, or it may go on from
+# the line above.
 SAYS_GENERATED = (
-    rf"(\bthis (file|module|code) (is|was|has been) |^[^\w\n]*((file|code) |(?-i:(?=[A-Z])))){GENERATED}"
+    r"(\bthis (file|module|code) (is|was|has been) |\A\W*|^[^\w\n]*((file|code) |(?-i:(?=[A-Z]))))"
+    + GENERATED
 )
 GENERATORS = (
     r"django \d|(the )?protocol buffer compiler|(the )?grpc|thrift compiler|antlr|swig|(the )?flatbuffers"
@@ -32,7 +34,7 @@ MARKER = re.compile(
 STATEMENT = re.compile(SAYS_GENERATED, FLAGS)
 WARNING = re.compile(  # it must be about the file: "do not change the order" doesn't count
     r"\bdo(n't| not) (edit|modify|change)\b"
-    r"(?! +(the|them|these|those|its|their|an?|any)\b(?! +(file|code|module|class|contents?)\b))",
+    r"(?! +(?!(it|this|by hand|manually|directly|unless|or|(the|its) (file|code|module|class|contents?))\b)\w)",
     FLAGS,
 )
 
