@@ -237,6 +237,11 @@ class Run:
         return run if run.over else replace(run, time=end)
 
     @property
+    def due(self) -> Fraction:
+        """Return when the next rope arrives, or when the one that tripped the figure did."""
+        return pass_time(self.cleared + 1)
+
+    @property
     def _next_pass_time(self) -> Fraction:
         """Return the time of the first pass that has no verdict."""
         return pass_time(len(self.passes) + 1)

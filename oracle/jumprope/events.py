@@ -10,21 +10,17 @@ class Event(NamedTuple):
     name: str
     passes: int
     duration: int  # In Triple Unders, this is the time allowed for the first triple.
+    is_timed: bool = True  # Whether the clock ends the heat, and not the end of one run.
 
     @property
     def is_speed(self) -> bool:
         """Say whether the feet must alternate."""
         return self.passes == 1
 
-    @property
-    def is_timed(self) -> bool:
-        """Say whether the clock ends the heat, and not the end of one run."""
-        return self.passes < 3
-
 
 EVENTS = {
     "SRSS": Event("SRSS", "Speed Sprint", 1, 30),
     "SRSE": Event("SRSE", "Speed Endurance", 1, 180),
     "SRDR": Event("SRDR", "Double Unders", 2, 30),
-    "SRTU": Event("SRTU", "Triple Unders", 3, 30),
+    "SRTU": Event("SRTU", "Triple Unders", 3, 30, is_timed=False),
 }

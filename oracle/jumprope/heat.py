@@ -48,6 +48,11 @@ class Heat(NamedTuple):
     def idle(cls, code: str, cord: Cord, duration: int | None = None) -> Heat:
         """Give a heat that waits for Both, of the event's standard duration unless told."""
         event = EVENTS[code] if duration is None else EVENTS[code]._replace(duration=duration)
+        return cls.of(event, cord)
+
+    @classmethod
+    def of(cls, event: Event, cord: Cord) -> Heat:
+        """Give a heat of any event, standard or not, that waits for Both."""
         judge = Judge(event, ends_at=event.duration * SUBSTEPS_A_SECOND)
         cues = tuple((substep_of(cue.time), cue) for cue in programme(event))
         return cls(event, judge, overhead(cord, 0.0), cues)

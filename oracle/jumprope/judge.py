@@ -67,12 +67,12 @@ class Judge(NamedTuple):
         if substep >= self.ends_at:
             return self
         countable = self.is_countable(hop.foot, hop.passes)
-        if not self.event.is_timed:
-            if countable:
-                return self._replace(clicks=self.clicks + 1, ends_at=NEVER)
-            return self._replace(ends_at=substep) if self.in_run else self
         alternates = self.event.is_speed and hop.passes > 0 and hop.foot != "both"
         judge = self._replace(last_foot=hop.foot) if alternates else self
+        if not self.event.is_timed:
+            if countable:
+                return judge._replace(clicks=self.clicks + 1, ends_at=NEVER)
+            return judge._replace(ends_at=substep) if self.in_run else judge
         if not countable:
             return judge
         if self.skip_owed:

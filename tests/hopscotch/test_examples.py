@@ -1,6 +1,9 @@
 """What Hopscotch's model leaves out: a known digest, bad input, and what is promised of every seed."""
 
+import math
 from fractions import Fraction
+from http import HTTPMethod, HTTPStatus
+from itertools import product
 
 import pytest
 from hypothesis import given
@@ -25,13 +28,18 @@ def test_a_state_is_frozen_all_the_way_down():
 
 
 def test_bad_input_is_refused():
-    for seed in (None, 1.0, True, b"abc", (1,), Fraction(7)):
+    for seed in (None, 1.0, True, False, b"abc", (1,), [], Fraction(7), HTTPStatus.OK, HTTPMethod.GET):
         with pytest.raises(TypeError) as error:
             start(seed)
         assert str(error.value) == f"a seed must be an integer or a string, got {seed!r}"
-    for at in (-1, -(10**6), 0.5, 2.0, "3", None):
+    for seed in ("a\ud800", "\udcff", 10**5000):
+        with pytest.raises(ValueError):
+            start(seed)
+    first = start(0)
+    phases = first, toss(first)[0], first._replace(turns=0), first._replace(score=first.squares)
+    for state, at in product(phases, (-1, -(10**6), 0.0, 0.5, 2.0, math.nan, Fraction(2), "3", "", None)):
         with pytest.raises(ValueError) as error:
-            meter(start(0), at)
+            meter(state, at)
         assert str(error.value) == f"a tick must be a whole number, 0 or more, got {at!r}"
 
 

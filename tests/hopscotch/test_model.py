@@ -1,6 +1,10 @@
 """Hopscotch beside its model, under every call in every phase."""
 
+import math
+from collections import Counter
+from fractions import Fraction
 from itertools import product
+from random import Random
 
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
@@ -182,3 +186,42 @@ def any_court(chance):
 @at_each_effort
 def test_the_game_follows_its_model(effort):
     explore(Hopscotch, examples=80 * effort, steps=10, must_reach=MUST_REACH)
+
+
+def test_so_it_does_on_the_smallest_and_largest_courts_and_for_any_kind_of_square():
+    chance, machine = Random(0), Hopscotch(Counter())
+    machine.court = "another court"
+    doubles = tuple((square, square + 1) for square in range(1, 300, 2))
+    for court, turns, dwell in ((((1, 2),), 1, 1), (((1,), (2,)), 101, 500), (doubles, 2, 1)):
+        layout = "any", court, turns, 2 * court[-1][-1] * dwell
+        machine.state, machine.model = hopscotch.State(*layout), Game.on_court(*layout)
+        machine.compare()
+        for _ in range(2):
+            machine.toss_onto(chance, machine.view.needed)
+            for square in (math.nan, False, True, 1.0, 2.0, Fraction(3), "4", 5 + 0j):
+                machine.move("hop", square)
+            for square in machine.view.route[:3]:
+                machine.move("hop", float(square))
+    # Past 256, equal integers are no longer one object.
+    state = hopscotch.State("any", doubles, 1, 600, tick=279, score=279)
+    state, _ = hopscotch.toss(state)
+    assert hopscotch.hop(state, int("280")) == (state, "hop onto stone")
+    for square in (*range(1, 280), *range(281, 301)):
+        state, reason = hopscotch.hop(state, square)
+        assert reason is None
+    assert (state.score, state.turns) == (280, 1)
+
+
+def test_the_clock_never_wraps_and_a_late_toss_is_read_as_an_early_one():
+    first, model = hopscotch.start("abc"), Game.start("abc")
+    for late in (2**16 - 1, 2**31 - 1, 2**53, 2**64 - 1, 10**30):
+        state = hopscotch.tick(first._replace(tick=late))
+        assert state == first._replace(tick=late + 1)
+        assert (hopscotch.toss(state)[0].phase == "hopping") == (model.meter(late + 1) == 1)
+        assert hopscotch.restart(state) == first
+
+
+def test_many_seeds_have_the_models_layout():
+    for seed in (*range(-20, 130), *UNTIDY_SEEDS, "\0", "\ufeff7", "٧", "🪢", "x" * 10**5, 10**4000):
+        state, view = hopscotch.start(seed), Game.start(seed).view()
+        assert state[:4] == (view.seed, view.court, view.turns, view.period)

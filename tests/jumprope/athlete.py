@@ -16,7 +16,14 @@ from games.play.jumprope.game import new_game
 from oracle import jumprope as oracle
 from oracle.shell import Drag, Key
 from tests.jumprope.cords import NOWHERE, Puppet
-from tests.jumprope.observed import check_types, compare_board, compare_cues, compare_games
+from tests.jumprope.observed import (
+    assert_close,
+    check_types,
+    compare_board,
+    compare_cues,
+    compare_details,
+    compare_games,
+)
 from tests.play.player import BAR, Player, key, share, tap, tap_cell
 from tests.play.sitting import events_for
 
@@ -137,6 +144,8 @@ class Athlete(Player):
     def the_board_shows_what_the_model_says(self):
         self.sitting.frame(None, [], Fraction(0))  # a rule may have rewound the game since it was last drawn
         check_types(self.game)
+        compare_details(self.game.heat, self.heat)
+        assert_close([self.game.rested], [self.model.game.rested])
         compare_board(self.game, self.model.game, self.model.best)
 
     @contextmanager

@@ -18,8 +18,9 @@ def assert_close(ours, theirs):
 
 def compare_heats(heat, model):
     judge, rhythm = heat.judge, heat.rhythm
-    assert (judge.event.code, heat.phase, heat.missed, heat.tripped) == (
+    assert (judge.event.code, heat.next_foot, heat.phase, heat.missed, heat.tripped) == (
         model.code,
+        model.waiting,
         model.phase,
         model.missed,
         model.tripped,
@@ -41,6 +42,20 @@ def compare_heats(heat, model):
     else:
         assert heat.slip is None
     assert model.cord.matches(heat.cord)
+
+
+def compare_details(heat, model):
+    """Compare what the rules remember or derive, which would take too long in every frame."""
+    event, rhythm = heat.judge.event, heat.rhythm
+    assert (event.code, event.title, event.passes, event.duration, event.is_timed) == model.event
+    assert heat.script == tuple(cue for _, cue in model.cues_to_come)
+    assert heat.judge.is_finished(heat.clock) == (model.phase == "finished")
+    assert not event.is_speed or heat.judge.last_foot == model.judge.last_foot
+    assert_close(
+        (heat.spare, rhythm.period, rhythm.landing),
+        (model.left_over, model.rhythm.period, model.rhythm.landing),
+    )
+    assert heat.shape.rope == heat.cord.rope
 
 
 def compare_games(game, model):
@@ -79,6 +94,8 @@ def compare_cues(heat, model, seconds):
     assert [cue[1:] for cue in cues] == [cue[1:] for cue in expected]
     assert_close([cue.time for cue in cues], [cue.time for cue in expected])
     compare_heats(heat, model)
+    compare_details(heat, model)
+    return heat, model
 
 
 class WordsOnly(Notepad):

@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from games.jumprope.cord import cast, step
+from games.jumprope.cord import Cord, air_drag, cast, step
+from games.jumprope.feet import passed_under, trips
 from games.jumprope.rope import Rope
-from games.jumprope.shape import steady_shape
+from games.jumprope.shape import NoSteadyShape, steady_shape
+from oracle import referee
 from oracle.chain import Chain
-from tests.jumprope.support import refused
+from tests.jumprope.support import assert_typed, refused
 
 DT = 1 / 240
 
@@ -44,9 +46,146 @@ def run(cord, rate, steps):
 
 def test_no_parameter_may_be_negative_or_infinite_or_not_a_number():
     for field in fields(Rope):
-        for value in (-0.001, math.nan, math.inf):
+        for value in (-0.001, -1e-300, math.nan, math.inf, -math.inf):
             with refused(f"{field.name} must be finite and not negative, not {value}"):
                 Rope(**{field.name: value})
+
+
+def test_a_rope_is_kept_as_given_unless_it_breaks_a_rule():
+    chance = random.Random(0)
+    for _ in range(200):
+        given = {field.name: chance.choice((0, 1e-12, 0.5, 0.999999, 1, 1.5, 1e6)) for field in fields(Rope)}
+        faults = {
+            "span": given["span"] == 0 or given["span"] >= given["length"],
+            "mass_per_metre": given["mass_per_metre"] == 0,
+            "weighting": given["weighting"] >= 1,
+            "drive_radius": given["axis_height"] < given["drive_radius"],
+        }
+        try:
+            rope = Rope(**given)
+        except ValueError as error:
+            assert faults[str(error).split()[0]]
+            continue
+        assert (any(faults.values()), vars(rope)) == (False, given)
+        swept = math.prod(given[name] for name in ("air_density", "drag_coefficient", "diameter"))
+        assert rope.drag * rope.mass_per_metre == approx(swept / 2, rel=1e-9, abs=0)
+    assert all(replace(Rope(), **{name: value + 0.01}) != Rope() for name, value in vars(Rope()).items())
+
+
+# Each takes a parameter or two as far as the steady solver can follow.
+EXTREMES = (
+    {"mass_per_metre": 0.0095},  # trails by over a quarter of a turn
+    {"mass_per_metre": 5, "gravity": 60},
+    {"diameter": 0, "gravity": 0},
+    {"air_density": 0, "weighting": 0.99},
+    {"span": 1.95, "drag_coefficient": 0},
+    {"span": 0.3},
+    {"drive_radius": 1.02},
+    {"length": 8, "span": 4, "drive_radius": 1, "axis_height": 5},
+    {"length": 0.2, "span": 0.07, "drive_radius": 0.013},
+    {"span": 1.5, "drive_radius": 0.5, "diameter": 0.2},  # winds round the axis
+)
+
+
+def test_an_extreme_rope_is_cast_as_a_rigid_body_in_the_shape_that_its_figures_describe():
+    for changes, links, rate in zip(EXTREMES, (16, 18) * 5, (3, 0, 0.01, 12, 1) * 2, strict=True):
+        rope = Rope(**changes)
+        shape = steady_shape(rope, links)
+        kept = [np.copy(part) for part in shape[1:]]
+        cord = cast(shape, rate)
+        assert_typed(cord)
+        assert (cord.rope, cord.rate, cord.angle, len(cord.nodes)) == (rope, rate, shape.lag, links + 1)
+        axis, spin = np.array([0, rope.axis_height, 0]), np.array([math.tau * rate, 0, 0])
+        handle, apex = cord.nodes[[-1, links // 2]] - axis
+        circle = rope.drive_radius * np.array([math.cos(shape.lag), math.sin(shape.lag)])
+        assert (*handle, *apex) == approx((rope.span / 2, *circle, 0, shape.amplitude, 0), abs=2e-6)
+        assert shape.bow == approx(np.cross(apex, handle * [0, 1, 1])[0] / rope.drive_radius, abs=1e-4)
+        assert 0 <= shape.lag < math.pi
+        for nodes, velocity in ((cord.nodes, cord.velocity), (cord.last_nodes, cord.last_velocity)):
+            assert abs(velocity - np.cross(spin, nodes - axis)).max() < 1e-9
+        assert (
+            abs(cord.mass.ravel() - 1 + rope.weighting * np.cos(math.tau * np.arange(1, links) / links)).max()
+            < 1e-9
+        )
+        assert np.allclose(cord.pull, cast(shape, 1).pull[::-1] * rate**2, atol=0)
+        assert all(map(np.array_equal, shape[1:], kept))
+
+
+def test_lag_and_bow_hold_all_the_way_round():
+    shape = steady_shape(Rope(), 8)
+    for angle in np.linspace(-3.1, 3.1, 9):
+        across = shape.across.copy()
+        across[[0, -1]] = complex(math.cos(angle), math.sin(angle)) / 8
+        twisted = shape._replace(across=across)
+        assert (twisted.lag, twisted.bow) == approx((angle, shape.amplitude * 8 * across[0].imag))
+
+
+def test_a_shape_belongs_to_its_caller_and_none_is_made_up():
+    first = steady_shape(Rope(), 8)
+    assert not any(map(np.shares_memory, first[1:], steady_shape(Rope(), 8)[1:]))
+    for changes in ({"mass_per_metre": 0.009}, {"drive_radius": 0.047}):
+        with pytest.raises(ArithmeticError) as raised:
+            steady_shape(Rope(**changes), 12)
+        assert raised.type is NoSteadyShape
+
+
+def test_an_extreme_cord_follows_newtons_laws_and_keeps_its_past():
+    for changes in EXTREMES[:4]:
+        rope = Rope(**changes, axis_height=3)
+        cord = run(cast(steady_shape(rope, 10), 2), 2, 10)
+        chain = Chain(cord.mass.ravel(), rope.gravity, rope.drag, rope.axis_height, math.tau * 2)
+        assert (
+            abs(run(cord, 2, 8).nodes - chain.after(cord.nodes, cord.velocity, 8 * DT, steps=8)).max() < 0.002
+        )
+        late = cord._replace(angle=cord.angle + 1000 * math.tau)
+        for rate in (0, 0.5, 2, 9):
+            after = step(late, rate)
+            assert (after.rope, after.rate) == (rope, rate)
+            assert after.angle - late.angle == approx(math.tau * rate * DT)
+            assert abs(after.nodes - step(cord, rate).nodes).max() < 1e-9
+            remembered = after.last_nodes, after.last_velocity, after.mass
+            assert all(map(np.array_equal, remembered, (cord.nodes, cord.velocity, cord.mass)))
+            # BDF2's own definition of a velocity, which holds at the handles too.
+            assert (
+                abs(2 * DT * after.velocity - (3 * after.nodes - 4 * cord.nodes + cord.last_nodes)).max()
+                < 1e-9
+            )
+
+
+def test_drag_opposes_the_crossflow_at_any_size_speed_and_direction():
+    chance = np.random.default_rng(0)
+    for size, speed, drag in ((1e-4, 1e3, 0.1), (1, 1e-5, 50), (1e3, 1, 1e-6), (1, 0, 1), (1, 1, 0)):
+        nodes, velocity = size * chance.normal(size=(9, 3)), speed * chance.normal(size=(9, 3))
+        along = nodes[2:] - nodes[:-2]
+        along /= np.linalg.norm(along, axis=1, keepdims=True)
+        turned = np.cross(along, velocity[1:-1])
+        expected = drag * np.linalg.norm(turned, axis=1, keepdims=True) * np.cross(along, turned)
+        assert np.allclose(air_drag(nodes, velocity, drag), expected, atol=0)
+
+
+def test_the_referee_makes_the_same_calls_for_any_rope_mesh_and_turn():
+    """The nodes are scattered about the axis, and turn either way by up to a sixth of a turn."""
+    chance, calls = np.random.default_rng(0), set()
+    ropes = [any_rope(random.Random(seed)) for seed in range(3)] + [Rope(axis_height=0.13, gravity=0)]
+    for index in range(120):
+        rope, count = ropes[index % 4], (3, 5, 49, 97, 6)[index % 5]
+        hands, soles = rope.axis_height, rope.axis_height * chance.choice((0, chance.random()))
+        x, radius = chance.uniform(-0.04, 0.04, count) * count, hands * chance.random(count)
+        angle = chance.choice((0, math.pi, math.pi)) + chance.uniform(-0.6, 0.6, count)
+        turn = chance.choice((-1, 0, 0.05, 1, 1))
+        before, after = (
+            np.column_stack([x, hands + radius * np.cos(at), radius * np.sin(at)])
+            for at in (angle, angle + turn)
+        )
+        cord = Cord(rope, chance.choice((0, 3, 12)), 0, after, None, before, None, None, None)
+        call = trips(cord, soles), passed_under(cord)
+        assert call == (
+            referee.touched(before, after, soles, hands),
+            referee.went_under(before, after, hands),
+        )
+        assert {type(answer) for answer in call} == {bool}
+        calls.add(call)
+    assert len(calls) == 4
 
 
 @for_any_rope

@@ -134,10 +134,10 @@ def test_a_cast_cord_is_overhead_and_turning_forward(weightless):
 
 
 def test_a_bad_turn_rate_is_refused(weightless):
-    with refused("rate must be finite and not negative, not -1"):
-        cast(weightless, -1)
-    with refused("rate must be finite and not negative, not nan"):
-        step(cast(weightless, 3), math.nan)
+    for rate in (-1, -1e-12, math.nan, math.inf):
+        for call, first in ((cast, weightless), (step, cast(weightless, 0)), (step, cast(weightless, 3))):
+            with refused(f"rate must be finite and not negative, not {rate}"):
+                call(first, rate)
 
 
 def test_the_handles_go_round_their_circles_at_the_rate_asked_for(weightless):

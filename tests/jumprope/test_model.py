@@ -7,30 +7,42 @@ import itertools
 import math
 import random
 from collections import Counter
+from fractions import Fraction
 
 import pygame
 import pytest
 from pytest import approx
 
 from games.jumprope.cues import Tone, Wave, call_outs, start_sequence
-from games.jumprope.events import EVENTS
+from games.jumprope.events import EVENTS, Event, Foot
 from games.jumprope.faults import miss_fault
-from games.jumprope.heat import advance, new_heat, press
-from games.jumprope.jumper import Rhythm
+from games.jumprope.heat import advance, idle_heat, new_heat, press
+from games.jumprope.jumper import Rhythm, follow
 from games.jumprope.rope import Rope
 from games.play.jumprope import app, game
+from games.play.jumprope.captions import explanation, instruction
 from games.play.jumprope.sound import note_for
 from oracle import jumprope as oracle
+from oracle.jumprope import rope as hands
+from oracle.jumprope import screen
 from oracle.jumprope.cues import programme
 from oracle.jumprope.events import EVENTS as MODEL_EVENTS
-from tests.jumprope.athlete import CODES, Hall
-from tests.jumprope.cords import Puppet, Strings, in_place_of_the_physics
+from oracle.jumprope.events import Event as ModelEvent
+from tests.jumprope.athlete import CODES, FEET, PHASES, Hall
+from tests.jumprope.cords import NOWHERE, Puppet, Strings, in_place_of_the_physics
 from tests.jumprope.machine import Jumper
-from tests.jumprope.observed import compare_games
-from tests.jumprope.support import refused
+from tests.jumprope.observed import assert_close, compare_cues, compare_games
+from tests.jumprope.support import assert_typed, refused
 from tests.machines import at_each_effort, explore
 from tests.play.driver import launch, listen
 from tests.play.driver import sdl as sdl
+
+# A puppet ignores these, so whatever a heat reads from its rope shows as a disagreement.
+OTHER_ROPE = Rope(2.4, 0.9, 0.2, 1.4, 0.008, 0.05, 1.4, 0.7, gravity=3.7, weighting=0.4)
+EXTREME_ROPES = (
+    Rope(0.4, 0.1, 0, 0, 0, 0.001, 0, 0, gravity=0),
+    Rope(20, 19, 5, 5, 0.1, 9, 9, 1000, gravity=99, weighting=0.99),
+)
 
 
 @pytest.fixture
@@ -39,7 +51,7 @@ def hall(monkeypatch):
     for name, stand_in in in_place_of_the_physics(strings).items():
         monkeypatch.setattr(f"games.jumprope.heat.{name}", stand_in)
     game._idle_heat.cache_clear()
-    yield Hall(strings, lambda rope: Puppet(strings, rope), [Rope(), Rope(length=2.4)])
+    yield Hall(strings, lambda rope: Puppet(strings, rope), [Rope(), OTHER_ROPE])
     game._idle_heat.cache_clear()
 
 
@@ -51,20 +63,16 @@ def jumper(hall, tmp_path):
     jumper.teardown()
 
 
-def test_bad_input_is_refused(hall):
-    with refused("unknown event 'DDSS': choose from SRSS, SRSE, SRDR, SRTU"):
-        new_heat("DDSS")
-    idle = new_heat("SRSS")
-    for heat in (idle, press(idle, "both")):
-        for dt in (-0.01, math.nan, math.inf):
-            with refused(f"dt must be finite and not negative, not {dt}"):
-                advance(heat, dt)
-        with refused("'elbow' is not a valid Foot"):
-            press(heat, "elbow")
+def test_only_an_events_exact_code_is_known(hall):
+    for code in ("DDSS", "srss", " SRSS", "SRSS\n", "SR", "SRSSS", "", "Speed Sprint", None, 1):
+        with refused(f"unknown event {code!r}: choose from SRSS, SRSE, SRDR, SRTU"):
+            new_heat(code)
 
 
 def test_the_programme_of_cues_is_the_models_for_any_length_of_heat():
-    for event, duration in itertools.product(EVENTS, (1, 20, 21, 60, 61, 200)):
+    for event, duration in itertools.product(
+        EVENTS, (1, 10, 11, 20, 21, 59, 60, 61, 75, 76, 120, 121, 200, 3700)
+    ):
         ours = event._replace(duration=duration)
         theirs = MODEL_EVENTS[event.code]._replace(duration=duration)
         assert start_sequence(ours) + call_outs(ours) == programme(theirs)
@@ -76,6 +84,76 @@ def test_a_miss_has_the_models_fault_for_any_rhythm_that_a_caller_gives():
         (0.2, 0.28, 0.29, 0.4, 0.79, 0.8), (1, 2, 3), (5, 5.4, 5.41, 7)
     ):
         assert miss_fault(Rhythm(5, pace, passes), time) == oracle.Rhythm(5, pace, passes).fault_of_miss(time)
+
+
+def test_the_legs_and_hands_are_the_models_for_any_rhythm_key_and_angle():
+    chance, still = random.Random(0), Puppet(Strings(), Rope())
+    for _ in range(300):
+        substep = chance.choice((1, 240, 43_200, 10**6)) + chance.randrange(240)
+        now = substep / 240
+        pace = chance.choice((0.15, 0.25, 0.3, 0.375, 0.5, 0.8, chance.uniform(0.15, 0.8)))
+        parts = now + chance.choice((0.1, 3)) * chance.uniform(-1, 1), pace, chance.randint(1, 5)
+        ours, theirs, most = Rhythm(*parts), oracle.Rhythm(*parts), chance.randint(1, 9)
+        assert_close(ours.after_key(now).reach(most), theirs.nudged(now, most))
+        assert_close(
+            (ours.next_beat, ours.landing, ours.overhead), (theirs.next_beat, theirs.landing, theirs.overhead)
+        )
+        turns = chance.uniform(-1, 1) * chance.choice((1, 1000))
+        wanted = ours.wanted_rate(now, math.tau * turns)
+        for rate in (0, wanted * 0.99, wanted * 1.01, chance.uniform(0, 15)):
+            turned, _, _ = hands.turn(hands.Rope(still, rate, turns), theirs, None, substep + 1, substep + 1)
+            assert_close([follow(rate, wanted)], [turned.rate])
+
+
+def test_a_caller_gets_what_the_model_says_of_any_event_with_any_rope(hall):
+    """Each event mixes what the standard four keep apart. Bad input is refused in every phase."""
+    chance, reached = random.Random(0), set()
+    ropes = itertools.cycle((*EXTREME_ROPES, OTHER_ROPE))
+    for passes, is_timed in itertools.product((1, 2, 3, 4), (True, False)):
+        code, duration, rope = chance.choice((*CODES, "MINE")), chance.choice((4, 5)), next(ropes)
+        heat = idle_heat(Event(code, "My {event}", duration, passes, is_timed), rope)
+        model = oracle.Heat.of(
+            ModelEvent(code, "My {event}", passes, duration, is_timed), hall.cord_for(rope)
+        )
+        heat, model = press(heat, "left"), model.press("left")
+        while True:
+            assert (instruction(heat), explanation(heat)) == (
+                screen.instruction(model),
+                screen.explanation(model),
+            )
+            if model.phase not in reached:
+                assert_bad_input_is_refused(heat)
+            reached |= {model.phase, (passes, model.tally.clicks > 0)}
+            if model.phase == "finished":
+                break
+            if foot := callers_key(chance, model):
+                heat, model = press(heat, chance.choice((str, Foot))(foot)), model.press(foot)
+                assert_typed(heat, but=("shape", "cord"))
+            hall.strings.clearance = 9 if model.clock > chance.uniform(2.5, 9) else NOWHERE
+            seconds = 10**9 if model.clock < 0 else chance.choice((0, Fraction(1, 30), Fraction("0.047")))
+            heat, model = compare_cues(heat, model, Fraction(seconds))
+    assert reached >= {*PHASES, *itertools.product((1, 2, 3, 4), [True])}
+
+
+def callers_key(chance, model):
+    """Keep a pace of about a quarter of a second, at which even four passes fit in a jump."""
+    rhythm = model.rhythm
+    if model.phase == "idle":
+        return "both"
+    if model.phase == "ready" and (model.bounced_at is None or model.clock > rhythm.beat + 0.22):
+        return "left"
+    if model.phase == "turning" and model.clock > rhythm.next_beat - 0.02:
+        return chance.choice(FEET if model.event.is_speed or chance.random() < 0.2 else ["both"])
+    return None
+
+
+def assert_bad_input_is_refused(heat):
+    for dt in (-0.01, -1e-12, math.nan, math.inf, -math.inf):
+        with refused(f"dt must be finite and not negative, not {dt}"):
+            advance(heat, dt)
+    for foot in ("elbow", "LEFT", "both ", "", None, 0):
+        with refused(f"{foot!r} is not a valid Foot"):
+            press(heat, foot)
 
 
 def test_the_command_opens_the_game_in_a_window_with_its_name(hall, monkeypatch, tmp_path):
@@ -108,6 +186,14 @@ def test_each_rule_once(jumper, seed):
     ):
         rule(chance)
         jumper.the_board_shows_what_the_model_says()
+
+
+def test_nothing_else_that_sdl_sends_is_a_control(jumper):
+    chance = random.Random(0)
+    jumper.open(chance, *jumper.hall.idle("SRDR", None, Rope()))
+    jumper.try_all_that_sdl_can_send(chance)
+    jumper.open_heat(chance)
+    jumper.try_all_that_sdl_can_send(chance)
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def test_weighting_moves_mass_from_the_ends_to_the_middle_and_adds_none():
 
 
 def test_a_mesh_needs_a_middle_node_and_one_on_each_side():
-    for segments in (2, 5):
+    for segments in (-4, 0, 2, 3, 5, 49):
         with refused(f"segments must be even and at least 4, not {segments}"):
             steady_shape(Rope(), segments)
     assert len(steady_shape(Rope(span=1.5), 4).x) == 5

@@ -39,6 +39,25 @@ def finger(across, down, touch_id=1):
 SPACE, PAUSE, MUTE = key(pygame.K_SPACE), key(pygame.K_p), key(pygame.K_m)
 
 
+def errors():
+    """Return a new error of each kind that some handler in the shell might mistake for its own."""
+    return (
+        pygame.error("lost"),
+        OSError("lost"),
+        KeyboardInterrupt(),
+        SystemExit(3),
+        ValueError(),
+        ArithmeticError(),
+    )
+
+
+def failing_with(error):
+    def fail(*_, **__):
+        raise error
+
+    return fail
+
+
 class Scores(dict):
     """Best scores that stay off the disk."""
 

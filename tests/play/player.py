@@ -8,7 +8,7 @@ from hypothesis.stateful import invariant, rule
 
 from oracle.shell import Drag, Key, Leave, Other, Tap, Wheel
 from tests.machines import CHANCE, Machine
-from tests.play.sitting import OTHER_NAMES, Sitting
+from tests.play.sitting import KEY_CODES, OTHER_NAMES, UNUSED_EVENTS, Sitting
 
 SIZES = ((960, 600), (100, 200), (320, 100), (333, 77), (1200, 100))
 FRAMES = tuple(
@@ -157,6 +157,26 @@ class Player(Machine):
                     self.frame(chance, [control], chance.choice(FRAMES))
                     if chance.random() < 0.3:
                         self.fiddle(chance)
+
+    def try_all_that_sdl_can_send(self, chance):
+        """Try every key, every kind of event, and drags that leave the window, both in play and in a pause.
+
+        Most do nothing, so they share frames. The switches and restarts are left out, as they would hide the others.
+        """
+        places = (Fraction(-1, 2), Fraction(1, 2), Fraction(1), Fraction(3, 2))
+        actions = [
+            *(Key(name) for name in KEY_CODES if name not in ("space", "escape", *"pmr1234")),
+            *map(Other, UNUSED_EVENTS),
+            *(Drag(x, y, 5000, 7) for x, y in product(places, repeat=2)),
+            *map(Wheel, (100, -1, -100, 1)),
+        ]
+        for switch in ([], ["P"]):
+            with self.sitting.rewound():
+                self.frame(chance, switch, 0)
+                chance.shuffle(actions)
+                for first in range(0, len(actions), 8):
+                    with self.sitting.rewound():
+                        self.sitting.frame(chance, actions[first : first + 8], Fraction(0))
 
     @rule(chance=CHANCE)
     def pause_and_use_any_controls(self, chance):

@@ -18,7 +18,8 @@ from oracle import shell as oracle
 KEY_CODES = {
     name.removeprefix("K_").lower(): code for name, code in vars(pygame).items() if name.startswith("K_")
 }
-MODIFIERS = (pygame.KMOD_NONE, pygame.KMOD_NONE, pygame.KMOD_LSHIFT, pygame.KMOD_CAPS, pygame.KMOD_NUM)
+CHORD = pygame.KMOD_CTRL | pygame.KMOD_ALT | pygame.KMOD_GUI
+MODIFIERS = (pygame.KMOD_NONE, CHORD, pygame.KMOD_LSHIFT, pygame.KMOD_CAPS, pygame.KMOD_NUM)
 TOUCH_DEVICES = (0, 1, 7, -2, 2**40, -(2**40))  # SDL's ids are any 64-bit number, and -1 is the mouse's
 OTHER_BUTTONS = (pygame.BUTTON_MIDDLE, pygame.BUTTON_RIGHT, pygame.BUTTON_WHEELUP, pygame.BUTTON_WHEELDOWN)
 WINDOW_NEWS = (
@@ -26,6 +27,17 @@ WINDOW_NEWS = (
     *(pygame.WINDOWRESTORED, pygame.WINDOWMAXIMIZED, pygame.WINDOWSHOWN, pygame.WINDOWSIZECHANGED),
 )
 OTHER_NAMES = ("focus", "window", "key up", "button up", "finger up", "other button", "hover", "other drag")
+# Every other kind of event that SDL sends. Each is given all that a key, a click, a drag or the wheel would carry.
+UNUSED_EVENTS = tuple(
+    name
+    for name in vars(pygame)
+    if name.startswith(
+        ("WINDOW", "APP_", "JOY", "CONTROLLER", "DROP", "TEXT", "VIDEO", "AUDIODEVICE", "RENDER_")
+    )
+    or name in ("ACTIVEEVENT", "MULTIGESTURE", "KEYMAPCHANGED", "CLIPBOARDUPDATE", "USEREVENT")
+    if name not in ("WINDOWFOCUSLOST", "WINDOWPOS_CENTERED", "WINDOWPOS_UNDEFINED")
+    and not name.startswith(("CONTROLLER_", "TEXTURE"))
+)
 
 
 class Picture(NamedTuple):
@@ -150,7 +162,8 @@ def events_for(chance, action, size):
             buttons = (1, chance.randrange(2), chance.randrange(2))
             return [_motion((int(x * width), int(y * height)), (right, down), buttons, chance.random() < 0.5)]
         case oracle.Wheel(notches):
-            return [Event(pygame.MOUSEWHEEL, x=chance.randint(-1, 1), y=notches, flipped=False, touch=False)]
+            across = chance.randint(-1, 1)
+            return [Event(pygame.MOUSEWHEEL, x=across, y=notches, flipped=across < 0, touch=across > 0)]
         case oracle.Leave():
             return [Event(pygame.WINDOWFOCUSLOST)]
     return [_other(chance, action.name, size)]
@@ -191,7 +204,15 @@ def _other(chance, name, size):
             return _motion(pixel, moved, (0, 0, 0))
         case "other drag":
             return _motion(pixel, moved, chance.choice(((0, 1, 0), (0, 0, 1))))
-    raise ValueError(f"no event is known as {name!r}")
+    carried = {
+        "key": pygame.K_SPACE,
+        "text": " ",
+        "button": 1,
+        "buttons": (1, 0, 0),
+        "touch": False,
+        "gain": 0,
+    }
+    return Event(getattr(pygame, name), carried, pos=pixel, rel=moved, x=1, y=1)
 
 
 def _key(kind, name, chance):
@@ -203,12 +224,12 @@ def _key(kind, name, chance):
 
 
 def _button(kind, pixel, button=pygame.BUTTON_LEFT, touch=False):
-    return Event(kind, pos=pixel, button=button, touch=touch)
+    return Event(kind, pos=pixel, button=button, touch=touch, clicks=1 + sum(pixel) % 3)
 
 
 def _finger(kind, x, y, touch_id, number=0):
     return Event(
-        kind, x=float(x), y=float(y), dx=0.0, dy=0.0, touch_id=touch_id, finger_id=number, pressure=1.0
+        kind, x=float(x), y=float(y), dx=0.0, dy=0.0, touch_id=touch_id, finger_id=number, pressure=number / 2
     )
 
 

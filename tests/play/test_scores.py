@@ -1,5 +1,6 @@
 """Best scores survive restarts, other windows, damage, full disks and later releases."""
 
+import binascii
 import json
 import os
 import sys
@@ -28,6 +29,10 @@ def files(folder):
 def test_scores_live_in_the_users_data_folder(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     assert default_path() == tmp_path / "doubleunder" / "best-scores.json"
+    monkeypatch.delenv("XDG_DATA_HOME")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert default_path() == tmp_path / ".local" / "share" / "doubleunder" / "best-scores.json"
+    assert files(tmp_path) == {}
 
 
 def test_format_1_opens(path):
@@ -36,9 +41,54 @@ def test_format_1_opens(path):
     assert [scores.best(contest) for contest in ("SRSS", "ropejump", "SRTU")] == [12, 30, 0]
 
 
+def as_editors_save(document):
+    """Yield the document's bytes in each of Unicode's encodings, with and without a mark, and in several layouts."""
+    layouts = (
+        json.dumps(document, separators=(",", ":")),
+        json.dumps(document, ensure_ascii=False, indent="\t", sort_keys=True).replace("\n", "\r\n") + "\r\n",
+        "\n " + json.dumps(document, ensure_ascii=False, indent=2) + " " * 70_000,
+    )
+    yield from (text.encode() for text in layouts)
+    for mark, encoding in product(("", "\ufeff"), ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le")):
+        yield (mark + layouts[1]).encode(encoding)
+
+
+def test_a_file_is_the_same_however_an_editor_saved_it(path, monkeypatch, capsys):
+    """Each is met as a window opens, and by a window that is already open. Names that look alike stay apart."""
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+    best = {"SRSS": 12, "srss": 3, " SRSS": 4, "é": 2**70 + 1, "e\u0301": 1, "跳": 0, "": 5, "format": 7}
+    for content in as_editors_save({"format": 1, "best": best, "note": "mine"}):
+        already_open = BestScores(path)
+        path.write_bytes(content)
+        opened = BestScores(path)
+        assert {name: opened.best(name) for name in best} == best
+        assert files(path.parent) == {path.name: content}
+        already_open.record("SRTU", 10**6)
+        assert json.loads(path.read_bytes().decode())["best"] == best | {"SRTU": 10**6}
+        path.unlink()
+    assert capsys.readouterr() == ("", "")
+
+
+def test_a_later_format_is_left_alone_however_it_was_saved_and_whatever_it_holds(path):
+    contents = [*as_editors_save({"format": 3, "best": {"SRSS": [1]}}), b'{"format": 1000}']
+    for content in contents:
+        path.write_bytes(content)
+        BestScores(path).record("SRSS", 3)
+        assert files(path.parent) == {path.name: content}
+
+
+def test_an_empty_table_or_a_score_below_zero_is_no_damage(path, capsys):
+    for best in ({}, {"SRSS": -10, "SRSE": 4}):
+        path.write_text(json.dumps({"format": 1, "best": best}))
+        assert BestScores(path).best("SRSE") == best.get("SRSE", 0)
+    assert (list(files(path.parent)), capsys.readouterr()) == ([path.name], ("", ""))
+
+
 def test_the_first_score_makes_the_folder(tmp_path, capsys):
     path = tmp_path / "share" / "games" / "best.json"
-    BestScores(path).record("SRSS", 1)
+    scores = BestScores(path)
+    assert (scores.best("SRSE"), files(tmp_path)) == (0, {})
+    scores.record("SRSS", 1)
     assert json.loads(path.read_text()) == {"format": 1, "best": {"SRSS": 1}}
     assert (list(files(path.parent)), capsys.readouterr().err) == (["best.json"], "")
 
@@ -99,16 +149,31 @@ DAMAGED = {
     "no table": b'{"format": 1, "best": [1]}',
     "a score in words": b'{"format": 1, "best": {"SRSS": 1, "SRSE": "2"}}',
     "a truth for a score": b'{"format": 1, "best": {"SRSS": true}}',
+    "a fraction for a score": b'{"format": 1, "best": {"SRSS": 2.0}}',
+    "nothing for a score": b'{"format": 1, "best": {"SRSS": null, "SRSE": 2}}',
+    "no scores": b'{"format": 1}',
+    "pairs for a table": b'{"format": 1, "best": [["SRSS", 1]]}',
+    "a fraction for a format": b'{"format": 2.5, "best": {}}',
+    "blank": b" \r\n",
+    "null": b"null",
+    "written twice": SAVED + b"\r\n" + SAVED,
+    "padded by a crash": SAVED + bytes(9),
+    "not Unicode": b'{"format": 1, "best": {"\xe9": 1}}',
+    "too many digits": b'{"format": 1, "best": {"SRSS": ' + b"9" * 5000 + b"}}",
 }
 
 
-@pytest.mark.parametrize("damage", DAMAGED)
-def test_a_damaged_file_is_set_aside(damage, path, capsys):
-    path.write_bytes(DAMAGED[damage])
-    assert BestScores(path).best("SRSS") == 0
-    [aside] = path.parent.iterdir()
-    assert (aside.match("best.json.damaged-*"), aside.read_bytes()) == (True, DAMAGED[damage])
-    assert capsys.readouterr().err == f"The best scores were damaged, and have been set aside as {aside}\n"
+def test_a_damaged_file_is_set_aside_each_time(path, capsys):
+    for name, damage in DAMAGED.items():
+        checksum = binascii.crc32(damage).to_bytes(4).hex()
+        aside = path.with_name(f"best.json.damaged-{checksum}")
+        for _ in range(2):
+            path.write_bytes(damage)
+            assert BestScores(path).best("SRSS") == 0, name
+            assert files(path.parent) == {aside.name: damage}, name
+            complaint = f"The best scores were damaged, and have been set aside as {aside}\n"
+            assert capsys.readouterr() == ("", complaint)
+        aside.unlink()
 
 
 def test_a_damaged_file_is_named_by_its_crc_32(path):

@@ -1,14 +1,16 @@
 """What lies beyond the games' models: the real clock, the samples that are played, and any game's contests."""
 
 import json
+from itertools import product
 from typing import NamedTuple
 
 import pygame
 import pytest
+from pygame.event import Event
 
-from games.play.shell import play
+from games.play.shell import Shell, play
 from games.play.sound import Note
-from tests.play.driver import Scores, drive, launch, listen
+from tests.play.driver import MUTE, PAUSE, SPACE, Scores, drive, errors, failing_with, key, launch, listen
 from tests.play.driver import sdl as sdl
 
 BEEP = Note(440, 0.1)
@@ -59,3 +61,81 @@ def test_a_game_plays_in_real_seconds_at_60_frames_a_second_until_closed(monkeyp
     assert sounds == [BEEP] * 5
     assert json.loads((tmp_path / "doubleunder" / "best-scores.json").read_text())["best"] == {"tag": 4}
     assert not pygame.display.get_init()
+
+
+class Witness:
+    """Stands in for a finished game and for all else that a shell calls, and logs the calls. One of them may fail."""
+
+    contest, final_score = "tag", -3
+
+    def __init__(self):
+        self.log = []
+        pygame.display.init()
+        pygame.event.clear()
+
+    def shell(self):
+        return Shell(self, self.draw, self.sound, self)
+
+    def restarted_by(self, _):
+        return None
+
+    def after(self, event):
+        self.log.append(event.key)
+        return self
+
+    def advance(self, dt):
+        self.log.append(dt)
+        return self, [BEEP] * 20
+
+    def sound(self, note):
+        self.log.append(note)
+
+    def record(self, *result):
+        self.log.append(result)
+
+    def best(self, _):
+        return 0
+
+    def draw(self, *_):
+        self.log.append("drawn")
+
+
+def test_a_frame_passes_on_every_event_second_and_note_in_order(monkeypatch):
+    witness, keys = Witness(), [pygame.K_a, pygame.K_a, pygame.K_b] * 100
+    monkeypatch.setattr(pygame.display, "flip", lambda: witness.log.append("shown"))
+    shell = witness.shell()
+    for dt in (0, 1e-9, 3600):
+        for code in keys:
+            pygame.event.post(key(code))
+        assert shell.frame(dt) is True
+        assert witness.log == [*keys, dt, *[BEEP] * 20, ("tag", -3), "drawn", "shown"]
+        witness.log.clear()
+
+
+def test_closing_the_window_ends_the_frame_there_whatever_came_before():
+    for before, after in product(([], [PAUSE], [MUTE], [SPACE]), ([], [SPACE])):
+        witness = Witness()
+        for event in (*before, Event(pygame.QUIT), *after):
+            pygame.event.post(event)
+        assert witness.shell().frame(1) is False
+        assert witness.log == [event.key for event in before]
+
+
+def test_an_error_anywhere_in_a_frame_comes_out_as_itself(monkeypatch, tmp_path):
+    monkeypatch.setattr(pygame.display, "flip", lambda: None)
+    for name, error in product(
+        ("restarted_by", "after", "advance", "sound", "record", "best", "draw"), errors()
+    ):
+        witness = Witness()
+        setattr(witness, name, failing_with(error))
+        pygame.event.post(SPACE)
+        with pytest.raises(type(error)) as raised:
+            witness.shell().frame(1)
+        assert raised.value is error
+    monkeypatch.setattr("games.play.shell.Speaker", lambda: type("Speaker", (), {"play": print}))
+    monkeypatch.setattr(Shell, "frame", lambda *_: failing_with(error)())
+    for error in errors():
+        with pytest.raises(type(error)) as raised:
+            launch(lambda: play("Tag", Tag(()), print), monkeypatch, tmp_path, 0.1)
+        assert raised.value is error
+        assert not pygame.display.get_init()

@@ -11,7 +11,7 @@ from games.play.drawing.icon import icon
 from games.play.inputs import Point, tap
 from games.play.sound import Note, Speaker
 from games.play.window import NoDisplay, hushed, window
-from tests.play.driver import click, finger
+from tests.play.driver import click, errors, failing_with, finger
 from tests.play.driver import sdl as sdl
 
 
@@ -19,6 +19,7 @@ def refusal():
     with pytest.raises(NoDisplay) as raised, window("Tag"):
         pass
     assert not pygame.display.get_init()
+    assert raised.value.exit_code == 1
     return raised.value.message
 
 
@@ -28,7 +29,36 @@ def test_the_window_is_titled_and_resizable_and_closes_afterwards():
         assert (surface.size, pygame.display.get_caption()[0]) == ((960, 600), "Tag")
         assert surface.get_flags() & pygame.RESIZABLE
         assert pygame.font.get_init()
+        assert pygame.key.get_repeat() == (0, 0)  # a key that is held is one press
+        assert not pygame.event.get_blocked([pygame.KEYDOWN, pygame.FINGERDOWN, pygame.MOUSEMOTION])
     assert not pygame.display.get_init()
+
+
+def test_an_error_inside_the_window_comes_out_as_itself_and_closes_everything(capfd):
+    open_files = psutil.Process().num_fds()
+    for error in errors():
+        with pytest.raises(type(error)) as raised, window("Tag"), hushed(), hushed():
+            raise error
+        assert raised.value is error
+        assert not (pygame.display.get_init() or pygame.font.get_init())
+    os.write(2, b"a real error")
+    assert (capfd.readouterr().err, psutil.Process().num_fds()) == ("a real error", open_files)
+
+
+def test_only_sdls_refusal_of_a_display_or_a_window_is_no_display():
+    refusable = ((pygame.display, "init"), (pygame.display, "set_icon"), (pygame.display, "set_mode"))
+    for module, name in (*refusable, (pygame.display, "set_caption"), (pygame.font, "init")):
+        for error in errors()[:3]:
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(module, name, failing_with(error))
+                with pytest.raises((NoDisplay, type(error))) as raised, window("{é} 100 %"):
+                    pytest.fail("the window opened")
+            if isinstance(error, pygame.error) and (module, name) in refusable:
+                assert raised.value.message == "{é} 100 % needs a display, and none could be opened."
+                assert raised.value.__cause__ is error
+            else:
+                assert raised.value is error
+            assert not pygame.display.get_init()
 
 
 def test_the_window_has_the_games_icon(monkeypatch):
@@ -53,12 +83,19 @@ def test_so_is_a_blind_driver_that_nobody_asked_for(driver, empty, monkeypatch):
     assert refusal() == "Tag needs a display, and none could be opened."
 
 
-def test_any_other_driver_is_a_display(monkeypatch):
-    pygame.display.init()
-    monkeypatch.delenv("SDL_VIDEODRIVER")
-    monkeypatch.setattr(pygame.display, "get_driver", lambda: "x11")
-    with window("Tag"):
-        assert pygame.display.get_surface()
+def test_any_other_driver_is_a_display_and_so_is_a_blind_one_that_was_asked_for(monkeypatch):
+    unasked = [(driver, "") for driver in ("x11", "wayland", "KMSDRM", "cocoa", "windows")]
+    for driver, asked in (*unasked, ("offscreen", "offscreen"), ("dummy", "x11,dummy")):
+        pygame.display.init()
+        with monkeypatch.context() as patch:
+            patch.delenv("SDL_VIDEODRIVER")
+            if asked:
+                patch.setenv("SDL_VIDEODRIVER", asked)
+            patch.setattr(pygame.display, "get_driver", lambda driver=driver: driver)
+            environment = dict(os.environ)
+            with window("Tag"):
+                assert pygame.display.get_surface()
+            assert os.environ == environment
 
 
 def test_a_tap_is_placed_in_shares_of_the_window():
@@ -89,8 +126,9 @@ def test_only_what_is_written_while_hushed_is_dropped(capfd):
     open_files = psutil.Process().num_fds()
     with hushed():
         os.write(2, b"no sound card")
+        os.write(1, b"a result")
     os.write(2, b"a real error")
-    assert capfd.readouterr().err == "a real error"
+    assert capfd.readouterr() == ("a result", "a real error")
     assert psutil.Process().num_fds() == open_files
 
 

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from functools import cache
-from math import isclose
+from math import inf, isclose
 
 from games import ropejump
 from oracle import ropejump as oracle
@@ -24,6 +24,8 @@ LEADS = {
 }
 EDGES = (*LEADS, "double tap", "second tap at the pass", "waiting", "knees")
 
+_agreed = {}  # the game's hops, each with the model's
+
 
 def compare_runs(run, model):
     """Assert that everything a caller can read from the run is as the model says."""
@@ -35,15 +37,35 @@ def compare_runs(run, model):
     )
     assert run.stage == (*model.stage[:2], float(model.stage[2]))
     assert abs(run.time - float(model.time)) < 1e-8
+    assert abs(run.due - float(model.due)) < 1e-8
     assert len(run.passes) == len(model.passes)
+    compare_hops(run.jumper.latest, model.latest_hop)
+    compare_hops(run.jumper.previous, model.previous_hop)
     drawn = ropejump.feet_height(run), ropejump.crouch(run), *ropejump.rope_phases(run)
     expected = model.feet_height, model.crouch, *model.rope_phases
     for value, right in zip(drawn, expected, strict=True):
         assert abs(value - right) < 1e-6
 
 
+def compare_hops(hop, model):
+    """Most frames leave a hop as it was, so a pair that has just been found to agree is passed over."""
+    if _agreed.get(hop, ()) is model:
+        return
+    if model is None:
+        assert (hop.start, hop.ready, hop.high) == (-inf, -inf, False)
+    else:
+        assert hop.high is model.high
+        times = hop.start, hop.doubled_at or 0, hop.peak, hop.landing, hop.ready
+        expected = model.start, model.raised_at or 0, model.peak, model.landing, model.ready
+        assert all(abs(time - float(right)) < 1e-8 for time, right in zip(times, expected, strict=True))
+    if len(_agreed) > 8:
+        _agreed.clear()
+    _agreed[hop] = model
+
+
 def compare_passes(run, model, since=0):
     for verdict, expected in zip(run.passes[since:], model.passes[since:], strict=True):
+        assert [type(part) for part in verdict] == [float, int, bool, bool]
         assert verdict[1:] == expected[1:]
         assert isclose(verdict.time, expected.time, abs_tol=1e-8)
 

@@ -7,20 +7,25 @@ from itertools import product
 from random import Random
 from typing import ClassVar
 
+import pygame
 import pytest
 from hypothesis.stateful import initialize, rule
 
 from games import ropejump
+from games.play.inputs import Switches
 from games.play.ropejump import app, drawing
 from games.play.ropejump.game import Game, new_game
+from games.ropejump import schedule
 from oracle import ropejump as oracle
 from oracle.ropejump_play import RopeJump
 from tests.machines import CHANCE, Machine, at_each_effort, explore
 from tests.play.driver import sdl as sdl
 from tests.play.player import Player, tap_cell
 from tests.play.sitting import Notepad, write_scores
+from tests.ropejump.players import recorded
 from tests.ropejump.side_by_side import (
     AIR,
+    DOUBLE_TAP,
     EDGES,
     HAIR,
     LEADS,
@@ -80,6 +85,7 @@ class RopeJumpPlayer(Player):
             self.passes_compared = len(run.passes)
             self.note_verdict(model)
         assert (game.started, game.can_start) == (model.game.started, model.game.can_start)
+        assert (game.contest, game.final_score) == (model.game.contest, model.game.final_score)
         assert abs(game.since_trip - float(model.game.since_trip)) < 1e-8  # which the stumble is drawn by
         drawing.draw(*picture)
         assert self.words == model.words | model.game.words(model.best)
@@ -272,7 +278,7 @@ def test_bad_input_is_refused():
 
     at_rest = ropejump.start()
     in_the_air, tripped = ropejump.press(at_rest), ropejump.advance(at_rest, 5)
-    for bad in (-0.001, -1e-12, math.nan, math.inf):
+    for bad in (-0.001, -1e-12, -1, math.nan, math.inf, -math.inf):
         for run in (at_rest, in_the_air, tripped):
             assert message(ropejump.advance, run, bad) == f"dt must be finite and not negative, got {bad}"
         for presses in ([bad, 1, 9], [1, bad, 9], [1, 9, bad]):
@@ -299,6 +305,64 @@ def test_a_replay_ends_as_the_model_says(effort):
         model = oracle.replay(times, Fraction(hz))
         compare_runs(run, model)
         compare_passes(run, model)
+
+
+def test_a_replay_takes_any_kind_of_number_and_collection_at_any_rate_and_changes_none():
+    times = [Fraction(3), Fraction(1), Fraction(0), Fraction(2), Fraction(1), Fraction(10**6)]
+    for hz, number, collection in product((Fraction(1, 2), 1, 7, 10**6), (int, float), (list, tuple, iter)):
+        given = [number(time) for time in times]
+        presses = given if collection is list else collection(given)
+        run, model = ropejump.replay(press_times=presses, hz=float(hz)), oracle.replay(times, Fraction(hz))
+        compare_runs(run, model)
+        assert given == times
+
+
+def test_the_schedule_is_the_models_however_long_the_run():
+    for cleared in (*range(150), 255, 256, 999, 1000, 10**6, 10**6 + 1):
+        gap = oracle.pass_time(cleared + 1) - oracle.pass_time(cleared)
+        assert schedule.gap_after(cleared) == pytest.approx(float(gap))
+        assert schedule.next_rope(cleared) == (cleared > 42 and cleared % 2)
+        for stage, count in (
+            (schedule.announced(cleared), cleared),
+            (schedule.in_force(cleared + 1), cleared),
+        ):
+            expected = [stage for stage in oracle.STAGES if stage.announced_at <= count][-1]
+            assert stage[:2] == expected[:2]
+            assert (stage.ropes, stage.paired) == {1: (1, False), 2: (2, False), 3: (2, True)}[expected.level]
+
+
+def test_every_edge_of_the_rules_is_a_nanosecond_wide_early_and_late_in_a_run():
+    """The model has no such width. So it gets the exact tie where the game is off by less than a nanosecond."""
+    chance, nanosecond = Random(0), Fraction(1, 10**9)
+    for first in ((ropejump.start(), oracle.Run()), *(head_start(chance) for _ in range(2))):
+        due = oracle.pass_time(first[1].cleared + 1)
+        for (lead, high), off in product(LEADS.values(), (-3, Fraction(-1, 2), Fraction(1, 2), 3)):
+            run, model = first
+            felt = off * nanosecond * (abs(off) > 1)
+            taps = [(due - lead + off * nanosecond, due - lead + felt)] * (1 + high)
+            if not high:  # a second tap at the edge of its own window
+                taps.append((taps[0][0] + DOUBLE_TAP + off * nanosecond, taps[0][1] + DOUBLE_TAP + felt))
+            for ours, theirs in taps:
+                run = ropejump.press(ropejump.advance(run, max(0, float(ours) - run.time)))
+                model = model.advance(max(Fraction(0), theirs - model.time)).press()
+            run, model = ropejump.advance(run, 5), model.advance(Fraction(5))
+            compare_runs(run, model)
+            compare_passes(run, model, since=first[1].cleared)
+
+
+def test_a_run_far_past_the_wall_is_as_the_model_says(words):
+    run, model = ropejump.start(), oracle.Run()
+    pygame.font.init()
+    surface = pygame.Surface((48, 30))
+    for count, tick in enumerate(recorded()["past_the_wall"][:330]):
+        run = ropejump.press(ropejump.advance(run, tick / 60 - run.time))
+        model = model.advance(Fraction(tick, 60) - model.time).press()
+        if model.cleared > 138 and count % 3 == 0:
+            compare_runs(run, model)
+            drawing.draw(surface, Game(run, started=True), Switches(), 0)
+            assert words >= RopeJump(run=model, started=True).words(0)
+    compare_passes(run, model)
+    assert run.cleared > 256
 
 
 def test_the_command_opens_a_new_game(monkeypatch):
@@ -331,6 +395,17 @@ def test_whole_runs_in_one_sitting_are_as_the_model_says(effort, tmp_path, words
                 player.clear_a_pass(chance, error=some_of(chance, 0.06), steady=True)
             assert player.run.cleared > 138
             player.trip_and_wait(chance)
+    finally:
+        player.teardown()
+
+
+def test_nothing_else_that_sdl_sends_is_a_control(tmp_path, words):
+    chance, player = Random(0), RopeJumpPlayer(Counter(), tmp_path, words)
+    try:
+        player.open(chance, new_game(), RopeJump())
+        player.try_all_that_sdl_can_send(chance)
+        player.get_running(chance)
+        player.try_all_that_sdl_can_send(chance)
     finally:
         player.teardown()
 
