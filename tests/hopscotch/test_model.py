@@ -192,7 +192,12 @@ def test_so_it_does_on_the_smallest_and_largest_courts_and_for_any_kind_of_squar
     chance, machine = Random(0), Hopscotch(Counter())
     machine.court = "another court"
     doubles = tuple((square, square + 1) for square in range(1, 300, 2))
-    for court, turns, dwell in ((((1, 2),), 1, 1), (((1,), (2,)), 101, 500), (doubles, 2, 1)):
+    for court, turns, dwell in (
+        (((1, 2),), 1, 1),
+        (((1,), (2,)), 101, 500),
+        (((1, 2, 3), (4,)), 9, 3),
+        (doubles, 2, 1),
+    ):
         layout = "any", court, turns, 2 * court[-1][-1] * dwell
         machine.state, machine.model = hopscotch.State(*layout), Game.on_court(*layout)
         machine.compare()

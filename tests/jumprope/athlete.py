@@ -17,12 +17,12 @@ from oracle import jumprope as oracle
 from oracle.shell import Drag, Key
 from tests.jumprope.cords import NOWHERE, Puppet
 from tests.jumprope.observed import (
-    assert_close,
     check_types,
     compare_board,
     compare_cues,
     compare_details,
     compare_games,
+    compare_memories,
 )
 from tests.play.player import BAR, Player, key, share, tap, tap_cell
 from tests.play.sitting import events_for
@@ -145,7 +145,7 @@ class Athlete(Player):
         self.sitting.frame(None, [], Fraction(0))  # a rule may have rewound the game since it was last drawn
         check_types(self.game)
         compare_details(self.game.heat, self.heat)
-        assert_close([self.game.rested], [self.model.game.rested])
+        compare_memories(self.game, self.model.game)
         compare_board(self.game, self.model.game, self.model.best)
 
     @contextmanager

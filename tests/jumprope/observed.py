@@ -6,6 +6,7 @@ from games.jumprope.cues import Cue
 from games.jumprope.heat import advance
 from games.play.jumprope.captions import beat_phase, explanation, instruction
 from games.play.jumprope.drawing.board import draw_board
+from oracle.jumprope.cues import Call, programme
 from tests.jumprope.support import assert_typed
 from tests.play.sitting import Notepad
 
@@ -56,6 +57,18 @@ def compare_details(heat, model):
         (model.left_over, model.rhythm.period, model.rhythm.landing),
     )
     assert heat.shape.rope == heat.cord.rope
+    if model.phase in ("lead_in", "ready", "stopped"):
+        assert heat.wait_until == model.wait_ends_at
+    if model.phase != "finished":
+        assert heat.bounced == (model.bounced_at is not None and not model.tripped)
+
+
+def compare_memories(game, model):
+    """Compare what a game keeps besides its heat."""
+    cues = programme(model.heat.event)
+    heard = cues[: len(cues) - len(model.heat.cues_to_come)]
+    assert game.calls == tuple(cue for cue in heard if isinstance(cue, Call))
+    assert_close([game.rested], [model.rested])
 
 
 def compare_games(game, model):

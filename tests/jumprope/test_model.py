@@ -17,8 +17,9 @@ from games.jumprope.cues import Tone, Wave, call_outs, start_sequence
 from games.jumprope.events import EVENTS, Event, Foot
 from games.jumprope.faults import miss_fault
 from games.jumprope.heat import advance, idle_heat, new_heat, press
-from games.jumprope.jumper import Rhythm, follow
+from games.jumprope.jumper import Hop, Rhythm, follow
 from games.jumprope.rope import Rope
+from games.jumprope.ties import at_least
 from games.play.jumprope import app, game
 from games.play.jumprope.captions import explanation, instruction
 from games.play.jumprope.sound import note_for
@@ -34,7 +35,7 @@ from tests.jumprope.machine import Jumper
 from tests.jumprope.observed import assert_close, compare_cues, compare_games
 from tests.jumprope.support import assert_typed, refused
 from tests.machines import at_each_effort, explore
-from tests.play.driver import launch, listen
+from tests.play.driver import errors, failing_with, launch, listen
 from tests.play.driver import sdl as sdl
 
 # A puppet ignores these, so whatever a heat reads from its rope shows as a disagreement.
@@ -69,6 +70,27 @@ def test_only_an_events_exact_code_is_known(hall):
             new_heat(code)
 
 
+def test_an_error_in_the_physics_comes_out_as_itself(hall):
+    def start_to_turn():
+        playing = game.Game(press(new_heat("SRSS"), "both")._replace(tick=-1, script=()), None).advance(0.01)[
+            0
+        ]
+        playing._replace(heat=press(press(playing.heat, "left"), "right")).advance(0.1)
+
+    for name, error in itertools.product(in_place_of_the_physics(None), errors()[2:]):
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(type(error)) as raised:
+            patch.setattr(f"games.jumprope.heat.{name}", failing_with(error))
+            start_to_turn()
+        assert raised.value is error
+
+
+def test_a_tie_is_one_part_in_a_billion_at_any_size_and_sign():
+    for bound in (1e-12, 0.15, 1, 180, 1e9, -1e-12, -5.5):
+        short = [at_least(bound - share * abs(bound), bound) for share in (-1, 0, 0.9e-9, 1.1e-9, 2)]
+        assert short == [True, True, True, False, False]
+    assert (at_least(0, 0), at_least(-1e-12, 0)) == (True, False)
+
+
 def test_the_programme_of_cues_is_the_models_for_any_length_of_heat():
     for event, duration in itertools.product(
         EVENTS, (1, 10, 11, 20, 21, 59, 60, 61, 75, 76, 120, 121, 200, 3700)
@@ -98,6 +120,8 @@ def test_the_legs_and_hands_are_the_models_for_any_rhythm_key_and_angle():
         assert_close(
             (ours.next_beat, ours.landing, ours.overhead), (theirs.next_beat, theirs.landing, theirs.overhead)
         )
+        flight = "both", ours.beat, ours.landing, most
+        assert_close([Hop(*flight).height(now)], [oracle.Hop(*flight).soles(now)])
         turns = chance.uniform(-1, 1) * chance.choice((1, 1000))
         wanted = ours.wanted_rate(now, math.tau * turns)
         for rate in (0, wanted * 0.99, wanted * 1.01, chance.uniform(0, 15)):

@@ -163,7 +163,8 @@ def events_for(chance, action, size):
             return [_motion((int(x * width), int(y * height)), (right, down), buttons, chance.random() < 0.5)]
         case oracle.Wheel(notches):
             across = chance.randint(-1, 1)
-            return [Event(pygame.MOUSEWHEEL, x=across, y=notches, flipped=across < 0, touch=across > 0)]
+            details = {"flipped": across < 0, "touch": across > 0, "precise_y": notches + across / 4}
+            return [Event(pygame.MOUSEWHEEL, details, x=across, y=notches)]
         case oracle.Leave():
             return [Event(pygame.WINDOWFOCUSLOST)]
     return [_other(chance, action.name, size)]

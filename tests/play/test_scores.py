@@ -64,7 +64,7 @@ def test_a_file_is_the_same_however_an_editor_saved_it(path, monkeypatch, capsys
         assert {name: opened.best(name) for name in best} == best
         assert files(path.parent) == {path.name: content}
         already_open.record("SRTU", 10**6)
-        assert json.loads(path.read_bytes().decode())["best"] == best | {"SRTU": 10**6}
+        assert json.loads(path.read_bytes().decode("ascii"))["best"] == best | {"SRTU": 10**6}
         path.unlink()
     assert capsys.readouterr() == ("", "")
 

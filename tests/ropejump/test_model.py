@@ -16,6 +16,7 @@ from games.play.inputs import Switches
 from games.play.ropejump import app, drawing
 from games.play.ropejump.game import Game, new_game
 from games.ropejump import schedule
+from games.ropejump.jumper import Hop, Jumper
 from oracle import ropejump as oracle
 from oracle.ropejump_play import RopeJump
 from tests.machines import CHANCE, Machine, at_each_effort, explore
@@ -348,6 +349,13 @@ def test_every_edge_of_the_rules_is_a_nanosecond_wide_early_and_late_in_a_run():
             run, model = ropejump.advance(run, 5), model.advance(Fraction(5))
             compare_runs(run, model)
             compare_passes(run, model, since=first[1].cleared)
+
+
+def test_a_nanosecond_is_as_long_at_any_hour_and_a_hop_is_found_for_any_time():
+    for start in (0, 1, 80, 10**4):
+        jumper = Jumper(Hop(start), Hop(start - 1))
+        for early, started in ((-9, True), (0, True), (0.9e-9, True), (1.1e-9, False), (0.5, False)):
+            assert jumper.hop_at(start - early) is (jumper.latest if started else jumper.previous)
 
 
 def test_a_run_far_past_the_wall_is_as_the_model_says(words):
