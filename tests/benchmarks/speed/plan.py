@@ -8,12 +8,12 @@ from tests.benchmarks.speed import projects, tools
 # One mutant in so many is run, which keeps the benchmark under half an hour on two cores. A thinner sample
 # shares each control among fewer mutants, so it reads slower. Primes keep clear of patterns in the code.
 EVERY = {
-    "isodate": {"default": 5, "mutmut": 5},
-    "cachetools": {"default": 11, "mutmut": 7},
+    "isodate": {"default": 5, "mutmut": 1},
+    "cachetools": {"default": 11, "mutmut": 2},
     "semver": {"default": 17},
     "itsdangerous": {"default": 5},
     # A rerun is little more than fixed costs, so it can show its gain only against a thick sample.
-    "marshmallow": {"default": 29, "independent": 5, "mutmut": 17},
+    "marshmallow": {"default": 29, "independent": 5, "mutmut": 5},
     "humanize": {"default": 53},
     "django-model-utils": {"default": 19},
     "click": {"default": 199},
