@@ -79,6 +79,11 @@ class RopeJump:
         sounds = tuple(sound for verdict in judged for sound in _sounds_of(verdict))
         return replace(self, run=run), sounds
 
+    @property
+    def captions(self) -> frozenset[str]:
+        """Return the words that come and go. After a trip they follow the same rules, but are not shown."""
+        return frozenset(_words_during(self.run))
+
     def words(self, best: int) -> frozenset[str]:
         """Return each separate piece of text on screen, but for the shell's own."""
         run = self.run
@@ -97,7 +102,7 @@ class RopeJump:
         if run.over:
             headline = "Your best!" if run.score > 0 and run.score == best else "Tripped"
             return always | {headline, "Press Space or tap to go again"}
-        return always.union(_words_during(run))
+        return always | self.captions
 
 
 def _is_press(action: Action) -> bool:

@@ -55,6 +55,10 @@ def explore(machine, *arguments, examples, steps, must_reach, seed=0):
         patch.object(ConjectureRunner, "generate_mutations_from", lambda *_: None),
     ):
         run_state_machine_as_test(new_machine, settings=limits)
+    assert_reached(reached, must_reach)
+    return reached
+
+
+def assert_reached(reached, must_reach):
     never = [situation for situation in must_reach if not reached[situation]]
     assert not never, f"never reached: {never}"
-    return reached

@@ -2,16 +2,18 @@
 
 import math
 from collections import Counter
+from decimal import Decimal
 from fractions import Fraction
 from itertools import product
 from random import Random
 
+import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
 
 from games import hopscotch
 from oracle.hopscotch import Game, View
-from tests.machines import CHANCE, Machine, at_each_effort, explore
+from tests.machines import CHANCE, Machine, assert_reached, at_each_effort, explore
 
 # Seeds that any tidying would change: trimming, folding case, reading as a number, normalising, cutting short.
 UNTIDY_SEEDS = (
@@ -215,6 +217,30 @@ def test_so_it_does_on_the_smallest_and_largest_courts_and_for_any_kind_of_squar
         state, reason = hopscotch.hop(state, square)
         assert reason is None
     assert (state.score, state.turns) == (280, 1)
+
+
+def test_a_game_ends_at_every_score_and_with_any_turns_left_and_numbers_of_any_type_are_told_apart():
+    chance, machine = Random(0), Hopscotch(Counter())
+    machine.court, layout = "another court", ("any", ((1,), (2, 3), (4,)), 3, 8)
+    for score, misses in product(range(5), range(3)):
+        machine.state, machine.model = hopscotch.State(*layout), Game.on_court(*layout)
+        machine.compare()
+        for _ in range(misses):
+            machine.toss_onto(chance, 2)
+        for kind in (float, Fraction, Decimal, complex)[:score]:
+            machine.toss_onto(chance, machine.view.needed)
+            for square in (machine.view.needed, -1, *machine.view.route):
+                machine.move("hop", kind(square))
+        while not machine.view.over:
+            machine.toss_onto(chance, score or 2)
+        machine.reach("ended on", machine.view.score, misses)
+        machine.try_anything(chance)
+    assert_reached(machine.reached, product(["ended on"], range(5), range(3)))
+    for kind, number in product((float, Fraction, Decimal, complex), (-1, 0, 1)):
+        with pytest.raises(ValueError, match="a tick must be"):
+            hopscotch.meter(machine.state, kind(number))
+        with pytest.raises(TypeError, match="a seed must be"):
+            hopscotch.start(kind(number))
 
 
 def test_the_clock_never_wraps_and_a_late_toss_is_read_as_an_early_one():

@@ -27,6 +27,8 @@ NUDGES = (
     (192, -1),
     (39, -20),
 )
+# How long after a miss each thing that it sets off is over.
+LIFETIMES = {"the miss": 0, "the stoppage": 288, "the wait": 528, "the explanation": 600}
 
 
 class Jumper(Athlete):
@@ -61,6 +63,28 @@ class Jumper(Athlete):
             flawless = code == "SRTU" and self.heat.clock < 32
             self.keep_the_beat(chance, 4, jitter=0 if flawless else 6, blunders=0 if flawless else 0.04)
         self.rest(chance)
+
+    def end_a_heat_about(self, chance, thing, lag):
+        """End a heat `lag` substeps after one of the `LIFETIMES` is over, and see what stays on the screen."""
+        self.open(chance, *self.hall.after_the_tone(chance.choice(CODES[:3]), 3, Rope(), lag > 0))
+        miss = 3 * SECOND - LIFETIMES[thing] - lag
+        self.wait_until(chance, miss - 90)
+        self.cast(chance, 84, "right")
+        self.wait_until(chance, miss - 1)
+        self.trick(chance, "a trip")
+        self.wait_until(chance, self.heat.duration * SECOND)
+        self.frame(chance, [], 5)
+        self.the_board_shows_what_the_model_says()
+        if self.heat.phase == "finished" and (self.heat.tally.misses or miss >= 3 * SECOND):
+            self.reach("ended", thing, lag)
+
+    def end_a_heat_after_a_call(self, chance, seconds):
+        """End a heat so many seconds after its first call of the time, which may still be on the screen."""
+        self.open(chance, *self.hall.after_the_tone("SRSS", 10 + seconds, Rope(), False))
+        self.wait_until(chance, self.heat.duration * SECOND)
+        self.frame(chance, [], 5)
+        self.the_board_shows_what_the_model_says()
+        self.reach(self.heat.phase, "a call-out", bool(self.model.game.call_out))
 
     @initialize(chance=CHANCE)
     def open_the_window(self, chance):

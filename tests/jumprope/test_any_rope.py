@@ -15,6 +15,7 @@ from games.jumprope.shape import NoSteadyShape, steady_shape
 from oracle import referee
 from oracle.chain import Chain
 from tests.jumprope.support import assert_typed, refused
+from tests.number_types import NEGATIVE_OR_NOT_FINITE, in_every_type
 
 DT = 1 / 240
 
@@ -49,6 +50,46 @@ def test_no_parameter_may_be_negative_or_infinite_or_not_a_number():
         for value in (-0.001, -1e-300, math.nan, math.inf, -math.inf):
             with refused(f"{field.name} must be finite and not negative, not {value}"):
                 Rope(**{field.name: value})
+
+
+def test_a_bad_number_of_any_type_is_refused_for_every_parameter():
+    shape = steady_shape(Rope(), 8)
+    cord = cast(shape, 2)
+    for bad in NEGATIVE_OR_NOT_FINITE:
+        for field in fields(Rope):
+            with refused(f"{field.name} must be finite and not negative, not {bad}"):
+                Rope(**{field.name: bad})
+        for move, start in ((cast, shape), (step, cord)):
+            with refused(f"rate must be finite and not negative, not {bad}"):
+                move(start, bad)
+    for name, limit in (
+        ("span", 0),
+        ("span", 2),
+        ("mass_per_metre", 0),
+        ("weighting", 1),
+        ("drive_radius", 2),
+    ):
+        for bad in in_every_type(limit):
+            with pytest.raises(ValueError, match=f"^{name} must"):
+                Rope(**{name: bad})
+    for bad in (*in_every_type(-4), *in_every_type(2), *in_every_type(5), *in_every_type(4.5)):
+        with refused(f"segments must be even and at least 4, not {bad}"):
+            steady_shape(Rope(), bad)
+
+
+def test_a_good_number_of_any_type_is_taken_at_its_value():
+    shape = steady_shape(Rope(), 8)
+    for field in fields(Rope):
+        number = {"weighting": 0}.get(field.name, 1)
+        plain = Rope(**{field.name: float(number)})
+        for given in in_every_type(number):
+            rope = Rope(**{field.name: given})
+            assert rope == plain
+            assert (rope.drag, rope.relative_mass(0.3)) == approx((plain.drag, plain.relative_mass(0.3)))
+    for rate in (1, 2.5):
+        plain = step(cast(shape, float(rate)), float(rate))
+        for given in in_every_type(rate):
+            assert abs(step(cast(shape, given), given).nodes - plain.nodes).max() < 1e-6
 
 
 def test_a_rope_is_kept_as_given_unless_it_breaks_a_rule():

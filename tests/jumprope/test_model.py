@@ -29,14 +29,16 @@ from oracle.jumprope import screen
 from oracle.jumprope.cues import programme
 from oracle.jumprope.events import EVENTS as MODEL_EVENTS
 from oracle.jumprope.events import Event as ModelEvent
-from tests.jumprope.athlete import CODES, FEET, PHASES, Hall
+from tests.jumprope.athlete import CODES, FEET, PHASES, SECOND, Hall
 from tests.jumprope.cords import NOWHERE, Puppet, Strings, in_place_of_the_physics
-from tests.jumprope.machine import Jumper
-from tests.jumprope.observed import assert_close, compare_cues, compare_games
+from tests.jumprope.machine import LIFETIMES, Jumper
+from tests.jumprope.observed import assert_close, compare_cues, compare_games, compare_heats
 from tests.jumprope.support import assert_typed, refused
-from tests.machines import at_each_effort, explore
+from tests.machines import assert_reached, at_each_effort, explore
+from tests.number_types import NEGATIVE_OR_NOT_FINITE, in_every_type
 from tests.play.driver import errors, failing_with, launch, listen
 from tests.play.driver import sdl as sdl
+from tests.play.player import INTERRUPTIONS
 
 # A puppet ignores these, so whatever a heat reads from its rope shows as a disagreement.
 OTHER_ROPE = Rope(2.4, 0.9, 0.2, 1.4, 0.008, 0.05, 1.4, 0.7, gravity=3.7, weighting=0.4)
@@ -172,7 +174,7 @@ def callers_key(chance, model):
 
 
 def assert_bad_input_is_refused(heat):
-    for dt in (-0.01, -1e-12, math.nan, math.inf, -math.inf):
+    for dt in (-0.01, -1e-12, math.nan, math.inf, -math.inf, *NEGATIVE_OR_NOT_FINITE):
         with refused(f"dt must be finite and not negative, not {dt}"):
             advance(heat, dt)
     for foot in ("elbow", "LEFT", "both ", "", None, 0):
@@ -218,6 +220,44 @@ def test_nothing_else_that_sdl_sends_is_a_control(jumper):
     jumper.try_all_that_sdl_can_send(chance)
     jumper.open_heat(chance)
     jumper.try_all_that_sdl_can_send(chance)
+
+
+def test_any_event_any_interrupted_gesture_and_any_type_of_number_in_every_phase(jumper):
+    chance = random.Random(0)
+
+    def try_them():
+        with jumper.rewound():
+            jumper.interrupt_a_gesture(chance)
+            if jumper.phase() not in ("idle", "ready"):  # which have a test of their own
+                jumper.try_all_that_sdl_can_send(chance)
+        for seconds in (0, 0.0625, 1):
+            model, _ = jumper.heat.advance(Fraction(seconds))
+            for given in in_every_type(seconds):
+                compare_heats(advance(jumper.game.heat, given)[0], model)
+
+    jumper.open(chance, *jumper.hall.idle("SRSS", 2, Rope()))
+    try_them()
+    jumper.press(chance, "both")
+    try_them()
+    jumper.open_heat(chance, "SRSS", 2)
+    try_them()
+    jumper.cast(chance, 84, "left")
+    try_them()
+    jumper.trick(chance, "a trip")
+    try_them()
+    jumper.wait_until(chance, 2 * SECOND)
+    try_them()
+    assert_reached(jumper.reached, itertools.product(PHASES, ["a gesture"], INTERRUPTIONS))
+
+
+def test_a_heat_ends_just_before_on_and_after_the_end_of_each_timed_thing(jumper):
+    chance, lags = random.Random(0), (-1, 0, 1)
+    for thing, lag in itertools.product(LIFETIMES, lags):
+        jumper.end_a_heat_about(chance, thing, lag)
+    assert_reached(jumper.reached, itertools.product(["ended"], LIFETIMES, lags))
+    for seconds in (1, 2):
+        jumper.end_a_heat_after_a_call(chance, seconds)
+    assert_reached(jumper.reached, itertools.product(["finished"], ["a call-out"], (True, False)))
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ FRAMES = tuple(
 )
 BAR = Fraction(9, 100)
 HAIR = Fraction(1, 10**7)
+INTERRUPTIONS = ("P", "leaving", "M", "R")
 OTHER_KEYS = (
     "return",
     "tab",
@@ -177,6 +178,23 @@ class Player(Machine):
                 for first in range(0, len(actions), 8):
                     with self.sitting.rewound():
                         self.sitting.frame(chance, actions[first : first + 8], Fraction(0))
+
+    def interrupt_a_gesture(self, chance):
+        """Hold the pointer down, and go on dragging it and turning the wheel through each interruption and after."""
+        middle = Fraction(1, 2)
+        moves = [Drag(middle, middle, 7, 3), Wheel(1)]
+        releases = [Other(name) for name in ("button up", "finger up", "key up", "hover")]
+        phase = self.phase()
+        for interruption in INTERRUPTIONS:
+            with self.sitting.rewound():
+                self.sitting.frame(chance, [Tap(middle, middle), *moves], Fraction(0))
+                self.frame(chance, [interruption], 0)
+                self.sitting.frame(chance, moves, Fraction(1, 60))
+                self.reach(phase, "a gesture", interruption)
+                if chance.random() < 0.5:
+                    self.sitting.frame(chance, releases, Fraction(0))
+                self.go_on(chance)
+                self.sitting.frame(chance, [*moves, *releases], Fraction(1, 60))
 
     @rule(chance=CHANCE)
     def pause_and_use_any_controls(self, chance):

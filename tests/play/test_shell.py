@@ -1,7 +1,9 @@
 """What lies beyond the games' models: the real clock, the samples that are played, and any game's contests."""
 
 import json
-from itertools import product
+from fractions import Fraction
+from itertools import cycle, product
+from random import Random
 from typing import NamedTuple
 
 import pygame
@@ -10,8 +12,10 @@ from pygame.event import Event
 
 from games.play.shell import Shell, play
 from games.play.sound import Note
+from oracle import shell as oracle
 from tests.play.driver import MUTE, PAUSE, SPACE, Scores, drive, errors, failing_with, key, launch, listen
 from tests.play.driver import sdl as sdl
+from tests.play.sitting import OTHER_NAMES, UNUSED_EVENTS, events_for
 
 BEEP = Note(440, 0.1)
 
@@ -110,6 +114,43 @@ def test_a_frame_passes_on_every_event_second_and_note_in_order(monkeypatch):
         assert shell.frame(dt) is True
         assert witness.log == [*keys, dt, *[BEEP] * 20, ("tag", -3), "drawn", "shown"]
         witness.log.clear()
+
+
+class Listener(NamedTuple):
+    """A game that keeps whatever it is given. A real game ignores most events, and so hides what the shell does."""
+
+    final_score: int | None
+    heard: tuple = ()
+    contest: str = "listener"
+
+    def restarted_by(self, _):
+        return None
+
+    def after(self, event):
+        return self._replace(heard=(*self.heard, event))
+
+    def advance(self, _):
+        return self, ()
+
+
+def test_every_kind_of_event_reaches_the_game_when_the_model_says_so_whatever_is_held_down():
+    chance, size, middle = Random(0), (100, 200), Fraction(1, 2)
+    pause, mute, tap = oracle.Key("p"), oracle.Key("m"), oracle.Tap(middle, middle)
+    drag = oracle.Drag(middle, middle, 7, 3)
+    holds = [], [tap], [tap, drag], [oracle.Key("f")]
+    switches = [], [pause], [oracle.Leave()], [mute], [mute, pause], [pause, tap], [oracle.Leave(), pause]
+    actions = [drag, oracle.Wheel(1), oracle.Key("f"), *map(oracle.Other, (*OTHER_NAMES, *UNUSED_EVENTS))]
+    events = [event for action in actions for event in events_for(chance, action, size)]
+    for (held, switched), final_score in zip(product(holds, switches), cycle((None, 3))):
+        before = [event for action in held + switched for event in events_for(chance, action, size)]
+        model, _ = oracle.Shell.open(Listener(final_score), {}).frame(held + switched, Fraction(0))
+        later, _ = model.frame(actions, Fraction(0))
+        passed_on = later.game.heard[len(model.game.heard) :]
+        expected = [event for action, event in zip(actions, events, strict=True) if action in passed_on]
+        earlier = drive(Listener(final_score), *before, size=size).game.heard
+        seen = drive(Listener(final_score), *before, *[0] * chance.randrange(2), *events, size=size)
+        assert seen.game.heard == (*earlier, *expected)
+        assert seen.switches == (later.paused, later.muted)
 
 
 def test_closing_the_window_ends_the_frame_there_whatever_came_before():

@@ -19,9 +19,9 @@ from games.ropejump import schedule
 from games.ropejump.jumper import Hop, Jumper
 from oracle import ropejump as oracle
 from oracle.ropejump_play import RopeJump
-from tests.machines import CHANCE, Machine, at_each_effort, explore
+from tests.machines import CHANCE, Machine, assert_reached, at_each_effort, explore
 from tests.play.driver import sdl as sdl
-from tests.play.player import Player, tap_cell
+from tests.play.player import INTERRUPTIONS, Player, tap_cell
 from tests.play.sitting import Notepad, write_scores
 from tests.ropejump.players import recorded
 from tests.ropejump.side_by_side import (
@@ -416,6 +416,23 @@ def test_nothing_else_that_sdl_sends_is_a_control(tmp_path, words):
         player.try_all_that_sdl_can_send(chance)
     finally:
         player.teardown()
+
+
+def test_any_event_and_any_interrupted_gesture_in_every_phase(tmp_path, words):
+    chance, player = Random(0), RopeJumpPlayer(Counter(), tmp_path, words)
+    try:
+        player.open(chance, new_game(), RopeJump())
+        player.interrupt_a_gesture(chance)
+        player.get_running(chance)
+        player.interrupt_a_gesture(chance)
+        player.wait_until(chance, 3)
+        for seconds in (0, 1):
+            player.frame(chance, [], seconds)
+            player.interrupt_a_gesture(chance)
+            player.try_all_that_sdl_can_send(chance)
+    finally:
+        player.teardown()
+    assert_reached(player.reached, product(PHASES, ["a gesture"], INTERRUPTIONS))
 
 
 @at_each_effort
