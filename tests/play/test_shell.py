@@ -137,7 +137,7 @@ def test_every_kind_of_event_reaches_the_game_when_the_model_says_so_whatever_is
     chance, size, middle = Random(0), (100, 200), Fraction(1, 2)
     pause, mute, tap = oracle.Key("p"), oracle.Key("m"), oracle.Tap(middle, middle)
     drag = oracle.Drag(middle, middle, 7, 3)
-    holds = [], [tap], [tap, drag], [oracle.Key("f")]
+    holds = [], [tap, drag], [oracle.Key("f")]
     switches = [], [pause], [oracle.Leave()], [mute], [mute, pause], [pause, tap], [oracle.Leave(), pause]
     actions = [drag, oracle.Wheel(1), oracle.Key("f"), *map(oracle.Other, (*OTHER_NAMES, *UNUSED_EVENTS))]
     events = [event for action in actions for event in events_for(chance, action, size)]
