@@ -62,9 +62,9 @@ class Judge(NamedTuple):
         return passes > 0 and foot == Foot.RIGHT and self.last_foot != Foot.RIGHT
 
     def _remember(self, foot: Foot, passes: int) -> "Judge":
-        """Only a jump over the rope, on one foot, takes part in the alternation."""
+        """Note the foot for the alternation, if it was one foot that jumped over the rope."""
         return self._replace(last_foot=foot) if passes and foot != Foot.BOTH else self
 
     def _break_run(self) -> "Judge":
-        """Only an untimed event looks at this. Before its first click there is no run to break."""
+        """End the run of skips that an untimed event counts. Before its first click there is none."""
         return self._replace(run_over=self.clicks > 0)

@@ -15,7 +15,7 @@ class Hop(NamedTuple):
     passes: int = 0
 
     def height(self, time: float) -> float:
-        """Of the soles, in free flight."""
+        """Return the height of the soles, in free flight."""
         return parameters.GRAVITY / 2 * (time - self.takeoff) * (self.landing - time)
 
 

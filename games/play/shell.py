@@ -23,7 +23,7 @@ class Game(Protocol):
 
     @property
     def final_score(self) -> int | None:
-        """None until it is over."""
+        """The score to keep, or None until the game is over."""
 
     def restarted_by(self, event: Event) -> Self | None:
         """Return the new game that the event asks for, if any. Such an event is obeyed during a pause too."""
