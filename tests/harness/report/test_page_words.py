@@ -7,7 +7,7 @@ import pytest
 from doubleunder.model import gate
 from doubleunder.model.results import Cell, Difference, Exemption, Explanation, Scope
 from tests.harness.report.browser import detail, rows, shown
-from tests.harness.report.build import green, mutant, results, subject, suite, survivor
+from tests.harness.report.build import every_problem, green, mutant, results, subject, suite, survivor
 from tests.harness.report.pages import old_project
 
 ALWAYS = ["mutant", "caught", "survivor", "gate"]
@@ -174,3 +174,8 @@ def test_without_a_witness_it_says_how_far_the_search_went(visit, explanation, w
     text = detail(visit(plain_run(lives(explanation=explanation))), "lives")
     assert [part for part in words if part not in text] == []
     assert "looks for a witness" not in text
+
+
+def test_sentences_that_only_some_runs_need_have_a_space_between_them(visit):
+    paragraphs = visit(every_problem()).locator("p").all_inner_texts()
+    assert [text for text in paragraphs if re.search(r"[a-z]\.[A-Z]", text)] == []
