@@ -100,12 +100,8 @@ def _explain_and_print(
 
 
 def _paragraph(found: ExplainedResult) -> str:
-    result, explained = found.result, found.explained
-    if explained.explanation:
-        lines = wording.findings_of_explain(explained.explanation)
-    else:  # the cause is unknown, but an Explanation needs one, so use a stand-in and replace its line
-        lines = wording.findings_of_explain(explained.explanation_with("unreached"))
-        lines[0] = one_line(f"Cause: unknown, since {explained.why_unknown}.")
+    result = found.result
+    lines = wording.findings_of_explain(found.explained.explanation)
     if found.is_refuted:
         lines.append(f"This refutes its entry in {equivalents_file.FILE}.")
     heading = f"\n{wording.location(result)}  {result.id}  {one_line(result.name)}"

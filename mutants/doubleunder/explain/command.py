@@ -61,7 +61,7 @@ def explain_latest_run(
     found, chosen = stages.explain(
         config, inventory, results, budget, jobs, progress, chooses_tests=chooses_tests
     )
-    to_store = {explained.mutant.id: explained.explanation for explained in found if explained.explanation}
+    to_store = {explained.mutant.id: explained.explanation for explained in found}
     explanations.keep(project, runs[0].files, to_store)
     _redraw_reports(project, runs)
     explained_results = [

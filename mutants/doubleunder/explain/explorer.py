@@ -52,16 +52,17 @@ class ExplainedMutant:
         return self.search.witness.description if self.search.witness else None
 
     @property
-    def explanation(self) -> Explanation | None:
-        """Return the explanation to store and report, or None if the cause is unknown."""
-        if self.cause is None:
-            return None
-        return self.explanation_with(self.cause)
-
-    def explanation_with(self, cause: Cause) -> Explanation:
+    def explanation(self) -> Explanation:
+        """Return what is stored and reported."""
         search = self.search
         return Explanation(
-            cause, self.unchecked, self.witness, search.inputs, search.unexplored, search.varies
+            self.cause,
+            self.unchecked,
+            self.witness,
+            search.inputs,
+            search.unexplored,
+            search.varies,
+            self.why_unknown,
         )
 
 

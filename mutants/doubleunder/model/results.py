@@ -61,12 +61,13 @@ class Difference:
 class Explanation:
     """Holds what `explain` found out about a survivor or an equivalent. No verdict depends on it."""
 
-    cause: Cause
+    cause: Cause | None  # None if it is unknown
     unchecked: Difference | None = None  # a changed result that a test received, and didn't look at
     witness: Difference | None = None  # a call that tells the mutant from the original
     inputs: int = 0  # how many inputs were tried in the search for a witness
     unexplored: str | None = None  # why no input could be tried
     varies: bool = False  # some part of the results varies from run to run, and was not compared
+    why_unknown: str = ""  # why the cause could not be found
 
 
 @dataclass(frozen=True)

@@ -116,7 +116,7 @@ def _mutants(
             prose(mutant.exemption.reason) if mutant.exemption and not tally.witness(mutant) else ""
         ),
         grounds=wording.grounds,
-        cause=lambda mutant: mutant.explanation.cause if mutant.explanation else "",
+        cause=lambda mutant: (mutant.explanation.cause or "unknown") if mutant.explanation else "",
         hasWitness=lambda mutant: tally.witness(mutant) is not None,
         findings=_findings,
         # A new survivor's advice comes with its problem.
@@ -130,7 +130,8 @@ def _findings(mutant: MutantResult) -> list[Sentence]:
     explanation = mutant.explanation
     if explanation is None:
         return []
-    sentences = [[wording.CAUSES[explanation.cause]], *evidence(mutant)]
+    unknown = f"It could not tell why the tests miss the edit, since {one_line(explanation.why_unknown)}."
+    sentences = [[wording.CAUSES[explanation.cause] if explanation.cause else unknown], *evidence(mutant)]
     if explanation.witness:
         return sentences
     if explanation.unexplored:

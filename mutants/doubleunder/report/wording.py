@@ -272,7 +272,10 @@ def findings_of_explain(explanation: Explanation | None) -> list[str]:
     """Say what `explain` found: the cause, and then the witness or how hard it looked for one."""
     if explanation is None:
         return []
-    sentences = [f"Cause: {explanation.cause}. {CAUSES[explanation.cause]}"]
+    cause = explanation.cause
+    sentences = [
+        f"Cause: {cause}. {CAUSES[cause]}" if cause else f"Cause: unknown, since {explanation.why_unknown}."
+    ]
     if seen := explanation.unchecked:
         sentences.append(f"In {seen.test or 'a test'}, {difference(seen)}")
     if explanation.witness:

@@ -138,3 +138,21 @@ def test_show_and_a_later_run_carry_the_witness_until_the_code_changes(shop):
     assert any(line.startswith("::error") and witness in line for line in annotations)
     shop.edit("shop/cart.py", "return 0", "return 0 * due")
     assert "Witness" not in shop.expect(0, "show", shop.id_of(TIE)).out
+
+
+def test_a_witness_reaches_the_reports_though_its_cause_is_unknown(empty):
+    tests = (
+        "import threading\nfrom shop.cart import is_free\n\n\ndef test_in_a_thread():\n"
+        "    thread = threading.Thread(target=is_free, args=[80])\n    thread.start()\n    thread.join()\n"
+    )
+    shop = empty.write({**SHOP, "tests/test_cart.py": tests})
+    tie = shop.id_of(TIE)
+    shop.expect(1, "run", tie, "--jobs", 1)
+    assert explain(shop, 0)[TIE]["cause"] is None
+
+    [result] = shop.results()["mutants"]
+    assert (result["explanation"]["cause"], result["explanation"]["witness"]["call"]) == (None, "is_free(50)")
+    assert "is_free(50)" in shop.read("reports/index.html")
+    shown = shop.expect(0, "show", tie).out
+    assert "Cause: unknown, since it may run where calls aren't watched." in shown
+    assert "Witness: is_free(50) gives True" in shown

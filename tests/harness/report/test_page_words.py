@@ -168,6 +168,7 @@ def test_only_the_code_of_a_described_value_is_set_as_code(visit):
             ["1,200 inputs and found no witness", "there may be one"],
         ),
         (Explanation("unreached", unexplored="it opens a file"), ["No test runs", "it opens a file"]),
+        (Explanation(None, inputs=9, why_unknown="a thread runs it"), ["since a thread runs it", "9 inputs"]),
     ],
 )
 def test_without_a_witness_it_says_how_far_the_search_went(visit, explanation, words):
