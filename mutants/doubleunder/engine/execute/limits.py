@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from doubleunder.engine.execute.deadlock import is_deadlocked
 from doubleunder.engine.execute.outcome import Overrun
 from doubleunder.engine.execute.process import family
 from doubleunder_worker.protocol import STARTUP, StepBegan, function_of
@@ -67,6 +68,7 @@ class Watchdog:
     ) -> Overrun | None:
         """Return None once the trial ends, or else the limit that `pid` and its descendants have passed.
 
+        `pid` is the fork server or the supervisor, so its descendants are the tests' own processes.
         The clocks start again with each event in the log. Time spent waiting for a processor counts towards no limit.
         If the run is cancelled, it interrupts the trial, gives its teardown some time, and raises CancelledError.
         """
@@ -90,6 +92,8 @@ class Watchdog:
                 return "cpu"
             if usage.idle > WAIT_SECONDS + seconds or usage.wall > (WAIT_SECONDS + seconds) * BACKSTOP:
                 return "idle"
+            if usage.idle and is_deadlocked([process.pid for process in processes[1:]]):
+                return "deadlock"
             if usage.idle >= BLOCKED_AFTER_SECONDS:
                 self.on_blocked()
         with contextlib.suppress(ProcessLookupError):

@@ -33,10 +33,11 @@ from doubleunder_worker.wire import decode_all, select_lines
 
 MIN_FREE_BYTES = 4 * 2**20
 MIN_FREE_BYTES_AFTER_AN_ERROR = 2**30  # a test that has filled the disk may have cleared up since
-Overrun = Literal["cpu", "idle", "memory", "output"]
+Overrun = Literal["cpu", "idle", "deadlock", "memory", "output"]
 OVERRUNS = {
     "cpu": "it exceeded the limit on processor time",
     "idle": "it was blocked for longer than the limit",
+    "deadlock": "it was deadlocked: every thread waited for another",
     "memory": "it exceeded the memory limit",
     "output": "it wrote more than the limit",
 }
@@ -138,7 +139,7 @@ def _ending(events: Events, status: int, overrun: Overrun | None) -> Outcome:
         first: StepFailed = events[StepFailed][0]
         return Outcome("failed", first.step, first.detail, first.how, first.collector)
     if overrun:
-        return Outcome("timeout" if overrun in ("cpu", "idle") else "died", step, OVERRUNS[overrun])
+        return Outcome("died" if overrun in ("memory", "output") else "timeout", step, OVERRUNS[overrun])
     if status == 0 and events[TrialEnded]:
         return Outcome("passed", step)
     if not events[TrialBegan] or status == LOG_FAILED:
