@@ -8,17 +8,16 @@ from typing import Any
 from ..protocol import RandomStates
 from ..system.originals import os
 
+UNUSED = 0  # the digest of a NumPy generator that isn't loaded, or that nobody has seeded or drawn on
+# When NumPy seeds its generator by itself, it leaves this first word and this position. Any use changes one of them.
+FIRST_WORD, FIRST_POSITION = 0x80000000, 623
+
 _clutter: list[object] = []
 
 
 def random_states() -> RandomStates:
-    """Return a digest of the state of each global random generator: Python's, and NumPy's if it is loaded."""
-    python = hash(getstate()[1])
-    generator = _numpy_generator()
-    if generator is None:
-        return python, 0
-    _, key, position, *_ = generator.get_state()
-    return python, hash((*key[:4].tolist(), position))
+    """Return a digest of the state of each global random generator: Python's, and NumPy's."""
+    return hash(getstate()[1]), _numpy_state()
 
 
 def keep_seeded_states(in_map: RandomStates) -> Callable[[], None]:
@@ -29,7 +28,7 @@ def keep_seeded_states(in_map: RandomStates) -> Callable[[], None]:
     """
     state = getstate()
     python_is_seeded, numpy_is_seeded = (
-        ours == theirs for ours, theirs in zip(random_states(), in_map, strict=True)
+        ours == theirs != UNUSED for ours, theirs in zip(random_states(), in_map, strict=True)
     )
 
     def restore() -> None:
@@ -47,6 +46,17 @@ def shuffle_memory() -> None:
         _clutter.extend(bytes(size) for _ in range(count % 8))
     for kind, count in zip((object, list, dict), os.urandom(3), strict=True):
         _clutter.extend(kind() for _ in range(count))
+
+
+def _numpy_state() -> int:
+    """Return a digest of NumPy's generator. Merely importing it, as Hypothesis does, leaves the digest as it was."""
+    generator = _numpy_generator()
+    if generator is None:
+        return UNUSED
+    state = generator.get_state(legacy=False)["state"]  # numbers and arrays, which depend on its algorithm
+    if state.get("pos") == FIRST_POSITION and state["key"][0] == FIRST_WORD:
+        return UNUSED
+    return hash(tuple(part if isinstance(part, int) else tuple(part[:4].tolist()) for part in state.values()))
 
 
 def _numpy_generator() -> Any:
