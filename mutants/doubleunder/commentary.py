@@ -85,7 +85,7 @@ class Commentary(contextlib.ExitStack):
         self._survey_seconds = time.monotonic() - self._began
         if event.expected_seconds > LONG_RUN_SECONDS and not self._inventory.sampled_from:
             self._progress.say(
-                f"This may take {duration(event.expected_seconds)}. For a quick score, and survivors to start on, "
+                "This looks like a long run. For a quick score, and survivors to start on, "
                 + self._progress.invocation.adapt("use `doubleunder run --sample 50`.")
             )
         self._show_count = self.enter_context(self._progress.counting("Mutants × suites", event.to_run))
