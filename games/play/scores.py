@@ -6,9 +6,14 @@ import sys
 import zlib
 from pathlib import Path
 
+from filelock import BaseFileLock, FileLock
 from platformdirs import user_data_path
 
 FORMAT = 1
+
+
+class Damaged(Exception):
+    """The file doesn't hold best scores in any format."""
 
 
 class LaterFormat(Exception):
@@ -24,7 +29,7 @@ class BestScores:
         self._path = path
         self._best: dict[str, int] = {}
         try:
-            self._best = _read(path)
+            self._best = _read_on_opening(path)
         except (OSError, LaterFormat) as error:
             _warn(f"Can't read the best scores in {path}: {error}")
 
@@ -37,12 +42,38 @@ class BestScores:
             return
         self._best[contest] = score
         try:
-            # Another window may have saved since this one opened.
-            for name, saved in _read(self._path).items():
-                self._best[name] = max(saved, self.best(name))
-            _write(self._path, self._best)
+            with _lock(self._path):
+                # Another window may have saved since this one opened.
+                for name, saved in _read_or_set_aside(self._path).items():
+                    self._best[name] = max(saved, self.best(name))
+                _write(self._path, self._best)
         except (OSError, LaterFormat) as error:
             _warn(f"Can't save the best scores in {self._path}: {error}")
+
+
+def _lock(path: Path) -> BaseFileLock:
+    """Return the lock that a window holds from reading the file to changing it. Taking it makes the folder.
+
+    The wait has no limit, since giving up could lose a score. The system frees the lock of a window that dies.
+    """
+    return FileLock(f"{path}.lock")
+
+
+def _read_on_opening(path: Path) -> dict[str, int]:
+    """Read the scores, and lock them only if they are damaged, so that they open in a read-only folder too."""
+    try:
+        return _read(path)
+    except Damaged:
+        with _lock(path):
+            return _read_or_set_aside(path)  # another window may have replaced the damage by now
+
+
+def _read_or_set_aside(path: Path) -> dict[str, int]:
+    try:
+        return _read(path)
+    except Damaged:
+        _set_aside(path)
+        return {}
 
 
 def _read(path: Path) -> dict[str, int]:
@@ -50,26 +81,24 @@ def _read(path: Path) -> dict[str, int]:
         document = json.loads(path.read_bytes())
     except FileNotFoundError:
         return {}
-    except (ValueError, RecursionError):
-        return _set_aside(path)
+    except (ValueError, RecursionError) as error:
+        raise Damaged from error
     match document:
         case {"format": int(version)} if version > FORMAT:
             raise LaterFormat("a later release wrote them")
         case {"format": 1, "best": dict(best)} if all(type(score) is int for score in best.values()):
             return best
-    return _set_aside(path)
+    raise Damaged
 
 
-def _set_aside(path: Path) -> dict[str, int]:
-    """Move a damaged file to a name drawn from its bytes, so that earlier damage is kept, and start afresh."""
+def _set_aside(path: Path) -> None:
+    """Move a damaged file to a name drawn from its bytes, so that earlier damage is kept."""
     aside = path.replace(f"{path}.damaged-{zlib.crc32(path.read_bytes()):08x}")
     _warn(f"The best scores were damaged, and have been set aside as {aside}")
-    return {}
 
 
 def _write(path: Path, best: dict[str, int]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{path.name}.{os.getpid()}")
+    draft = path.with_name(f"{path.name}.draft")
     try:
         with draft.open("w") as file:
             json.dump({"format": FORMAT, "best": best}, file)

@@ -1,5 +1,6 @@
 # Loaded ahead of the game, so that the snapshots of its constants' mutants come after these slow imports.
 import click  # noqa: F401
+import filelock  # noqa: F401
 import numpy.random  # noqa: F401
 import platformdirs  # noqa: F401
 import pygame  # noqa: F401

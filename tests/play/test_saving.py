@@ -4,8 +4,13 @@ import errno
 import io
 import json
 import os
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
+from threading import Event
+from unittest.mock import patch
 
 import pytest
 
@@ -13,7 +18,7 @@ from games.play.scores import BestScores
 from tests.play.driver import failing_with
 
 SOUND, DAMAGED = b'{"format": 1, "best": {"SRSS": 12, "ropejump": 30}}', b'{"format": 1, "be'
-NEIGHBOURS = {"best.json.1": b"another window's draft", "best.json.damaged-0": b"?", "best.tmp": b"notes"}
+NEIGHBOURS = {"best.json.1": b"a copy", "best.json.damaged-0": b"?", "best.tmp": b"notes"}
 CALLS = ((io, "open"), (os, "mkdir"), (os, "fsync"), (os, "replace"), (os, "rename"), (os, "unlink"))
 
 
@@ -27,7 +32,8 @@ class Disk:
             (folder / name).write_bytes(content)
 
     def files(self):
-        return {file.name: file.read_bytes() for file in self.folder.iterdir() if file.name not in NEIGHBOURS}
+        others = (*NEIGHBOURS, "best.json.lock")
+        return {file.name: file.read_bytes() for file in self.folder.iterdir() if file.name not in others}
 
     def hold(self, files):
         for name in self.files():
@@ -68,7 +74,6 @@ class Disk:
 @pytest.fixture
 def disk(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: None)  # which only waits for the disk
-    monkeypatch.setattr(os, "getpid", lambda: 100)
     folder = tmp_path / "my {scores} é.d"
     folder.mkdir()
     yield Disk(folder)
@@ -100,7 +105,7 @@ def test_trouble_at_any_step_of_setting_damage_aside_keeps_the_damage(disk, caps
             scores = BestScores(disk.path)
         assert list(disk.files().values()) == [DAMAGED]
         [complaint] = capsys.readouterr().err.splitlines()
-        if disk.stopped_at:
+        if disk.stopped_at not in (None, "mkdir"):  # which needn't work, as the folder is there
             assert complaint == f"Can't read the best scores in {disk.path}: {error}"
         disk.hold({"best.json": DAMAGED})
         with disk.before_step(step, failing_with(error)):
@@ -128,7 +133,6 @@ def test_any_other_error_at_any_step_comes_out_as_itself_and_leaves_a_whole_file
 
 
 def test_after_a_crash_at_any_step_the_next_game_saves_as_usual(disk, capsys):
-    """The next game has the same process id, as it may after a restart."""
     left = {}
     for step in disk.steps():
         disk.hold({"best.json": SOUND})
@@ -139,26 +143,69 @@ def test_after_a_crash_at_any_step_the_next_game_saves_as_usual(disk, capsys):
         left.clear()
         BestScores(disk.path).record("SRSS", 13)
         assert disk.saved().items() >= {("SRSS", 13), ("ropejump", 30)}
-    assert capsys.readouterr() == ("", "")
-
-
-def test_two_saves_that_overlap_at_any_step_leave_a_whole_file_and_each_window_its_score(disk, capsys):
-    def save_in_the_other_window():
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(os, "getpid", lambda: 200)
-            other.record("SRSE", 100)
-        assert disk.saved().items() >= {("SRSE", 100), ("ropejump", 30)}
-
-    for step in disk.steps():
-        disk.hold({"best.json": SOUND})
-        one, other = BestScores(disk.path), BestScores(disk.path)
-        with disk.before_step(step, save_in_the_other_window):
-            one.record("SRSS", 13)
         assert list(disk.files()) == ["best.json"]
-        assert disk.saved().items() >= {("SRSS", 13), ("ropejump", 30)}
-        other.record("SRSE", 101)
-        assert disk.saved() == {"SRSS": 13, "SRSE": 101, "ropejump": 30}
     assert capsys.readouterr() == ("", "")
+
+
+def overlap(disk, step, first, second):
+    """Stop `first` before a step, until `second`, in another thread, has finished or has had to wait."""
+    stopped, started, sleep = Event(), [], time.sleep
+
+    def wait_for_the_lock(_):
+        stopped.set()
+        sleep(0.001)
+
+    def start_the_second():
+        started.append(pool.submit(second))
+        started[0].add_done_callback(lambda _: stopped.set())
+        assert stopped.wait(60), "the second window has neither finished nor called time.sleep"
+
+    with patch.object(time, "sleep", wait_for_the_lock), ThreadPoolExecutor(1) as pool:
+        with disk.before_step(step, start_the_second):
+            first()
+        if started:
+            started[0].result()
+        else:
+            second()
+
+
+@pytest.mark.parametrize(
+    ("before", "kept"), [({}, {}), ({"best.json": SOUND}, {"ropejump": 30}), ({"best.json": DAMAGED}, {})]
+)
+@pytest.mark.parametrize(
+    ("theirs", "expected"), [(("SRSE", 5), {"SRSS": 13, "SRSE": 5}), (("SRSS", 14), {"SRSS": 14})]
+)
+def test_two_saves_that_overlap_at_any_step_keep_the_best_of_both(
+    disk, capsys, before, kept, theirs, expected
+):
+    for step in disk.steps():
+        disk.hold({})
+        one, other = BestScores(disk.path), BestScores(disk.path)
+        disk.hold(before)
+        overlap(disk, step, partial(one.record, "SRSS", 13), partial(other.record, *theirs))
+        assert disk.saved() == kept | expected, disk.stopped_at
+        assert "Can't" not in capsys.readouterr().err
+
+
+def test_a_window_that_opens_on_damage_never_sets_aside_what_another_saves_meanwhile(disk, capsys):
+    for step in disk.steps():
+        disk.hold({})
+        other = BestScores(disk.path)
+        disk.hold({"best.json": DAMAGED})
+        overlap(disk, step, partial(BestScores, disk.path), partial(other.record, "SRSE", 5))
+        assert disk.saved() == {"SRSE": 5}
+        assert [content for name, content in disk.files().items() if name != "best.json"] == [DAMAGED]
+        [complaint] = capsys.readouterr().err.splitlines()
+        assert complaint.startswith("The best scores were damaged")
+
+
+def test_nothing_is_written_without_the_lock(disk, capsys):
+    disk.hold({"best.json": SOUND})
+    (disk.folder / "best.json.lock").mkdir()
+    scores = BestScores(disk.path)
+    scores.record("SRSS", 13)
+    assert (scores.best("SRSS"), scores.best("ropejump"), disk.files()) == (13, 30, {"best.json": SOUND})
+    assert capsys.readouterr().err.startswith(f"Can't save the best scores in {disk.path}: ")
 
 
 def test_the_saved_file_has_the_permissions_of_any_new_file(disk):

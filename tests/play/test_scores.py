@@ -22,7 +22,7 @@ def path(tmp_path):
 
 
 def files(folder):
-    return {file.name: file.read_bytes() for file in folder.iterdir()}
+    return {file.name: file.read_bytes() for file in folder.iterdir() if file.name != "best.json.lock"}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the folder is Linux's")
@@ -39,6 +39,7 @@ def test_format_1_opens(path):
     path.write_bytes(SAVED)
     scores = BestScores(path)
     assert [scores.best(contest) for contest in ("SRSS", "ropejump", "SRTU")] == [12, 30, 0]
+    assert list(path.parent.iterdir()) == [path]  # not even a lock, which a read-only folder would refuse
 
 
 def as_editors_save(document):
