@@ -14,6 +14,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
 Court = tuple[tuple[int, ...], ...]
@@ -23,6 +24,15 @@ Phase = Literal["tossing", "hopping", "won", "lost"]
 GOOD_TOSS = "T"
 MISSED_TOSS = "x"
 HOP = "h"
+
+# How each phase answers a toss, and a hop onto the stone, onto the square that is due, or elsewhere. None accepts it.
+MOVES = ("toss", "stone", "due", "elsewhere")
+ANSWERS: dict[Phase, tuple[str | None, ...]] = {
+    "tossing": (None, "hop before toss", "hop before toss", "hop before toss"),
+    "hopping": ("toss while hopping", "hop onto stone", None, "hop out of order"),
+    "won": ("game over",) * len(MOVES),
+    "lost": ("game over",) * len(MOVES),
+}
 
 
 class View(NamedTuple):
@@ -112,33 +122,24 @@ class Game:
     def toss(self) -> tuple[Game, str | None]:
         """Toss the stone, and give the new game and None, or this game and the reason for refusing."""
         now = self.view()
-        if now.over:
-            return self, "game over"
-        if now.phase == "hopping":
-            return self, "toss while hopping"
-        move = GOOD_TOSS if self.meter(self.clock) == now.needed else MISSED_TOSS
-        return self._after(move), None
+        letter = GOOD_TOSS if self.meter(self.clock) == now.needed else MISSED_TOSS
+        return self._answer(now.phase, "toss", letter)
 
     def hop(self, square: object) -> tuple[Game, str | None]:
         """Hop onto a square, and give the new game and None, or this game and the reason for refusing."""
         now = self.view()
-        if now.over:
-            return self, "game over"
-        if now.phase == "tossing":
-            return self, "hop before toss"
-        if square == now.needed:
-            return self, "hop onto stone"
-        if square != now.route[0]:
-            return self, "hop out of order"
-        return self._after(HOP), None
+        marked = zip(("stone", "due"), (now.needed, *now.route), strict=False)
+        move = next((mark for mark, number in marked if number == square), "elsewhere")
+        return self._answer(now.phase, move, HOP)
 
     def restart(self) -> Game:
         """Begin again on the seed's own layout, even if this game is on another court."""
         return self.start(self.seed)
 
-    def _after(self, move: str) -> Game:
-        """Add an accepted move to the log."""
-        return replace(self, log=self.log + move)
+    def _answer(self, phase: Phase, move: str, letter: str) -> tuple[Game, str | None]:
+        """Look a move up in the table, and add its letter to the log unless it is refused."""
+        refusal = ANSWERS[phase][MOVES.index(move)]
+        return (self if refusal else replace(self, log=self.log + letter)), refusal
 
 
 def _digest(seed: int | str) -> bytes:
@@ -147,16 +148,13 @@ def _digest(seed: int | str) -> bytes:
 
 
 def _draw_court(squares: int, pattern: bytes) -> Court:
-    """Draw the rows of every byte in the pattern, and rub out whatever lies past the last square."""
-    widths: list[int] = []
-    for byte in pattern:
-        widths += (1, 1, 2) if byte % 2 else (1, 2)
-    unplaced = tuple(range(1, squares + 1))
-    rows = []
-    for width in widths:
-        rows.append(unplaced[:width])
-        unplaced = unplaced[width:]
-    return tuple(row for row in rows if row)
+    """Group the squares into rows.
+
+    A byte stands for three squares if it is even and four if it is odd, and the last of them shares the row before.
+    """
+    second_halves = set(accumulate(3 + byte % 2 for byte in pattern))
+    rows = groupby(range(1, squares + 1), key=lambda square: square - (square in second_halves))
+    return tuple(tuple(row) for _, row in rows)
 
 
 def _phase(uncleared: int, turns: int, moves_this_round: int) -> Phase:

@@ -1,18 +1,32 @@
 """This module models Rope Jump as it is played: its controls, its words and its sounds.
 
+The game is in one of four named phases, and a table says what a press does in each.
+
 >>> game = RopeJump().after(SPACE)
->>> game.started, game.run.latest_hop, "Level 1: one rope" in game.words(best=0)
-(True, None, True)
+>>> game.phase, game.run.latest_hop, "Level 1: one rope" in game.words(best=0)
+('running', None, True)
 """
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
+from typing import Literal
 
 from oracle.ropejump import Pass, Run
 from oracle.shell import SOUND_CELL, SPACE, Action, Key, Sound, Tap, bar_cell
+
+Phase = Literal["waiting", "running", "just tripped", "ready again"]
+
+A_PRESS: dict[Phase, str] = {
+    "waiting": "starts a run",
+    "running": "hops",
+    "just tripped": "does nothing",
+    "ready again": "starts a run",
+}
+AFTER_A_TRIP = ("just tripped", "ready again")
 
 NEW_RUN = Run()
 RESTART_KEY = Key("r")
@@ -33,51 +47,55 @@ TRIP_SOUND = Sound(110.0, 0.35, square=True)
 
 @dataclass(frozen=True)
 class RopeJump:
-    """The game is a run, whether its rope has been started, and the time since the frame of its trip."""
+    """The game is a phase, a run, and the time since the frame of its trip."""
 
+    phase: Phase = "waiting"
     run: Run = NEW_RUN
-    started: bool = False
     since_trip: Fraction = Fraction(0)
 
-    @property
-    def contest(self) -> str:
-        """Return the name under which the best score is kept."""
-        return "ropejump"
+    contest = "ropejump"  # the name under which the best score is kept
+
+    @classmethod
+    def playing(cls, run: Run) -> RopeJump:
+        """Return the game at the end of the frame that has brought a run this far."""
+        return cls("just tripped" if run.over else "running", run)
 
     @property
     def final_score(self) -> int | None:
         """Return the run's score, or None until it trips."""
-        return self.run.score if self.run.over else None
+        return self.run.score if self.phase in AFTER_A_TRIP else None
 
     @property
     def can_start(self) -> bool:
         """Return whether a press would start a new run."""
-        return not self.started or (self.run.over and self.since_trip >= WAIT_AFTER_TRIP)
+        return A_PRESS[self.phase] == "starts a run"
 
     def restarted_by(self, action: Action) -> RopeJump | None:
         """Return a new run with the rope turning if the action is R or the Restart button, or else None."""
         if action == RESTART_KEY or bar_cell(action) == RESTART_CELL:
-            return RopeJump(started=True)
+            return RopeJump("running")
         return None
 
     def after(self, action: Action) -> RopeJump:
         """Return the game after an action that is not a restart. Only a press does anything."""
-        if not _is_press(action):
-            return self
-        if self.can_start:
-            return RopeJump(started=True)
-        return replace(self, run=self.run.press())
+        match _is_press(action), A_PRESS[self.phase]:
+            case True, "starts a run":
+                return RopeJump("running")
+            case True, "hops":
+                return RopeJump("running", self.run.press())
+        return self
 
     def advance(self, seconds: Fraction) -> tuple[RopeJump, tuple[Sound, ...]]:
-        """Return the game one frame later, and the sounds of the passes judged in that frame."""
-        if not self.started:
-            return self, ()
-        if self.run.over:
-            return replace(self, since_trip=self.since_trip + seconds), ()
-        run = self.run.advance(min(seconds, LONGEST_FRAME))
-        judged = run.passes[len(self.run.passes) :]
-        sounds = tuple(sound for verdict in judged for sound in _sounds_of(verdict))
-        return replace(self, run=run), sounds
+        """Return the game one frame later, and the sounds of the passes whose times lie in that frame."""
+        if self.phase == "running":
+            run = self.run.advance(min(seconds, LONGEST_FRAME))
+            return RopeJump.playing(run), _sounds_from(self.run.time, run)
+        if self.phase in AFTER_A_TRIP:
+            waited = self.since_trip + seconds
+            return RopeJump(
+                "just tripped" if waited < WAIT_AFTER_TRIP else "ready again", self.run, waited
+            ), ()
+        return self, ()
 
     @property
     def captions(self) -> frozenset[str]:
@@ -97,12 +115,12 @@ class RopeJump:
                 "Space, click or tap: jump      P: pause",
             }
         )
-        if not self.started:
+        if self.phase == "running":
+            return always | self.captions
+        if self.phase == "waiting":
             return always | {"Rope Jump", "Press Space or tap to start"}
-        if run.over:
-            headline = "Your best!" if run.score > 0 and run.score == best else "Tripped"
-            return always | {headline, "Press Space or tap to go again"}
-        return always | self.captions
+        headline = "Your best!" if run.score > 0 and run.score == best else "Tripped"
+        return always | {headline, "Press Space or tap to go again"}
 
 
 def _is_press(action: Action) -> bool:
@@ -110,6 +128,12 @@ def _is_press(action: Action) -> bool:
     if isinstance(action, Tap):
         return bar_cell(action) not in (RESTART_CELL, SOUND_CELL)
     return action == SPACE
+
+
+def _sounds_from(time: Fraction, run: Run) -> tuple[Sound, ...]:
+    """Return the sounds of the run's passes from this time on."""
+    first = bisect_left(run.passes, time, key=lambda verdict: verdict.time)
+    return tuple(sound for verdict in run.passes[first:] for sound in _sounds_of(verdict))
 
 
 def _sounds_of(verdict: Pass) -> tuple[Sound, ...]:

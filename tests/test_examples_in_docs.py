@@ -22,6 +22,7 @@ def test_page(page):
     assert doctest.DocTestRunner().run(examples).failed == 0
 
 
-@pytest.mark.parametrize("module", with_examples("oracle/*.py"), ids=str)
+@pytest.mark.parametrize("module", with_examples("oracle/**/*.py"), ids=str)
 def test_oracle(module):
-    assert doctest.testmod(importlib.import_module(f"oracle.{module.stem}")).failed == 0
+    name = ".".join(module.with_suffix("").parts).removesuffix(".__init__")
+    assert doctest.testmod(importlib.import_module(name)).failed == 0

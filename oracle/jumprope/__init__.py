@@ -1,6 +1,6 @@
-"""This package models Jump Rope from its docs alone, and takes only the cord as given.
+"""This package models Jump Rope from its docs, and takes only the cord as given.
 
->>> Rhythm(beat=2.0, pace=0.5, passes=2).next_beat
+>>> Rhythm.at_pace(beat=2.0, pace=0.5, passes=2).next_beat
 2.75
 """
 

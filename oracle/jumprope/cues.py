@@ -1,5 +1,7 @@
 """This module says what is heard in a heat, and when."""
 
+from collections.abc import Iterator
+from itertools import count, takewhile
 from typing import NamedTuple
 
 from oracle.jumprope.events import Event
@@ -28,6 +30,8 @@ class Tone(NamedTuple):
 
 Cue = Call | Tone
 
+SHORT_SHEET = (Call(10.0, "10"), Call(20.0, "20"), Call(30.0, "30"), Call(40.0, "40"), Call(50.0, "50"))
+
 
 def programme(event: Event) -> tuple[Cue, ...]:
     """List an event's cues in order, all but the stop tone."""
@@ -48,16 +52,18 @@ def stop_tone(event: Event, time: float) -> Tone:
 
 
 def _time_calls(event: Event) -> list[Call]:
-    """List the calls of the time elapsed."""
+    """List the calls of the time elapsed, by reading down the caller's sheet until the time is up."""
     if not event.is_timed:
         return []
-    gap = 10 if event.duration <= 60 else 15
-    return [Call(float(elapsed), _spoken(elapsed)) for elapsed in range(gap, event.duration, gap)]
+    sheet = SHORT_SHEET if event.duration <= 60 else _long_sheet()
+    return list(takewhile(lambda call: call.time < event.duration, sheet))
 
 
-def _spoken(elapsed: int) -> str:
-    """Put so many elapsed seconds into words."""
-    minutes, seconds = divmod(elapsed, 60)
-    if seconds:
-        return str(seconds)
-    return "1 minute" if minutes == 1 else f"{minutes} minutes"
+def _long_sheet() -> Iterator[Call]:
+    """Yield the calls of a heat that lasts over a minute, without end."""
+    for minutes in count(1):
+        minute_ends = 60.0 * minutes
+        yield Call(minute_ends - 45, "15")
+        yield Call(minute_ends - 30, "30")
+        yield Call(minute_ends - 15, "45")
+        yield Call(minute_ends, f"{minutes} minutes" if minutes > 1 else "1 minute")

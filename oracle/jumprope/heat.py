@@ -13,7 +13,7 @@ from oracle.jumprope.cues import JUDGES_READY, LEAD_IN_BEGINS, Call, Cue, progra
 from oracle.jumprope.events import EVENTS, Event
 from oracle.jumprope.hop import Hop
 from oracle.jumprope.judge import Judge, Tally
-from oracle.jumprope.rhythm import ADVISED, SLOWEST_PACE, Rhythm, playable
+from oracle.jumprope.rhythm import ADVISED, ADVISED_PACE, SLOWEST_PACE, Rhythm, playable
 from oracle.jumprope.rope import Cord, Rope, overhead, turn
 from oracle.jumprope.timing import NEVER, SUBSTEPS_A_SECOND, split_frame, substep_of
 
@@ -53,9 +53,8 @@ class Heat(NamedTuple):
     @classmethod
     def of(cls, event: Event, cord: Cord) -> Heat:
         """Give a heat of any event, standard or not, that waits for Both."""
-        judge = Judge(event, ends_at=event.duration * SUBSTEPS_A_SECOND)
         cues = tuple((substep_of(cue.time), cue) for cue in programme(event))
-        return cls(event, judge, overhead(cord, 0.0), cues)
+        return cls(event, Judge(event), overhead(cord, 0.0), cues)
 
     @property
     def code(self) -> str:
@@ -204,7 +203,7 @@ class Heat(NamedTuple):
         return self._replace(
             wait_ends_at=self.substep + READY_SUBSTEPS,
             bounced_at=self.substep,
-            rhythm=ADVISED._replace(beat=self.clock),
+            rhythm=Rhythm.at_pace(self.clock, ADVISED_PACE, 1),
             hop=hop,
             hop_lands_at=substep_of(hop.landing),
         )
@@ -215,7 +214,7 @@ class Heat(NamedTuple):
             phase="turning",
             wait_ends_at=NEVER,
             rope=overhead(self.cord, 1 / pace),
-            rhythm=Rhythm(self.clock, pace, 1),
+            rhythm=Rhythm.at_pace(self.clock, pace, 1),
         )
 
     def _hear(self) -> tuple[Heat, Cue]:

@@ -51,7 +51,7 @@ def instruction(heat: Heat) -> tuple[str, str] | None:
 
 def explanation(heat: Heat) -> tuple[str, str] | None:
     """Give the headline and detail that say what went wrong, if there are any."""
-    if heat.phase == "finished" and not heat.event.is_timed and heat.judge.clicks == 0:
+    if heat.phase == "finished" and not heat.event.is_timed and heat.tally.clicks == 0:
         return "No triple under in time", REMEDIES["too few passes"]
     if heat.slip is None:
         return None

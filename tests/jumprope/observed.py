@@ -17,6 +17,10 @@ def assert_close(ours, theirs):
         assert abs(one - other) < 1e-7, (ours, theirs)
 
 
+def as_the_game_keeps(rhythm):
+    return rhythm.beat, rhythm.pace, rhythm.passes
+
+
 def compare_heats(heat, model):
     judge, rhythm = heat.judge, heat.rhythm
     assert (judge.event.code, heat.next_foot, heat.phase, heat.missed, heat.tripped) == (
@@ -30,7 +34,7 @@ def compare_heats(heat, model):
     assert_close((heat.clock, heat.soles, heat.cord.rate), (model.clock, model.soles, model.rate))
     assert_close(
         (*rhythm, rhythm.next_beat, rhythm.overhead),
-        (*model.rhythm, model.rhythm.next_beat, model.rhythm.overhead),
+        (*as_the_game_keeps(model.rhythm), model.rhythm.next_beat, model.rhythm.overhead),
     )
     if model.hop:
         assert heat.hop.foot == model.hop.foot

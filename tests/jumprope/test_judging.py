@@ -34,8 +34,7 @@ def test_the_judge_keeps_the_models_tally_in_any_event_from_any_count_and_after_
     chance = random.Random(0)
     for passes, is_timed, clicks, _ in itertools.product((1, 2, 3, 4), (True, False), (0, 0, 998), range(4)):
         ours = Judge(Event("MINE", "", 2, passes, is_timed), clicks, misses=clicks)
-        ends_at = 480 if is_timed or not clicks else model.NEVER
-        theirs = model.Judge(events.Event("MINE", "", passes, 2, is_timed), ends_at, clicks, misses=clicks)
+        theirs = model.Judge(events.Event("MINE", "", passes, 2, is_timed), notes="x" * clicks + "B" * clicks)
         for substep in (*range(0, 480, 40), 479, 480, 481, 10**6):
             time, roll = substep / 240, chance.random()
             good = Hop(Foot.RIGHT if passes == 1 else Foot.BOTH, 0, time, passes)

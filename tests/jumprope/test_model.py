@@ -32,7 +32,13 @@ from oracle.jumprope.events import Event as ModelEvent
 from tests.jumprope.athlete import CODES, FEET, PHASES, SECOND, Hall
 from tests.jumprope.cords import NOWHERE, Puppet, Strings, in_place_of_the_physics
 from tests.jumprope.machine import LIFETIMES, Jumper
-from tests.jumprope.observed import assert_close, compare_cues, compare_games, compare_heats
+from tests.jumprope.observed import (
+    as_the_game_keeps,
+    assert_close,
+    compare_cues,
+    compare_games,
+    compare_heats,
+)
 from tests.jumprope.support import assert_typed, refused
 from tests.machines import assert_reached, at_each_effort, explore
 from tests.number_types import NEGATIVE_OR_NOT_FINITE, in_every_type
@@ -107,7 +113,8 @@ def test_a_miss_has_the_models_fault_for_any_rhythm_that_a_caller_gives():
     for pace, passes, time in itertools.product(
         (0.2, 0.28, 0.29, 0.4, 0.79, 0.8), (1, 2, 3), (5, 5.4, 5.41, 7)
     ):
-        assert miss_fault(Rhythm(5, pace, passes), time) == oracle.Rhythm(5, pace, passes).fault_of_miss(time)
+        expected = oracle.Rhythm.at_pace(5, pace, passes).fault_of_miss(time)
+        assert miss_fault(Rhythm(5, pace, passes), time) == expected
 
 
 def test_the_legs_and_hands_are_the_models_for_any_rhythm_key_and_angle():
@@ -117,8 +124,8 @@ def test_the_legs_and_hands_are_the_models_for_any_rhythm_key_and_angle():
         now = substep / 240
         pace = chance.choice((0.15, 0.25, 0.3, 0.375, 0.5, 0.8, chance.uniform(0.15, 0.8)))
         parts = now + chance.choice((0.1, 3)) * chance.uniform(-1, 1), pace, chance.randint(1, 5)
-        ours, theirs, most = Rhythm(*parts), oracle.Rhythm(*parts), chance.randint(1, 9)
-        assert_close(ours.after_key(now).reach(most), theirs.nudged(now, most))
+        ours, theirs, most = Rhythm(*parts), oracle.Rhythm.at_pace(*parts), chance.randint(1, 9)
+        assert_close(ours.after_key(now).reach(most), as_the_game_keeps(theirs.nudged(now, most)))
         assert_close(
             (ours.next_beat, ours.landing, ours.overhead), (theirs.next_beat, theirs.landing, theirs.overhead)
         )

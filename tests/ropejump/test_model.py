@@ -71,12 +71,7 @@ class RopeJumpPlayer(Player):
         return self.model.game.run
 
     def phase(self):
-        game = self.model.game
-        if not game.started:
-            return "waiting"
-        if not game.run.over:
-            return "running"
-        return "ready again" if game.can_start else "just tripped"
+        return self.model.game.phase
 
     def compare(self, picture, model):
         game, run = picture.game, model.game.run
@@ -85,7 +80,7 @@ class RopeJumpPlayer(Player):
             compare_passes(game.run, run, since=-2)
             self.passes_compared = len(run.passes)
             self.note_verdict(model)
-        assert (game.started, game.can_start) == (model.game.started, model.game.can_start)
+        assert (game.started, game.can_start) == (model.game.phase != "waiting", model.game.can_start)
         assert (game.contest, game.final_score) == (model.game.contest, model.game.final_score)
         assert abs(game.since_trip - float(model.game.since_trip)) < 1e-8  # which the stumble is drawn by
         drawing.draw(*picture)
@@ -115,7 +110,7 @@ class RopeJumpPlayer(Player):
             self.try_every_control(chance)
         else:
             run, model = head_start(chance)
-            self.open(chance, Game(run, started=True), RopeJump(run=model, started=True))
+            self.open(chance, Game(run, started=True), RopeJump.playing(model))
             self.play_well(chance)
 
     def wait_until(self, chance, moment):
@@ -368,7 +363,7 @@ def test_a_run_far_past_the_wall_is_as_the_model_says(words):
         if model.cleared > 138 and count % 3 == 0:
             compare_runs(run, model)
             drawing.draw(surface, Game(run, started=True), Switches(), 0)
-            assert words >= RopeJump(run=model, started=True).words(0)
+            assert words >= RopeJump.playing(model).words(0)
     compare_passes(run, model)
     assert run.cleared > 256
 

@@ -48,14 +48,14 @@ def test_a_trip_at_every_pass_leaves_the_words_and_captions_as_the_model_says():
         for before in (steady, clear_a_pass(*steady, Fraction(0), in_pairs=False)):
             run, model = advance_to(*before, before[1].time + 5)
             compare_runs(run, model)
-            game, pen = RopeJump(run=model, started=True), Notepad(surface, set())
+            game, pen = RopeJump.playing(model), Notepad(surface, set())
             best = model.score + cleared % 2
             draw_words(pen, Game(run, started=True), best)
             assert pen.words | {"R  Restart"} == game.words(best)
             assert {announcement(run), hint(run), praise(run)} - {""} == game.captions
             reached["trip after", model.cleared] += 1
             _, at_the_rope = advance_to(*before, model.time)
-            reached.update(product(["trip during"], RopeJump(run=at_the_rope).captions))
+            reached.update(product(["trip during"], RopeJump.playing(at_the_rope).captions))
         steady = clear_a_pass(*steady, Fraction(cleared % 3, 30), in_pairs=cleared >= 90)
     captions = "Perfect!", "Faster", "Level 2: two ropes", "In level 3, tap twice to jump high"
     assert_reached(
