@@ -1,5 +1,6 @@
-"""Rope Jump beside its model, with a trip at every pass and with numbers of every type."""
+"""Rope Jump beside its model, with a trip at every pass and with good and bad numbers of every type."""
 
+import math
 from collections import Counter
 from fractions import Fraction
 from itertools import product
@@ -76,6 +77,26 @@ def test_a_number_of_any_type_is_taken_at_its_value():
             assert abs(run.jumper.latest.start - float(model.latest_hop.start)) < 1e-6
             assert (run.score, run.over) == (model.score, model.over)
             assert [verdict[1:] for verdict in run.passes] == [verdict[1:] for verdict in model.passes]
+
+
+def test_bad_input_is_refused():
+    def message(call, *arguments):
+        with pytest.raises(ValueError) as error:
+            call(*arguments)
+        return str(error.value)
+
+    at_rest = ropejump.start()
+    in_the_air, tripped = ropejump.press(at_rest), ropejump.advance(at_rest, 5)
+    for bad in (-0.001, -1e-12, -1, math.nan, math.inf, -math.inf):
+        for run in (at_rest, in_the_air, tripped):
+            assert message(ropejump.advance, run, bad) == f"dt must be finite and not negative, got {bad}"
+        for presses in ([bad, 1, 9], [1, bad, 9], [1, 9, bad]):
+            assert (
+                message(ropejump.replay, presses)
+                == f"a press time must be finite and not negative, got {bad}"
+            )
+    for bad in (0, -60, math.nan, math.inf):
+        assert message(ropejump.replay, [], bad) == f"hz must be finite and positive, got {bad}"
 
 
 def test_a_bad_number_of_any_type_is_refused():
