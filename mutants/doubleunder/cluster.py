@@ -32,7 +32,7 @@ from doubleunder.project.config import Config
 from doubleunder.project.interpreter import Interpreter
 from doubleunder.project.parcel import Parcel, pack
 from doubleunder.records import catalog
-from doubleunder.report import wording
+from doubleunder.report import numbers
 from doubleunder.report.progress import Progress
 from doubleunder.report.text import one_line
 
@@ -88,13 +88,13 @@ def run(address: str, config: Config, options: Options, progress: Progress) -> R
             progress.say("\n".join(f"  {one_line(file)}" for file in parcel.ignored_but_sent))
         to_send = [mutant for mutant in mutants if mutant.file not in parcel.withheld]
         futures = _submit(client, parcel, config, options, to_send)
-        progress.say(f"Sent {wording.plural(len(futures), 'shard')} to {address}.")
+        progress.say(f"Sent {numbers.plural(len(futures), 'shard')} to {address}.")
         parts = _collect(client, futures, progress)
 
     decided = {result.id for part in parts for result in part.mutants}
     if remaining := [mutant for mutant in mutants if mutant.id not in decided]:
         progress.say(
-            f"Running {wording.plural(len(remaining), 'mutant')} here, for want of files that weren't sent."
+            f"Running {numbers.plural(len(remaining), 'mutant')} here, for want of files that weren't sent."
         )
         parts.append(pipeline.run(config, _only_for(remaining, options), progress))
     return _joined(baselines, parts, mutants)

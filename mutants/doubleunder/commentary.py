@@ -10,7 +10,7 @@ from doubleunder.model.mutant import Mutant
 from doubleunder.model.results import Cell, MutantResult, Scope
 from doubleunder.mutate.inventory import Inventory
 from doubleunder.project.config import Suite
-from doubleunder.report import entries, tally, terminal, wording
+from doubleunder.report import entries, run_wording, tally, terminal, wording
 from doubleunder.report.progress import Progress, Show, duration
 from doubleunder.report.text import one_line
 
@@ -38,7 +38,7 @@ class Commentary(contextlib.ExitStack):
                 self._show_wait(f"{begun:,} of {total:,}" if total else "")
             case engine.Surveyed(surveyed):
                 baseline = surveyed.baseline
-                counts = wording.test_counts(baseline.passed, baseline.not_run, baseline.deselected)
+                counts = run_wording.test_counts(baseline.passed, baseline.not_run, baseline.deselected)
                 self._progress.say(f"Baseline {surveyed.suite}: {counts}")
             case engine.Started():
                 self._start(event)

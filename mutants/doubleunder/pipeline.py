@@ -20,7 +20,7 @@ from doubleunder.model.results import Results, Scope
 from doubleunder.mutate.inventory import Inventory, Recalled, gather
 from doubleunder.project.config import Config
 from doubleunder.project.copy import Project, survey
-from doubleunder.report import folder, wording
+from doubleunder.report import folder, numbers, run_wording
 from doubleunder.report.progress import Progress
 
 LOG = "run.log"
@@ -82,13 +82,15 @@ def _run(
             if not scope.sample and journals.count():
                 next_run = "The next run without --fresh" if options.fresh else "The next run"
                 progress.say(
-                    f"{next_run} goes on from here, with {wording.plural(journals.count(), 'stored result')}."
+                    f"{next_run} goes on from here, with {numbers.plural(journals.count(), 'stored result')}."
                 )
             raise
 
     # Give each mutant its verdict, and decide the gate. The caller writes the reports.
     results = assemble.results(config, hashes, scope, inventory, matrix)
-    standings.keep_run(config.root, inventory, results.mutants, scope, is_whole=not wording.is_partial(scope))
+    standings.keep_run(
+        config.root, inventory, results.mutants, scope, is_whole=not run_wording.is_partial(scope)
+    )
     return results
 
 
@@ -109,7 +111,7 @@ def _select(workspace: Workspace, options: Options, progress: Progress) -> Inven
         workspace=workspace,
     )
     workspace.log.info("generated %d mutants", len(inventory.mutants))
-    progress.say(f"{wording.plural(len(inventory.mutants), 'mutant')}, for the {options.engine} engine.")
+    progress.say(f"{numbers.plural(len(inventory.mutants), 'mutant')}, for the {options.engine} engine.")
     return inventory
 
 

@@ -13,7 +13,7 @@ from doubleunder.cli.context import console
 from doubleunder.cli.gate import GateCommand
 from doubleunder.errors import Exit, IncompleteError, InputError
 from doubleunder.model.results import Results
-from doubleunder.report import folder, wording
+from doubleunder.report import folder, numbers, wording
 
 
 @click.command("audit", cls=GateCommand, epilog=options.example("audit --sample 200"))
@@ -47,7 +47,7 @@ def audit_verdicts(sample: int | None, python: Path | None, jobs: int, out: Path
     _say_disagreements(disagreements, results)
     disputed = {disagreement.mutant.id for disagreement in disagreements}
     outcome = f"disagrees on {len(disputed):,}" if disputed else "agrees on all"
-    console.say(f"Audited {wording.plural(len(chosen), 'mutant')}: the plain engine {outcome}.")
+    console.say(f"Audited {numbers.plural(len(chosen), 'mutant')}: the plain engine {outcome}.")
     return Exit.FAILED if disputed else Exit.PASSED
 
 

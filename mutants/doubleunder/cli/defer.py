@@ -10,7 +10,7 @@ from doubleunder.cli import context, options
 from doubleunder.cli.context import console
 from doubleunder.model.results import Scope
 from doubleunder.records import known
-from doubleunder.report import wording
+from doubleunder.report import numbers
 
 
 @click.command(epilog=options.example("defer", "defer shop/legacy.py"))
@@ -26,7 +26,7 @@ def defer(targets: tuple[str, ...], python: Path | None) -> None:
         config = context.settings_of(root, python, latest.pytest_arguments(root))
         scope = context.from_root(Scope(targets), config)
         change = triage.defer(config, scope.targets, options.CORES, console)
-    total = wording.plural(len(change.after), "known survivor")
+    total = numbers.plural(len(change.after), "known survivor")
     added = len(change.after - change.before)
     dropped = len(change.before - change.after)
     console.say(f"{known.FILE} has {total}: {added:,} added, {dropped:,} dropped.")

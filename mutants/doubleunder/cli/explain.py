@@ -23,7 +23,7 @@ from doubleunder.explain.budget import DEFAULT_SECONDS
 from doubleunder.model.results import Scope
 from doubleunder.project.config import Config
 from doubleunder.records import equivalents_file
-from doubleunder.report import wording
+from doubleunder.report import numbers, wording
 from doubleunder.report.text import one_line
 
 if TYPE_CHECKING:
@@ -117,19 +117,19 @@ def _summary(results: Sequence[ExplainedResult]) -> str:
         counts = ", ".join(f"{count:,} {cause}" for cause, count in causes.most_common())
         exposed = sum(survivor.search.witness is not None for survivor in survivors)
         lines.append(
-            f"{wording.plural(len(survivors), 'survivor')}: {counts}. Found a witness for {exposed:,}."
+            f"{numbers.plural(len(survivors), 'survivor')}: {counts}. Found a witness for {exposed:,}."
         )
     if equivalents:
         refuted = sum(equivalent.is_refuted for equivalent in equivalents)
         outcome = f"{refuted:,} refuted" if refuted else "none refuted, which is no proof"
-        lines.append(f"{wording.plural(len(equivalents), 'equivalent')}: {outcome}.")
+        lines.append(f"{numbers.plural(len(equivalents), 'equivalent')}: {outcome}.")
     return "\n".join(lines)
 
 
 def _about_written_tests(file: str, caught_by: Mapping[str, str], total: int) -> str:
     if not caught_by:
         return f"There is no test to write, so {file} was left alone."
-    tests = wording.plural(len(set(caught_by.values())), "test")
+    tests = numbers.plural(len(set(caught_by.values())), "test")
     return f"Wrote {tests} in {file}, catching {len(caught_by):,} of {total:,}. Check that what they expect is right."
 
 

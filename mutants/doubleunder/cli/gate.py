@@ -10,7 +10,7 @@ from doubleunder.errors import Exit
 from doubleunder.model import gate
 from doubleunder.model.results import Results
 from doubleunder.project import layout
-from doubleunder.report import folder, terminal, wording
+from doubleunder.report import folder, run_wording, terminal
 
 
 class GateCommand(click.Command):
@@ -42,7 +42,7 @@ def publish(results: Results, out: Path) -> Exit:
     console.say(f"The report: {os.path.relpath(page) if out.is_relative_to(Path.cwd()) else page}")
 
     status = gate.status(results.problems)
-    headline = terminal.printable(wording.headline(results))
+    headline = terminal.printable(run_wording.headline(results))
     # A shard or a sample without problems neither passes nor fails.
     has_result = status != Exit.PASSED or results.passed
     if has_result and not os.environ.get("NO_COLOR"):

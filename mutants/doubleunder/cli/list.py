@@ -9,7 +9,7 @@ from doubleunder import triage
 from doubleunder.cli import context, options
 from doubleunder.cli.context import console
 from doubleunder.model.results import Origin, Scope
-from doubleunder.report import wording
+from doubleunder.report import run_wording, wording
 from doubleunder.report.text import one_line
 
 JSON_FIELDS = (
@@ -51,4 +51,4 @@ def list_mutants(
     else:
         click.echo("There are no mutants to list.", err=True)
     if skipped and not as_json:
-        click.echo(wording.skipped_by_rule(skipped), err=True)
+        click.echo(run_wording.skipped_by_rule(skipped), err=True)

@@ -14,7 +14,7 @@ from doubleunder.errors import DoubleunderError
 from doubleunder.model.results import Scope
 from doubleunder.pipeline import DEFAULT_ENGINE, Options
 from doubleunder.project.config import Config
-from doubleunder.report import wording
+from doubleunder.report import numbers, wording
 from doubleunder.report.text import one_line
 from doubleunder.watch.rounds import Round, Rounds, lasting_scope
 
@@ -87,7 +87,7 @@ def _play(rounds: Rounds, root: Path, load_settings: Callable[[], Config]) -> No
 
 
 def _last_line(found: Round) -> str:
-    state = wording.plural(len(found.survivors), "survivor") if found.survivors else "no survivors"
+    state = numbers.plural(len(found.survivors), "survivor") if found.survivors else "no survivors"
     if found.undecided:
         state += f", but {len(found.undecided):,} without a verdict"
     if not found.test_files:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from doubleunder.model.results import MutantResult, Results, Scope, Verdict
-from doubleunder.report import gfm, tally, wording
+from doubleunder.report import gfm, numbers, run_wording, tally
 from doubleunder.report.markdown import equivalent_line, mutant_line
 
 # A comment on GitHub holds 65,536 characters.
@@ -26,8 +26,8 @@ def markdown(old: Results, new: Results) -> str:
     runs = (("Old", old), ("New", new))
     return gfm.document(
         "# Mutation results compared",
-        gfm.bullets(f"{age}: {gfm.text(wording.headline(run))}" for age, run in runs),
-        *(f"> {age}: {gfm.text(note)}" for age, run in runs for note in wording.assumptions(run)),
+        gfm.bullets(f"{age}: {gfm.text(run_wording.headline(run))}" for age, run in runs),
+        *(f"> {age}: {gfm.text(note)}" for age, run in runs for note in run_wording.assumptions(run)),
         *comparison.caveats(),
         sections
         or "No new survivors, new equivalents, lost catches or removed mutants in what could be compared.",
@@ -96,12 +96,12 @@ class _RunComparison:
             yield "> The two runs cover different parts of the project, so their totals cannot be compared."
         if not_rerun := sum(not _covers(self.new.scope, mutant) for mutant in self.absent):
             yield (
-                f"> Not compared: {wording.plural(not_rerun, 'mutant')} of the old run that the new run lacks. "
+                f"> Not compared: {numbers.plural(not_rerun, 'mutant')} of the old run that the new run lacks. "
                 "The new run is partial, so that does not show a removal."
             )
         if unknown_cells := sum(change is None for _, _, change in self._catches_in_doubt()):
             yield (
-                f"> Not compared: {wording.plural(unknown_cells, 'cell')} with no result in one of the runs "
+                f"> Not compared: {numbers.plural(unknown_cells, 'cell')} with no result in one of the runs "
                 "(`--first-catch`, or an error). A catch may have been lost there."
             )
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from doubleunder.model.results import MutantResult, ProblemKind, Results
-from doubleunder.report import advice, entries, gfm, markdown, tables, tally, wording
+from doubleunder.report import advice, entries, gfm, markdown, numbers, run_wording, tables, tally, wording
 from doubleunder.report.entries import Entry
 from doubleunder.report.tally import ReportedProblem
 from doubleunder.report.text import hunks, one_line, visible
@@ -29,13 +29,13 @@ class _Annotation(NamedTuple):
 def annotations(results: Results, prefix: str) -> str:
     """Return workflow commands, one a line. `prefix` is the project's folder in the repository: "", or ends in "/"."""
     problems = tally.problems(results)
-    notes = wording.notes(results)
-    if problems and (share_caught := wording.share_caught(results)):
+    notes = run_wording.notes(results)
+    if problems and (share_caught := run_wording.share_caught(results)):
         notes.append(share_caught)
     commands = [_command("notice", {"title": "doubleunder"}, note) for note in notes]
 
     others, found = entries.of_problems(problems, results.sources)
-    noun = wording.survivor_noun(results.mutants)
+    noun = run_wording.survivor_noun(results.mutants)
     errors = [_Annotation(_of_problem(reported, prefix), reported.problem.kind, 1) for reported in others]
     errors += [
         _Annotation(_of_entry(entry, noun, prefix), "survivor", len(entry.survivors)) for entry in found
@@ -44,7 +44,7 @@ def annotations(results: Results, prefix: str) -> str:
     shown = errors if len(errors) <= MOST_ERRORS else errors[: MOST_ERRORS - 1]
     commands += [error.command for error in shown]
     if not_shown := len(problems) - sum(error.problems for error in shown):
-        message = f"{wording.headline(results)} {_WHERE_THE_REST_IS}"
+        message = f"{run_wording.headline(results)} {_WHERE_THE_REST_IS}"
         commands.append(_command("error", {"title": f"And {not_shown:,} more"}, message))
     return "".join(commands)
 
@@ -52,7 +52,7 @@ def annotations(results: Results, prefix: str) -> str:
 def summary(results: Results) -> str:
     """Return Markdown with the gate's result, the tables, and as many problems as there is room for."""
     parts = [
-        f"**{gfm.text(wording.headline(results))}**",
+        f"**{gfm.text(run_wording.headline(results))}**",
         markdown.notes(results),
         markdown.figures(tables.verdicts(results)),
     ]
@@ -90,7 +90,7 @@ def _of_entry(entry: Entry, noun: str, prefix: str) -> str:
     if entry.function:
         properties: dict[str, object] = {"file": prefix + lead.file, "line": entry.function.line}
         title = f"No test runs {entry.function.name}"
-        parts = [f"It has {wording.plural(len(entry.survivors), noun)}, such as {one_line(lead.id)}:"]
+        parts = [f"It has {numbers.plural(len(entry.survivors), noun)}, such as {one_line(lead.id)}:"]
     else:
         properties = _span(lead, prefix)
         title = f"{noun.capitalize()} {lead.id}"

@@ -17,7 +17,17 @@ from markupsafe import Markup
 
 from doubleunder.model.results import How, Results
 from doubleunder.project.ownership import MARK
-from doubleunder.report import advice, entries, highlight, page_data, tables, tally, wording
+from doubleunder.report import (
+    advice,
+    entries,
+    highlight,
+    numbers,
+    page_data,
+    run_wording,
+    tables,
+    tally,
+    wording,
+)
 from doubleunder.report.text import changed_lines, one_line, prose
 
 _ASSETS = Path(__file__).parent / "page"
@@ -102,7 +112,7 @@ def _state(results: Results) -> str:
     """Return the style of the headline: good, bad, or open if the gate is undecided."""
     if results.passed:
         return "good"
-    return "bad" if {problem.kind for problem in results.problems} - wording.UNDECIDED else "open"
+    return "bad" if {problem.kind for problem in results.problems} - run_wording.UNDECIDED else "open"
 
 
 def _choices(
@@ -192,6 +202,8 @@ def _template() -> Template:
         rules=page_data.RULES,
         tables=tables,
         tally=tally,
+        numbers=numbers,
+        run_wording=run_wording,
         wording=wording,
     )
     return environment.get_template("page.html")

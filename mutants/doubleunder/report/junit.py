@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from doubleunder.model.results import MutantResult, Results
 from doubleunder.project.ownership import MARK
-from doubleunder.report import advice, tally, wording
+from doubleunder.report import advice, run_wording, tally, wording
 from doubleunder.report.tally import ReportedProblem
 from doubleunder.report.text import hunks, one_line, visible
 
@@ -30,11 +30,11 @@ def _run_suite(results: Results, problems: list[ReportedProblem]) -> Element:
     """Return a test suite for what concerns the run as a whole, and no one mutant."""
     suite = Element("testsuite", name="doubleunder")
     properties = SubElement(suite, "properties")
-    SubElement(properties, "property", name="gate", value=wording.headline(results))
-    if notes := " ".join(wording.notes(results)):
+    SubElement(properties, "property", name="gate", value=run_wording.headline(results))
+    if notes := " ".join(run_wording.notes(results)):
         SubElement(properties, "property", name="scope", value=notes)
     # Few CI pages show properties, but all of them show a skipped test.
-    if wording.is_partial(results.scope):
+    if run_wording.is_partial(results.scope):
         case = SubElement(suite, "testcase", classname="doubleunder", name="the rest of the project")
         SubElement(case, "skipped", message=notes)
     for reported in problems:
@@ -71,6 +71,6 @@ def _fail(case: Element, problems: list[ReportedProblem]) -> None:
     if mutant:
         details = [visible(cell.detail) for cell in mutant.suites.values() if cell.detail]
         lines = [hunks(mutant.diff), "", wording.grounds(mutant), *details, *lines]
-    tag = "error" if problem.kind in wording.UNDECIDED else "failure"
+    tag = "error" if problem.kind in run_wording.UNDECIDED else "failure"
     message = f"{wording.title(first)} {wording.place(first)}".rstrip()
     SubElement(case, tag, type=problem.kind, message=message).text = "\n".join(lines)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from doubleunder.model.results import MutantResult, Results, SubjectResult
-from doubleunder.report import gfm, tables, tally, wording
+from doubleunder.report import gfm, run_wording, tables, tally, wording
 from doubleunder.report.tally import ReportedProblem
 from doubleunder.report.text import one_line
 
@@ -27,7 +27,7 @@ def overview(results: Results) -> str:
     ]
     return gfm.document(
         "# Mutation report",
-        f"**{gfm.text(wording.headline(results))}**",
+        f"**{gfm.text(run_wording.headline(results))}**",
         notes(results),
         figures(tables.verdicts(results)),
         figures(tables.operator_sets(results.mutants)),
@@ -41,7 +41,7 @@ def overview(results: Results) -> str:
         ),
         gfm.section(
             "Out of scope",
-            gfm.blocks(gfm.bullets(map(gfm.text, wording.unmutated(results))), _outside(results.outside)),
+            gfm.blocks(gfm.bullets(map(gfm.text, run_wording.unmutated(results))), _outside(results.outside)),
         ),
     )
 
@@ -54,7 +54,7 @@ def subject_page(results: Results, subject_name: str) -> str:
     problems = [reported for reported in tally.problems(results) if _concerns(reported, subject)]
     return gfm.document(
         f"# {gfm.text(subject_name)}",
-        f"{wording.counts(mutants)}.",
+        f"{run_wording.counts(mutants)}.",
         notes(results, subject),
         figures(tables.operator_sets(mutants)),
         gfm.section("Where the survivors are", _hotspots(mutants, None)),
@@ -106,7 +106,7 @@ def subject_page(results: Results, subject_name: str) -> str:
 
 def notes(results: Results, subject: SubjectResult | None = None) -> str:
     """Return the notes on a run, or on one subject of it, as block quotes."""
-    return gfm.blocks(*(f"> {gfm.text(note)}" for note in wording.notes(results, subject)))
+    return gfm.blocks(*(f"> {gfm.text(note)}" for note in run_wording.notes(results, subject)))
 
 
 def figures(table: tables.FigureTable) -> str:
@@ -154,7 +154,12 @@ def _hotspots(mutants: Sequence[MutantResult], most: int | None) -> str:
         for file in files[:most]
         for spot in file.functions[:most]
     ]
-    headers = ["File", "Function", f"{wording.survivor_noun(mutants).capitalize()}s", tables.UNREACHED_COLUMN]
+    headers = [
+        "File",
+        "Function",
+        f"{run_wording.survivor_noun(mutants).capitalize()}s",
+        tables.UNREACHED_COLUMN,
+    ]
     more = sum(len(file.functions) for file in files) - len(rows)
     return gfm.blocks(
         gfm.table(headers, rows, left=2), f"And {more:,} more: see the subjects' pages." if more else ""
@@ -233,7 +238,7 @@ def _generated(subject: SubjectResult, mutants: list[MutantResult]) -> str:
 
 def _left_out(subject: SubjectResult, results: Results) -> str:
     nothing = ("", "No file is excluded, and no line is under a no-mutate pragma.")
-    items = wording.left_out(subject, results) or [nothing]
+    items = run_wording.left_out(subject, results) or [nothing]
     return gfm.bullets(f"{gfm.code(file)} {words}" if file else words for file, words in items)
 
 

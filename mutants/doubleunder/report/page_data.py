@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from doubleunder.model.results import Cell, Difference, MutantResult, Results, Rule
-from doubleunder.report import advice, highlight, tally, wording
+from doubleunder.report import advice, highlight, numbers, run_wording, tally, wording
 from doubleunder.report.entries import Entry
 from doubleunder.report.text import hunks, one_line, prose, visible
 
@@ -72,7 +72,7 @@ def data(results: Results, entries: Mapping[str, Sequence[Entry]]) -> dict[str, 
         ),
         "featured": next(iter(entries), None),
         "labels": {label: wording.label_name(label, has_old_survivors) for label in sorted(labels)},
-        "noun": wording.survivor_noun(results.mutants),
+        "noun": run_wording.survivor_noun(results.mutants),
         "rules": {rule: RULES[rule] for rule in tally.skipped_by_rule(results.skipped)},
         "suites": [(one_line(subject), [*map(one_line, names)]) for subject, names in suites.items()],
         "sources": [
@@ -137,7 +137,7 @@ def _findings(mutant: MutantResult) -> list[Sentence]:
     if explanation.unexplored:
         reason = one_line(explanation.unexplored.removesuffix("."))
         return [*sentences, [f"It could not look for a witness: {reason}."]]
-    tried = wording.plural(explanation.inputs, "input")
+    tried = numbers.plural(explanation.inputs, "input")
     return [*sentences, [f"It tried {tried} and found no witness, though there may be one."]]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from doubleunder.model.results import MutantResult
-from doubleunder.report import advice, entries, tally, wording
+from doubleunder.report import advice, entries, numbers, run_wording, tally, wording
 from doubleunder.report.entries import Entry
 from doubleunder.report.invocation import Invocation
 from doubleunder.report.tally import ReportedProblem
@@ -33,7 +33,7 @@ def paragraphs(
     """
     other_problems, found = entries.of_problems(problems, sources)
     found = found[:MOST_LINES_OF_SURVIVORS]  # no more than this could fit
-    noun = wording.survivor_noun(mutants)
+    noun = run_wording.survivor_noun(mutants)
     may_defer = not tally.has_old_survivors(mutants)  # a project that has debt on record knows how
     others = list(_with_advice(other_problems, invocation))
     survivors = [_Paragraph(_entry_lines(entry, noun), len(entry.survivors)) for entry in found]
@@ -44,7 +44,7 @@ def paragraphs(
     survivors = _first_few(survivors, min(room - _height(others), MOST_LINES_OF_SURVIVORS))
     shown = [*others, *survivors]
     not_shown = len(problems) - sum(paragraph.problems for paragraph in shown)
-    rest = wording.plural(not_shown, f"more {noun if len(others) == len(other_problems) else 'problem'}")
+    rest = numbers.plural(not_shown, f"more {noun if len(others) == len(other_problems) else 'problem'}")
     return [
         *("\n".join(paragraph.lines) for paragraph in shown),
         f"And {rest}, which the report lists." if not_shown else "",
@@ -107,7 +107,7 @@ def _entry_lines(entry: Entry, noun: str) -> list[str]:
     """Describe a statement's most telling survivor and count the others, or describe a function as a whole."""
     if entry.function:
         place = f"{one_line(entry.lead.file)}:{entry.function.line}  in {one_line(entry.function.name)}"
-        count = wording.plural(len(entry.survivors), noun)
+        count = numbers.plural(len(entry.survivors), noun)
         return [place, f"  No test runs this function. It has {count}: {_ids(entry.survivors)}"]
     lines = _mutant_lines(entry.lead, noun.capitalize())
     if entry.folded:

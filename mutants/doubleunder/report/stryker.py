@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 
 from doubleunder.model.results import MutantResult, Results, Verdict
-from doubleunder.report import tally, wording
+from doubleunder.report import run_wording, tally, wording
 
 _STATUS: dict[Verdict, str] = {
     "caught": "Killed",
@@ -28,8 +28,8 @@ def document(results: Results) -> str:
         "schemaVersion": "2",
         "thresholds": {"high": 100, "low": 100},
         "config": {
-            "gate": wording.headline(results),
-            "notes": wording.notes(results),
+            "gate": run_wording.headline(results),
+            "notes": run_wording.notes(results),
             "scope": asdict(results.scope),
         },
         "files": {

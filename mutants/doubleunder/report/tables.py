@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, get_args
 
 from doubleunder.model.results import How, MutantResult, OperatorSet, Results, SubjectResult
-from doubleunder.report import tally, wording
+from doubleunder.report import numbers, tally, wording
 
 UNREACHED_COLUMN = "In code that no test runs"
 # What each set of operators edits.
@@ -74,7 +74,7 @@ def suites(
 ) -> FigureTable:
     """Give each suite's coverage and catches. A narrow table has coverage only as percentages."""
     tallies = tally.suites(subject, mutants, first_catch)
-    share = wording.percentage if is_narrow else wording.share
+    share = numbers.percentage if is_narrow else numbers.share
     coverages = [suite.coverage for suite in subject.suites]
     table = _named("Suite", [suite.name for suite in subject.suites])
     table.add_column("Tests", [suite.passed for suite in subject.suites])
@@ -119,7 +119,7 @@ def hotspots(files: Sequence[tally.Hotspot], noun: str, most_files: int, most_fu
         if rest := file.functions[len(functions) :]:
             rows.append(("  the rest of the file", rest))
     if other_files := files[most_files:]:
-        rows.append((wording.plural(len(other_files), "other file"), other_files))
+        rows.append((numbers.plural(len(other_files), "other file"), other_files))
     table = _named("File and function", [name for name, _ in rows])
     table.add_column(f"{noun.capitalize()}s", [sum(spot.survivors for spot in spots) for _, spots in rows])
     table.add_column_if_any(UNREACHED_COLUMN, [sum(spot.unreached for spot in spots) for _, spots in rows])
@@ -142,5 +142,5 @@ def _by_label(title: str, groups: Sequence[tuple[str, Sequence[MutantResult]]]) 
         if label in ("caught", "survived") or any(column):
             name = wording.label_name(label, has_old_survivors, is_plural=True)
             table.add_column("+ Timeouts" if label == "timeout" else name.capitalize(), column, label)
-    table.add_column("Share caught", [wording.percentage(*tally.caught_of(mutants)) for _, mutants in groups])
+    table.add_column("Share caught", [numbers.percentage(*tally.caught_of(mutants)) for _, mutants in groups])
     return table

@@ -7,7 +7,7 @@ from tabulate import tabulate
 
 from doubleunder.model.results import Cell, MutantResult, Results
 from doubleunder.records import known
-from doubleunder.report import advice, entries, problems, tables, tally, wording
+from doubleunder.report import advice, entries, numbers, problems, run_wording, tables, tally, wording
 from doubleunder.report.invocation import AS_INSTALLED, Invocation
 from doubleunder.report.tally import ReportedProblem
 from doubleunder.report.text import hunks, one_line, prose, visible
@@ -47,7 +47,7 @@ def summary(results: Results, invocation: Invocation = AS_INSTALLED) -> str:
         _first_few("Timeouts, which count as catches:", timeouts),
         _first_few("Flaky tests, which both pass and fail on the same code:", flaky),
         _first_few("Tests that fail on any edit, and so catch nothing:", fail_on_any_edit),
-        _first_few("Out of scope:", wording.unmutated(results)),
+        _first_few("Out of scope:", run_wording.unmutated(results)),
         _first_few("Skipped as generated:", generated),
         _where_survivors_are(results.mutants, results.sources),
     )
@@ -55,7 +55,7 @@ def summary(results: Results, invocation: Invocation = AS_INSTALLED) -> str:
         *_suite_tables(results),
         _operator_sets(results.mutants),
         _table(tables.verdicts(results)) if results.mutants else "",
-        "\n".join(filter(None, [*wording.notes(results), wording.share_caught(results)])),
+        "\n".join(filter(None, [*run_wording.notes(results), run_wording.share_caught(results)])),
     )
     return _around_problems(
         above, below, results.mutants, tally.problems(results), results.sources, invocation
@@ -70,7 +70,7 @@ def so_far(
     invocation: Invocation = AS_INSTALLED,
 ) -> str:
     """Return the summary of an interrupted run. `mutants` are those that have a verdict, out of `total`."""
-    count = f"{len(mutants):,} of {total:,} have a verdict so far. {wording.counts(mutants)}."
+    count = f"{len(mutants):,} of {total:,} have a verdict so far. {run_wording.counts(mutants)}."
     above = _paragraphs(_where_survivors_are(mutants, sources))
     return _around_problems(above, count, mutants, reported, sources, invocation)
 
@@ -110,7 +110,7 @@ def _cell(suite: str, cell: Cell, reaching_tests: Sequence[str]) -> str:
     if cell.detail:
         text += "\n" + _indent(cell.detail.replace("\r\n", "\n").rstrip())
     if reaching_tests:
-        title = f"Reached by {wording.plural(len(reaching_tests), 'test')}:"
+        title = f"Reached by {numbers.plural(len(reaching_tests), 'test')}:"
         text += "\n" + _indent(_listing(title, reaching_tests))
     return text
 
@@ -144,7 +144,7 @@ def _terms(mutants: Sequence[MutantResult]) -> list[str]:
     """Say what the words mean that the entries of these mutants will use."""
     sentences = ["A mutant is your code with one small edit. It survives if all the tests still pass."]
     sentences.append(
-        f"The gate is this run's pass or fail, and any {wording.survivor_noun(mutants)} fails it."
+        f"The gate is this run's pass or fail, and any {run_wording.survivor_noun(mutants)} fails it."
     )
     if tally.labelled(mutants, "known"):
         sentences.append(
@@ -160,8 +160,8 @@ def _where_survivors_are(mutants: Sequence[MutantResult], sources: Mapping[str, 
     survivors = tally.labelled(mutants, "survived")
     if not survivors:
         return ""
-    noun = wording.survivor_noun(mutants)
-    sentences = "\n".join([*_terms(mutants), *wording.spread(entries.entries(survivors, sources), noun)])
+    noun = run_wording.survivor_noun(mutants)
+    sentences = "\n".join([*_terms(mutants), *run_wording.spread(entries.entries(survivors, sources), noun)])
     files = tally.hotspots(survivors)
     if sum(len(file.functions) for file in files) < 2:
         return sentences

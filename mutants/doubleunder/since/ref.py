@@ -8,7 +8,7 @@ from doubleunder.model import gate
 from doubleunder.model.results import Results
 from doubleunder.pipeline import Options
 from doubleunder.project.config import Config
-from doubleunder.report import wording
+from doubleunder.report import numbers
 from doubleunder.report.progress import Progress
 from doubleunder.since.changed_mutants import find_change
 from doubleunder.since.changed_tests import ChangedTests
@@ -47,7 +47,7 @@ class Ref:
         if not untouched:
             return results
         ref = self._diff.ref
-        self._progress.say(f"Trying {wording.plural(len(untouched), 'survivor')} of unchanged code at {ref}.")
+        self._progress.say(f"Trying {numbers.plural(len(untouched), 'survivor')} of unchanged code at {ref}.")
         try:
             inherited = self._versions.survivors_at_ref(untouched)
         except BrokenRefError as error:

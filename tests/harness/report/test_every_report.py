@@ -9,7 +9,16 @@ import pytest
 
 from doubleunder.model import gate
 from doubleunder.model.results import Cell, Difference, Exemption, Explanation, Problem, Scope, Shard
-from doubleunder.report import compare, github, html, junit, markdown, stryker, terminal, wording
+from doubleunder.report import (
+    compare,
+    github,
+    html,
+    junit,
+    markdown,
+    run_wording,
+    stryker,
+    terminal,
+)
 from tests.harness.report import reading
 from tests.harness.report.build import (
     AWKWARD,
@@ -171,7 +180,7 @@ class TestAwkwardText:
     def test_no_report_holds_a_control_character(self, text):
         run = awkward(text)
         shown = [terminal.mutant(mutant, {text: [text]}) for mutant in run.mutants]
-        for page in (wording.headline(run), *shown, *(draw(run) for draw in REPORTS.values())):
+        for page in (run_wording.headline(run), *shown, *(draw(run) for draw in REPORTS.values())):
             kinds = {unicodedata.category(character) for character in set(page) - set("\n\t")}
             assert not kinds & {"Cc", "Cs", "Cf", "Cn", "Zl", "Zp"}
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from doubleunder.model.results import Exemption, Problem
-from doubleunder.report import terminal, wording
+from doubleunder.report import run_wording, terminal
 from tests.harness.report.build import (
     DIFF,
     every_problem,
@@ -24,7 +24,7 @@ def test_the_summary_has_the_tables_and_the_timeouts_but_no_headline():
     assert "unit 12 99% 50% 3 1 2" in rows
     assert "shop 5 3 1 1 0 100% 1" in rows
     assert rows[:2] == ["Timeouts, which count as catches:", "shop/price.py:7 loop >= → >"]
-    assert wording.headline(green()) not in text
+    assert run_wording.headline(green()) not in text
     assert max(len(line) for line in text.splitlines() if not line.endswith(".")) <= 80  # a sentence may wrap
 
 
@@ -101,7 +101,7 @@ def test_survivors_are_called_new_beside_known_ones():
     assert "  New survivor  s1" in text
     assert re.search("New survivors +Known survivors", text)
     assert (
-        wording.headline(run)
+        run_wording.headline(run)
         == "The gate failed: 1 new survivor. The known survivors (1) don't fail the gate."
     )
 

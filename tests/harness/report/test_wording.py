@@ -3,7 +3,7 @@ from typing import get_args
 import pytest
 
 from doubleunder.model.results import Difference, Problem, ProblemKind, Rule, Scope, Shard
-from doubleunder.report import advice, html, wording
+from doubleunder.report import advice, html, numbers, run_wording, wording
 from doubleunder.report.tally import ReportedProblem
 from tests.harness.report.build import every_problem, green, mutant, results, survivor
 from tests.harness.report.pages import skip
@@ -45,12 +45,12 @@ ALL_WELL = "no survivors among 5 mutants (3 caught, 1 timed out, 1 equivalent)."
     ],
 )
 def test_headline(run, sentence):
-    assert wording.headline(run) == sentence
+    assert run_wording.headline(run) == sentence
 
 
 @pytest.mark.parametrize("rule", get_args(Rule))
 def test_the_note_on_skipped_mutants_names_each_rule(rule):
-    [note] = wording.notes(green(skipped=(skip("s1", rule),)))
+    [note] = run_wording.notes(green(skipped=(skip("s1", rule),)))
     assert rule in note
     assert html.page(green(skipped=(skip("s1", rule),))).count(f'<th scope="row">{rule}</th>') == 1
 
@@ -69,14 +69,14 @@ def test_a_command_in_the_advice_can_be_pasted():
 
 
 def test_the_share_caught_says_how_it_treats_timeouts_and_equivalents():
-    assert wording.share_caught(green(survivor("s1"))) == (
+    assert run_wording.share_caught(green(survivor("s1"))) == (
         "The tests catch 80% of the mutants: 4 of 5, including 1 timeout, not counting 1 equivalent."
     )
 
 
 def test_coverage_is_never_rounded_up_to_all():
-    assert wording.share(999, 1000) == "99% (999/1000)"
-    assert wording.share(0, 0) == "n/a"
+    assert numbers.share(999, 1000) == "99% (999/1000)"
+    assert numbers.share(0, 0) == "n/a"
 
 
 @pytest.mark.parametrize(
