@@ -18,6 +18,7 @@ class CallLog:
     def __init__(self, root: str) -> None:
         self.root = root + os.sep
         self.names: set[str] = set()
+        self.heard: set[tuple[str, str]] = set()  # the file and name of all code so far, the project's or not
         self.calls_left = math.inf  # how many more calls `sys.settrace` may hear before it is turned off
         if sys.version_info >= (3, 12):
             sys.monitoring.use_tool_id(TOOL_ID, "doubleunder")
@@ -46,10 +47,12 @@ class CallLog:
 
     def _called(self, frame: FrameType, event: str, argument: object) -> None:
         self.calls_left -= 1
+        code = frame.f_code
         if self.calls_left < 0:
             self.stop_if_slow()
-        else:
-            self._note(frame.f_code)
+        elif (code.co_filename, code.co_qualname) not in self.heard:  # noting costs more than most calls do
+            self._note(code)
+            self.heard.add((code.co_filename, code.co_qualname))
 
     def _note(self, code: CodeType) -> None:
         if code.co_filename.startswith(self.root):
